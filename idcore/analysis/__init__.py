@@ -1,0 +1,1 @@
+"""Settings, a whole run, the comparison and the cache."""

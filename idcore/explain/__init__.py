@@ -1,0 +1,1 @@
+"""Which views and features matter, and subtypes."""
