@@ -1,0 +1,43 @@
+"""Fusion: several views of the same samples become one table of features."""
+
+from idcore.methods import Method
+
+# In `seconds`, the features are those of all reduced views together and the size counts the views.
+FUSIONS: dict[str, Method] = {
+    "snf": Method(
+        label="Similarity network fusion",
+        target="idcore.fuse.snf:SNF",
+        summary="Links each patient to similar ones in every view, and strengthens the links "
+        "that the views agree on.",
+        advice="The usual choice, and the best one for finding subtypes.",
+        citation="Wang et al. 2014, Nature Methods 11:333",
+        seconds=lambda samples, features, views: samples**2 * (3e-7 * views + 1e-10 * features),
+    ),
+    "concat": Method(
+        label="Concatenation",
+        target="idcore.fuse.concat:Concatenation",
+        summary="Puts the reduced views side by side.",
+        advice="The quickest, and the baseline that the others should beat.",
+        citation="Gliozzo et al. 2025",
+        seconds=lambda samples, features, views: 2e-8 * samples * features,
+    ),
+    "umkl": Method(
+        label="Unsupervised multiple kernel learning",
+        target="idcore.fuse.umkl:UMKL",
+        summary="Averages the views' similarities, weighted to keep each patient's neighbours.",
+        advice="When distant patients matter as well as close ones.",
+        citation="Mariette and Villa-Vialaneix 2018, Bioinformatics 34:1009",
+        seconds=lambda samples, features, views: (
+            samples**2 * (views * (1e-7 + 1e-10 * samples) + 1e-10 * features)
+        ),
+    ),
+    "mofa": Method(
+        label="MOFA+",
+        target="idcore.fuse.mofa:MOFA",
+        summary="Finds up to 15 hidden factors that drive variation in one or more views.",
+        advice="When you want a few factors to interpret. The slowest; it needs views that vary "
+        "together.",
+        citation="Argelaguet et al. 2020, Genome Biology 21:111",
+        seconds=lambda samples, features, views: 2 + 1.5e-5 * samples * features,
+    ),
+}

@@ -1,0 +1,108 @@
+"""What every fusion shares: the transformer's frame and its checks on the input."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
+
+from idcore.cohort.covariates import Covariates
+from idcore.errors import IdcoreError
+
+MIN_SAMPLES = 3
+
+
+class Fusion(BaseEstimator, ABC):
+    """Takes a list of views with the same rows. `clinical`, if given, joins as one more view.
+
+    A new sample's features never depend on other new samples, and a training sample submitted
+    again gets the features that it had in training. After fitting, `similarity_` is the fused
+    similarity of the training samples and `notes_` reports every cap.
+    """
+
+    def fit(
+        self, views: Sequence[np.ndarray], y: object = None, clinical: Covariates | None = None
+    ) -> Self:
+        self.fit_transform(views, y, clinical)
+        return self
+
+    def fit_transform(
+        self, views: Sequence[np.ndarray], y: object = None, clinical: Covariates | None = None
+    ) -> np.ndarray:
+        arrays, clinical = _checked(views, clinical)
+        if len(arrays[0]) < MIN_SAMPLES:
+            raise IdcoreError(
+                f"Fusion needs at least {MIN_SAMPLES} samples and got {len(arrays[0])}. "
+                "Add samples, or check that the files share their sample IDs."
+            )
+        self.widths_ = _widths(arrays, clinical)
+        self.notes_: list[str] = []
+        return self._fit_transform(arrays, clinical)
+
+    def transform(
+        self, views: Sequence[np.ndarray], clinical: Covariates | None = None
+    ) -> np.ndarray:
+        check_is_fitted(self)
+        arrays, clinical = _checked(views, clinical)
+        if (widths := _widths(arrays, clinical)) != self.widths_:
+            raise IdcoreError(
+                f"The fusion was fitted on views of {self.widths_} features, but the new samples "
+                f"have {widths}. Give the same views and clinical variables, in the same order."
+            )
+        return self._transform(arrays, clinical)
+
+    @abstractmethod
+    def _fit_transform(
+        self, views: list[np.ndarray], clinical: Covariates | None
+    ) -> np.ndarray: ...
+
+    @abstractmethod
+    def _transform(self, views: list[np.ndarray], clinical: Covariates | None) -> np.ndarray: ...
+
+    def _capped_neighbours(self, wanted: int, samples: int) -> int:
+        """At most half of the samples: among more, every neighbourhood is much the same."""
+        allowed = max(2, samples // 2)
+        if wanted > allowed:
+            self.notes_.append(
+                f"With {samples} samples, the fusion used {allowed} neighbours instead of {wanted}."
+            )
+        return min(wanted, allowed)
+
+
+def with_columns(views: list[np.ndarray], clinical: Covariates | None) -> list[np.ndarray]:
+    """The views, then the encoded clinical columns as one more."""
+    return views if clinical is None else [*views, clinical.columns]
+
+
+def as_matrices(views: Sequence[np.ndarray]) -> list[np.ndarray]:
+    arrays = [np.asarray(view) for view in views]
+    if not arrays:
+        raise IdcoreError("There is no view to fuse. Choose at least one.")
+    shapes = [array.shape for array in arrays]
+    if any(len(shape) != 2 or 0 in shape or shape[0] != shapes[0][0] for shape in shapes):
+        raise IdcoreError(
+            f"The views have the shapes {shapes}. Give each as a table with a row for every "
+            "sample, in the same order, and at least one feature."
+        )
+    return arrays
+
+
+def _checked(
+    views: Sequence[np.ndarray], clinical: Covariates | None
+) -> tuple[list[np.ndarray], Covariates | None]:
+    if clinical is not None and clinical.columns.shape[1] == 0:
+        clinical = None
+    arrays = as_matrices(views)
+    for number, array in enumerate(as_matrices(with_columns(arrays, clinical)), 1):
+        if not (finite := np.isfinite(array).all(axis=1)).all():
+            raise IdcoreError(
+                f"View {number} has a missing or infinite value in row {finite.argmin() + 1}. "
+                "Clean the view, and fill in samples that lack it with ViewFiller, before fusing."
+            )
+    return arrays, clinical
+
+
+def _widths(views: list[np.ndarray], clinical: Covariates | None) -> list[int]:
+    return [view.shape[1] for view in with_columns(views, clinical)]

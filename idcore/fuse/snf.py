@@ -1,0 +1,148 @@
+"""Similarity network fusion (Wang et al. 2014), by the rules of R's SNFtool 2.3."""
+
+import numba
+import numpy as np
+from scipy import sparse
+
+from idcore.cohort.covariates import Covariates
+from idcore.fuse.base import Fusion
+from idcore.fuse.spaces import COINCIDENT, among_nearest, make_spaces, new_distances, own_entries
+
+TILE = 16  # rows diffused together: they fill two cache lines
+
+
+class SNF(Fusion):
+    """A sample's features are the fused similarities of its training neighbours, averaged.
+
+    Training samples get theirs in the same way, leaving themselves out. Rows of `similarity_`
+    would not do: their diagonal of ½ and their sharper neighbourhoods mark them off from any new
+    sample's. `random_state` is unused; every fusion takes one.
+    """
+
+    def __init__(
+        self,
+        n_neighbors: int = 20,
+        sigma: float = 0.5,
+        n_iterations: int = 11,
+        random_state: int = 0,
+    ):
+        self.n_neighbors = n_neighbors
+        self.sigma = sigma
+        self.n_iterations = n_iterations
+        self.random_state = random_state
+
+    def _fit_transform(self, views: list[np.ndarray], clinical: Covariates | None) -> np.ndarray:
+        self.n_neighbors_ = self._capped_neighbours(self.n_neighbors, len(views[0]))
+        self.spaces_ = make_spaces(views, clinical)
+        distances = [space.distances() for space in self.spaces_]
+        self.radii_ = [radii(view, self.n_neighbors_) for view in distances]
+        weights = self._neighbour_weights(distances)
+        networks = [
+            _normalise(affinity(distances.pop(0), radius[:, None], radius, self.sigma))
+            for radius in self.radii_
+        ]
+        self.similarity_ = _fuse(networks, self.n_neighbors_, self.n_iterations)
+        return self._features(weights)
+
+    def _transform(self, views: list[np.ndarray], clinical: Covariates | None) -> np.ndarray:
+        return self._features(self._neighbour_weights(new_distances(self.spaces_, views, clinical)))
+
+    def _neighbour_weights(self, distances: list[np.ndarray]) -> sparse.csr_array:
+        """Each row sums to 1 over the sample's nearest training samples in all views."""
+        total = sparse.csr_array(distances[0].shape)
+        for view, radius, own in zip(distances, self.radii_, own_entries(distances), strict=True):
+            view[own] = np.inf
+            rows, columns = np.nonzero(among_nearest(view, self.n_neighbors_))
+            view[own] = 0
+            near = view[rows, columns]
+            reach = np.maximum(np.bincount(rows, near) / np.bincount(rows), COINCIDENT)
+            weights = affinity(near, reach[rows], radius[columns], self.sigma)
+            weights /= np.bincount(rows, weights)[rows] * len(distances)
+            total += sparse.csr_array((weights, (rows, columns)), view.shape)
+        return total
+
+    def _features(self, weights: sparse.csr_array) -> np.ndarray:
+        # Scaled to a mean of about 1, as trees take values within 1e-7 of each other for equal.
+        profiles = self.similarity_ * (2 * len(self.similarity_))
+        np.fill_diagonal(profiles, 0)
+        np.fill_diagonal(profiles, profiles.max(axis=1))
+        return weights @ profiles
+
+
+def radii(distances: np.ndarray, neighbours: int) -> np.ndarray:
+    """Each training sample's mean distance to its nearest others."""
+    with_itself = np.partition(distances, neighbours, axis=1)[:, : neighbours + 1]
+    return np.maximum(with_itself.sum(axis=1) / neighbours, COINCIDENT)
+
+
+def affinity(
+    distances: np.ndarray, radius: np.ndarray, other_radius: np.ndarray, sigma: float
+) -> np.ndarray:
+    """The normal density of each distance, with a width that follows the samples' crowding."""
+    width = (distances + radius + other_radius) * (sigma / 3)
+    return np.exp(-0.5 * (distances / width) ** 2) / (width * np.sqrt(2 * np.pi))
+
+
+def _fuse(networks: list[np.ndarray], neighbours: int, iterations: int) -> np.ndarray:
+    """Diffuses the networks in place."""
+    if len(networks) == 1:
+        return networks[0]
+    strongest = [_strongest_links(network, neighbours) for network in networks]
+    total, others = np.empty_like(networks[0]), np.empty_like(networks[0])
+    for _ in range(iterations):
+        np.add(networks[0], networks[1], out=total)
+        for network in networks[2:]:
+            total += network
+        for network, (columns, weights) in zip(networks, strongest, strict=True):
+            # The others' sum serves for their mean, since normalising undoes any factor.
+            _diffuse(columns, weights, np.subtract(total, network, out=others), network)
+            _normalise(network)
+    return _normalise(np.asarray(sum(networks)))
+
+
+def _strongest_links(network: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    columns = np.sort(np.argpartition(network, -count, axis=1)[:, -count:], axis=1)
+    weights = np.take_along_axis(network, columns, axis=1)
+    return columns, weights / weights.sum(axis=1, keepdims=True)
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def _normalise(network: np.ndarray) -> np.ndarray:
+    """In place, for a symmetric network: half of a row's weight is its own, half is shared."""
+    size = len(network)
+    share = np.empty(size)
+    for i in range(size):
+        network[i, i] = 0
+        share[i] = 0.25 / network[i].sum()
+    for i in range(size):
+        for j in range(size):
+            network[i, j] *= share[i] + share[j]
+        network[i, i] = 0.5
+    return network
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def _diffuse(
+    columns: np.ndarray, weights: np.ndarray, network: np.ndarray, out: np.ndarray
+) -> None:
+    """out = S · network · Sᵀ for a sparse S and a symmetric network, one triangle computed."""
+    size, links = columns.shape
+    row, tile, sums = np.empty(size), np.zeros((size, TILE)), np.empty(TILE)
+    for start in range(0, size, TILE):
+        stop = min(start + TILE, size)
+        for i in range(start, stop):
+            row[:] = 0
+            for link in range(links):
+                weight, source = weights[i, link], network[columns[i, link]]
+                for j in range(size):
+                    row[j] += weight * source[j]
+            for j in range(size):
+                tile[j, i - start] = row[j]
+        for j in range(stop):
+            sums[:] = 0
+            for link in range(links):
+                weight, source = weights[j, link], tile[columns[j, link]]
+                for offset in range(len(source)):
+                    sums[offset] += weight * source[offset]
+            for i in range(start, stop):
+                out[i, j] = out[j, i] = sums[i - start]
