@@ -1,0 +1,67 @@
+"""Iterative randomized CUR: keep the features that best span the others."""
+
+import math
+
+import numba
+import numpy as np
+
+from idcore.reduce.base import Selector
+from idcore.reduce.groups import group_count, shared_out
+
+OVERSAMPLING = 10
+# A feature adds nothing once this little of its variance is left: float32 can tell no less.
+EXHAUSTED = 1e-5
+
+
+class RCUR(Selector):
+    """In random groups of features, a Gaussian sketch and pivoted QR pick each group's share.
+
+    Mahoney and Drineas 2009; Voronin and Martinsson 2017; iterated as in Gliozzo et al.
+    """
+
+    def _select(self, x: np.ndarray, count: int) -> np.ndarray:
+        samples, width = x.shape
+        if count == width:
+            return np.arange(width)
+        rng = np.random.default_rng(self.random_state)
+        features = np.subtract(x.T, x.mean(axis=0)[:, None], np.empty(x.T.shape, np.float32))
+        # Late pivots are arbitrary, so a share is at most half the rank that the samples allow.
+        largest_share = max(1, (samples - 1) // 2)
+        picked = np.zeros(width, bool)
+        while missing := count - int(picked.sum()):
+            unpicked = np.flatnonzero(~picked)
+            groups = max(group_count(len(unpicked)), math.ceil(missing / largest_share))
+            for group, share in shared_out(unpicked, missing, min(groups, missing), rng):
+                share = min(share, max(1, len(group) // 2))
+                sketch = rng.standard_normal((share + OVERSAMPLING, samples), np.float32)
+                picked[group[pivots(sketch @ features[group].T, share)]] = True
+        return np.flatnonzero(picked)
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def pivots(matrix: np.ndarray, count: int) -> np.ndarray:
+    """The first `count` pivots of a column-pivoted QR; fewer if the rank runs out, but never none.
+
+    Only the pivot columns are orthogonalised, and the others just have their lengths updated.
+    """
+    rows, columns = matrix.shape
+    left = np.zeros(columns, np.float32)  # squared length outside the span of the pivots
+    for i in range(rows):
+        for j in range(columns):
+            left[j] += matrix[i, j] ** 2
+    floor = EXHAUSTED * left.max()
+    basis = np.zeros((count, rows), np.float32)
+    chosen = np.empty(count, np.int64)
+    for step in range(count):
+        chosen[step] = best = left.argmax()
+        if left[best] <= floor:
+            return chosen[: max(step, 1)]
+        direction = matrix[:, best].copy()
+        for _ in range(2):  # a second pass restores the orthogonality that rounding loses
+            direction -= (basis[: step + 1] @ direction) @ basis[: step + 1]
+        basis[step] = direction / np.sqrt(direction @ direction)
+        along = basis[step] @ matrix
+        for j in range(columns):
+            left[j] -= along[j] ** 2
+        left[best] = -1
+    return chosen
