@@ -3,20 +3,37 @@
 One BLAS thread avoids oversubscription, and makes results independent of the worker count.
 """
 
+import os
+import signal
 import threading
-from collections.abc import Callable, Iterable, Iterator
+import time
+import warnings
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor
 from contextlib import ExitStack, contextmanager
+from functools import cache
 from typing import Any, TypeVar
 
 import joblib
-from threadpoolctl import threadpool_limits
+import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, so that the limit reaches it)
+from threadpoolctl import ThreadpoolController
+
+from idcore.errors import IdcoreError
+from idcore.progress import Progress, silent
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+HEARTBEAT_SECONDS = 0.2
+
+_thread_pools = cache(ThreadpoolController)
 _blas_lock = threading.Lock()
 _blas_limit = ExitStack()
 _blas_users = 0
+_worker_queue: deque[object] = deque()
+
+warnings.filterwarnings("ignore", ".* tasks .* (cancelled|not used)", module="joblib")
 
 
 @contextmanager
@@ -25,7 +42,7 @@ def one_blas_thread() -> Iterator[None]:
     global _blas_users
     with _blas_lock:
         if _blas_users == 0:
-            _blas_limit.enter_context(threadpool_limits(1))
+            _blas_limit.enter_context(_thread_pools().limit(limits=1, user_api="blas"))
         _blas_users += 1
     try:
         yield
@@ -51,13 +68,95 @@ def in_threads(
 
 def in_processes(
     function: Callable[..., Result],
-    tasks: Iterable[tuple[Any, ...]],
+    tasks: Sequence[tuple[Any, ...]],
     jobs: int | None = None,
-    waiting: Callable[[], None] = lambda: None,
+    progress: Progress = silent,
+    message: str = "Working",
 ) -> Iterator[tuple[int, Result]]:
-    """Yield each task's position and result as it ends. `waiting` is called meanwhile."""
-    run = joblib.Parallel(worker_count(jobs), return_as="generator_unordered")
-    yield from run(joblib.delayed(_numbered)(function, *task) for task in enumerate(tasks))
+    """Yield each task's position and result as it ends.
+
+    `progress` is called several times a second; if it raises, the workers are killed.
+    """
+    pending = dict(enumerate(tasks))
+
+    def report() -> None:
+        progress(1 - len(pending) / len(tasks), message)
+
+    for _attempt in range(2):
+        if not pending:
+            return
+        run = joblib.Parallel(
+            worker_count(jobs),
+            return_as="generator_unordered",
+            batch_size=1,
+            initializer=_prepare_worker,
+        )
+        calls = [joblib.delayed(_numbered)(function, *task) for task in pending.items()]
+        try:
+            with _turn_at_workers(progress), _heartbeat(run, report):
+                for position, result in run(calls):
+                    del pending[position]
+                    yield position, result
+                    report()
+            return
+        except BrokenExecutor:
+            continue
+    raise IdcoreError(
+        "A worker process died twice, most likely for lack of memory. "
+        "Close other programs or use fewer workers, then run this again.",
+        option="jobs",
+    )
+
+
+@contextmanager
+def _turn_at_workers(progress: Progress) -> Iterator[None]:
+    """Callers share one pool and take turns, so that a cancel kills nobody else's tasks."""
+    ticket = object()
+    _worker_queue.append(ticket)
+    try:
+        while _worker_queue[0] is not ticket:
+            progress(0, "Waiting for other work on this machine")
+            time.sleep(HEARTBEAT_SECONDS)
+        yield
+    finally:
+        _worker_queue.remove(ticket)
+
+
+@contextmanager
+def _heartbeat(run: joblib.Parallel, report: Callable[[], None]) -> Iterator[None]:
+    finished = threading.Event()
+    interruptions: list[BaseException] = []
+
+    def beat() -> None:
+        try:
+            while not finished.wait(HEARTBEAT_SECONDS):
+                report()
+        except BaseException as interruption:
+            interruptions.append(interruption)
+            run.timeout = 0  # joblib has no cancel, but it kills its workers on a time-out
+
+    thread = threading.Thread(target=beat, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        finished.set()
+        thread.join()
+        if interruptions:
+            raise interruptions[0] from None
+
+
+def _prepare_worker() -> None:
+    """Leave Ctrl-C to the parent, and do not outlive a parent that was killed."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    parent = os.getppid()
+
+    def watch_parent() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    threading.Thread(target=watch_parent, daemon=True).start()
 
 
 def _numbered(

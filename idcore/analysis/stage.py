@@ -1,0 +1,85 @@
+"""A cached step of a study."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
+
+from idcore.analysis.provenance import digest
+from idcore.parallel import in_processes, one_blas_thread
+from idcore.progress import Progress, silent
+
+if TYPE_CHECKING:
+    from idcore.analysis.study import Study
+
+Result = TypeVar("Result")
+Name = TypeVar("Name")
+
+
+def unseen(partial: object) -> None:
+    """The `show` of callers who want no partial results."""
+
+
+class Stage(ABC, Generic[Result]):
+    """Call it for its result. It is computed once for the same data and settings."""
+
+    name: ClassVar[str]
+
+    def __init__(self, study: "Study"):
+        self.study = study
+        self.cohort = study.cohort
+        self.settings = study.settings
+
+    @abstractmethod
+    def inputs(self) -> tuple[Any, ...]:
+        """All that the result depends on. Quick: it never computes or hashes a view."""
+
+    @abstractmethod
+    def compute(self, progress: Progress, show: Callable[[Result], None]) -> Result:
+        """`show` takes partial results."""
+
+    @cached_property
+    def key(self) -> str:
+        return digest(self.name, self.inputs())
+
+    def peek(self) -> Result | None:
+        """The result if it is ready. Its key is its inputs, so it is never stale."""
+        results = self.study.results
+        if self.key not in results and (cached := self.study.cache.get(self.key)) is not None:
+            results[self.key] = cached
+        return results.get(self.key)
+
+    def __call__(
+        self, progress: Progress = silent, show: Callable[[Result], None] = unseen
+    ) -> Result:
+        if (result := self.peek()) is None:
+            with one_blas_thread():
+                result = self.compute(progress, show)
+            self.study.results[self.key] = result
+            self.study.cache.put(self.key, result)
+        return result
+
+    def in_workers(
+        self,
+        function: Callable[..., Any],
+        tasks: Mapping[Name, tuple[Any, tuple[Any, ...]]],
+        progress: Progress,
+        message: str,
+    ) -> Iterator[tuple[Name, Any]]:
+        """Yield each task's name and result, computing in workers those that are not cached.
+
+        A task is what its result depends on, and the function's arguments. Results are cached as
+        they arrive, so stopped work resumes, and workers need no disk.
+        """
+        cache, missing = self.study.cache, []
+        for name, (inputs, arguments) in tasks.items():
+            key = digest(function.__qualname__, inputs)
+            if (result := cache.get(key)) is None:
+                missing.append((name, key, arguments))
+            else:
+                yield name, result
+        work = [arguments for _, _, arguments in missing]
+        for position, result in in_processes(function, work, self.study.jobs, progress, message):
+            name, key, _ = missing[position]
+            cache.put(key, result)
+            yield name, result

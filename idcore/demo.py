@@ -1,0 +1,105 @@
+"""A simulated cohort with a known truth. No real patient or gene is in it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from idcore.cohort.settings import CohortSettings
+
+SETTINGS = CohortSettings(event="os_event", time=("os_days",), covariates=("age", "sex", "stage"))
+
+SUBTYPES = ("A", "B", "C")
+MODULES = 10  # groups of features that rise and fall together
+MODULE_HAZARDS = np.array([1.2, -0.9])  # log hazard ratios of the first modules; the rest have none
+# Each view: the prefix of its features' names, their number, and the modules that it sees.
+VIEWS = {
+    "mrna": ("gene", 4000, (0, 1, 2, 3, 4, 5, 6, 7)),
+    "methylation": ("cpg", 3000, (0, 1, 4, 5, 8, 9)),
+    "mirna": ("mir", 150, (1, 2, 6, 8)),
+    "protein": ("protein", 120, (0, 3, 7, 9)),
+}
+
+
+@dataclass(frozen=True)
+class Simulation:
+    views: dict[str, pd.DataFrame]
+    clinical: pd.DataFrame  # its `subtype` column is the planted one
+    planted: dict[str, pd.Series]  # by view: +1 or -1 for each feature that drives survival
+
+    def write(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        for name, view in self.views.items():
+            gzip = {"method": "gzip", "mtime": 0}  # no time stamp, so the bytes repeat
+            view.to_csv(folder / f"{name}.csv.gz", compression=gzip, lineterminator="\n")
+        self.clinical.to_csv(folder / "clinical.csv", lineterminator="\n")
+
+
+def simulate(
+    patients: int = 200,
+    seed: int = 0,
+    *,
+    noise_view: bool = False,
+    signal: float = 1.0,
+    max_features: int | None = None,
+) -> Simulation:
+    """Two wide views, two narrow ones, three subtypes and censored survival.
+
+    `signal` scales the modules' effect on survival: at 0 only age and stage matter.
+    `noise_view` adds a view of pure noise and leaves the rest as it was.
+    """
+    rng = np.random.default_rng(seed)
+    samples = pd.Index([f"SIM-{i + 1:04}" for i in range(patients)], name="sample")
+    subtype = rng.integers(len(SUBTYPES), size=patients)
+    activity = rng.normal(size=(patients, MODULES))
+    clinical = _clinical(rng, signal * activity[:, : len(MODULE_HAZARDS)] @ MODULE_HAZARDS)
+    clinical["subtype"] = np.take(SUBTYPES, subtype)
+
+    views, planted = {}, {}
+    for name, (prefix, width, modules) in VIEWS.items():
+        width = min(width, max_features or width)
+        module = rng.choice(modules, width)
+        loading = rng.choice([-1, 1], width) * rng.uniform(0.6, 1.1, width)
+        shift = rng.normal(0, 0.7, (len(SUBTYPES), width))
+        level = activity[:, module] * loading + shift[subtype]
+        level += rng.normal(0, 0.6, level.shape)
+        features = pd.Index([f"{prefix}_{i + 1:04}" for i in range(width)])
+        views[name] = pd.DataFrame(_measure(name, level, rng), samples, features)
+        drives = module < len(MODULE_HAZARDS)
+        direction = np.sign(loading[drives] * MODULE_HAZARDS[module[drives]])
+        planted[name] = pd.Series(direction, features[drives])
+    if noise_view:
+        noise = rng.normal(size=(patients, min(500, max_features or 500))).round(3)
+        views["noise"] = pd.DataFrame(noise, samples).add_prefix("noise_")
+    return Simulation(views, clinical.set_axis(samples), planted)
+
+
+def _measure(view: str, level: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Levels on the scale that the view's instrument reports."""
+    baseline = rng.normal(size=level.shape[1])
+    if view in ("mrna", "mirna"):
+        depth = rng.lognormal(0, 0.25, (len(level), 1))
+        return rng.poisson(depth * 2 ** (7 + 1.2 * baseline + 0.6 * level))
+    if view == "methylation":
+        return expit(baseline + 0.5 * level).round(3)
+    return (baseline + 0.4 * level).round(3)
+
+
+def _clinical(rng: np.random.Generator, omics_hazard: np.ndarray) -> pd.DataFrame:
+    patients = len(omics_hazard)
+    age = rng.normal(63, 10, patients).round().astype(int)
+    stage = rng.choice(4, patients, p=[0.25, 0.3, 0.3, 0.15])
+    log_hazard = omics_hazard + 0.035 * (age - 63) + 0.45 * (stage - 1.35)
+    death = rng.exponential(3000 * np.exp(-log_hazard))
+    last_seen = rng.uniform(700, 3300, patients)
+    return pd.DataFrame(
+        {
+            "os_event": (death <= last_seen).astype(int),
+            "os_days": np.ceil(np.minimum(death, last_seen)).astype(int),
+            "age": age,
+            "sex": rng.choice(["female", "male"], patients),
+            "stage": np.take(["I", "II", "III", "IV"], stage),
+        }
+    )
