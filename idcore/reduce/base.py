@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.feature_selection import SelectorMixin
-from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from idcore.errors import IdcoreError
@@ -37,11 +36,6 @@ class Reducer(BaseEstimator):
                 f"This view cannot be reduced: {reason}. "
                 "Give a cleaned table of numbers, with one row a sample."
             ) from error
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
-        return tags
 
 
 class Selector(SelectorMixin, Reducer):
@@ -117,7 +111,9 @@ class Extractor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Reducer):
 
 def checked_count(count: int, things: str) -> int:
     if not isinstance(count, Integral) or count < 1:
-        raise IdcoreError(f"The number of {things} cannot be {count!r}. Give a whole number from 1.")
+        raise IdcoreError(
+            f"The number of {things} cannot be {count!r}. Give a whole number from 1."
+        )
     return int(count)
 
 
