@@ -1,0 +1,94 @@
+"""Ridge logistic and Cox regression: the clinical baseline, and what calibrates other scores."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit
+
+from idcore.predict.target import Target
+
+# On standardised inputs. It is scikit-learn's default, and keeps separable data finite.
+LIGHT_RIDGE = 1.0
+
+# From the linear predictor to the negative log-likelihood and its gradient.
+Loss = Callable[[np.ndarray], tuple[float, np.ndarray]]
+
+
+class RiskSets:
+    """Cox's partial likelihood and the baseline hazard, with Breslow's handling of ties."""
+
+    def __init__(self, time: np.ndarray, event: np.ndarray):
+        self.times, self._step = np.unique(time, return_inverse=True)
+        self._event = event.astype(float)
+        self._events = np.bincount(self._step, self._event)
+
+    def cumulative_hazard(self, linear: np.ndarray) -> np.ndarray:
+        return np.cumsum(self._events / self._at_risk(np.exp(linear)))
+
+    def loss(self, linear: np.ndarray) -> tuple[float, np.ndarray]:
+        """The gradient is minus the martingale residuals."""
+        linear = np.maximum(linear - linear.max(), -600)
+        hazard = np.exp(linear)
+        at_risk = self._at_risk(hazard)
+        expected = hazard * np.cumsum(self._events / at_risk)[self._step]
+        return self._events @ np.log(at_risk) - self._event @ linear, expected - self._event
+
+    def _at_risk(self, hazard: np.ndarray) -> np.ndarray:
+        return np.cumsum(np.bincount(self._step, hazard)[::-1])[::-1]
+
+
+def logistic_loss(happened: np.ndarray) -> Loss:
+    return lambda linear: (
+        np.logaddexp(0, linear).sum() - happened @ linear,
+        expit(linear) - happened,
+    )
+
+
+def fit_weights(loss: Loss, x: np.ndarray, ridge: np.ndarray, lowest: np.ndarray) -> np.ndarray:
+    def objective(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        value, gradient = loss(x @ weights)
+        return value + ridge @ weights**2 / 2, gradient @ x + ridge * weights
+
+    bounds = [(low, None) for low in lowest]
+    return minimize(objective, np.zeros(x.shape[1]), jac=True, bounds=bounds, tol=1e-11).x
+
+
+class Regression:
+    """Logistic for each event column and Cox for the hazard column.
+
+    Its inputs are the covariates and, with a weight of at least 0, another model's score in the
+    same column. The training samples' scores must have been made without their own outcomes.
+    """
+
+    def __init__(self, covariates: np.ndarray, scores: np.ndarray, target: Target):
+        spread = scores.std(axis=0)
+        self._centre, self._spread = scores.mean(axis=0), np.where(spread > 1e-12, spread, np.inf)
+        inputs = self._inputs(covariates, scores)
+        ridge = np.r_[1e-9, np.full(covariates.shape[1] + 1, LIGHT_RIDGE)]
+        lowest = np.r_[np.full(covariates.shape[1] + 1, -np.inf), 0]
+        self.weights_ = [
+            fit_weights(logistic_loss(happened), x, ridge, lowest)
+            for happened, x in zip(target.indicators.T, inputs, strict=False)
+        ]
+        if target.time is not None:
+            rows, time, event = target.followed()
+            sets, x = RiskSets(time, event), inputs[-1][rows]
+            ridge[0] = LIGHT_RIDGE  # Cox has no intercept
+            self.weights_.append(fit_weights(sets.loss, x, ridge, lowest))
+            self._times = sets.times
+            self._baseline = np.r_[0, sets.cumulative_hazard(x @ self.weights_[-1])]
+
+    def linear(self, covariates: np.ndarray, scores: np.ndarray) -> np.ndarray:
+        """Log odds in the event columns and the log hazard ratio in the hazard column."""
+        inputs = zip(self._inputs(covariates, scores), self.weights_, strict=True)
+        # Not a matrix product, whose rounding depends on the other rows and would break ties.
+        return np.column_stack([(x * weights).sum(axis=1) for x, weights in inputs])
+
+    def survival(self, log_hazard: np.ndarray, times: np.ndarray) -> np.ndarray:
+        baseline = self._baseline[np.searchsorted(self._times, times, side="right")]
+        return np.exp(-np.outer(np.exp(np.minimum(log_hazard, 600)), baseline))
+
+    def _inputs(self, covariates: np.ndarray, scores: np.ndarray) -> list[np.ndarray]:
+        standard = (scores - self._centre) / self._spread
+        return [np.column_stack([np.ones(len(score)), covariates, score]) for score in standard.T]
