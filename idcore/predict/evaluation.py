@@ -12,7 +12,7 @@ from idcore.predict.features import Features
 from idcore.predict.holdouts import FOLDS, Holdout, patient_labels
 from idcore.predict.horizon import choose_horizon, describe_time
 from idcore.predict.models import SURVIVAL_COLUMNS, RiskModels, score_columns
-from idcore.predict.pipeline import PipelineModel
+from idcore.predict.pipeline_model import PipelineModel
 from idcore.predict.scores import TimeScorer, event_scores
 from idcore.predict.settings import EvaluationSettings
 from idcore.predict.significance import corrected_t_test

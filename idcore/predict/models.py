@@ -12,7 +12,7 @@ from idcore.predict import RISK_GROUPS
 from idcore.predict.features import Features
 from idcore.predict.horizon import STEPS, choose_horizon, time_grid
 from idcore.predict.omics import OmicsModel
-from idcore.predict.pipeline import PipelineModel
+from idcore.predict.pipeline_model import PipelineModel
 from idcore.predict.regression import Regression
 from idcore.predict.settings import EvaluationSettings
 from idcore.predict.target import Target

@@ -1,33 +1,64 @@
-"""The papers' model: a forest on the fused views, with any covariates beside them."""
+"""A cohort's data with the recipe for it: all that a worker needs to make one holdout's features."""
+
+from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
-from idcore.predict import MODELS
-from idcore.predict.features import Features
-from idcore.predict.settings import EvaluationSettings
-from idcore.predict.target import Target
-from idcore.predict.tuning import tune
-
-
-class PipelineModel:
-    def __init__(self, features: Features, target: Target, settings: EvaluationSettings, seed: int):
-        build, x = MODELS[settings.model].build, _inputs(features)
-        self.tuned_ = tune(build, x, target, settings.trees, seed) if settings.tune else None
-        parameters = self.tuned_.parameters if self.tuned_ else {}
-        self._columns = self.tuned_.columns if self.tuned_ else slice(None)
-        self.forest_ = build(trees=settings.trees, seed=seed, **parameters)
-        self.forest_.fit(x[:, self._columns], target)
-
-    def score(self, features: Features) -> np.ndarray:
-        return self.forest_.score(_inputs(features)[:, self._columns])
-
-    def held_out(self, training: Features) -> np.ndarray:
-        """The training samples' scores, each made without that patient's outcome."""
-        # Out-of-bag votes would flatter a forest whose features were picked with every label.
-        return self.tuned_.held_out if self.tuned_ else self.forest_.out_of_bag(_inputs(training))
+from idcore.cohort.cleaning import Cleaner
+from idcore.predict.features import Features, ViewFuser, ViewReducer, ViewSamples
+from idcore.predict.holdouts import Holdout
+from idcore.predict.plan import Fusion, Step
 
 
-def _inputs(features: Features) -> np.ndarray:
-    if features.append_covariates and features.covariates is not None:
-        return np.hstack([features.fused, features.covariates], dtype=np.float32)
-    return features.fused
+@dataclass(frozen=True)
+class ViewRecipe:
+    samples: ViewSamples
+    cleaner: Cleaner
+    steps: tuple[Step, ...]
+    seed: int
+
+    def reducer(self) -> ViewReducer:
+        return ViewReducer(self.cleaner, self.steps, self.seed)
+
+
+@dataclass(frozen=True)
+class ReducedSplit:
+    """The reduced views of a holdout's two parts, learned from the training part alone."""
+
+    train: dict[str, np.ndarray]
+    test: dict[str, np.ndarray]
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class FusedSplit:
+    train: Features
+    test: Features
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    views: dict[str, ViewRecipe]
+    covariates: pd.DataFrame
+    fusion: Fusion
+    seed: int
+
+    def split(self, holdout: Holdout) -> FusedSplit:
+        return self.fuse(self.reduce(holdout), holdout)
+
+    def reduce(self, holdout: Holdout) -> ReducedSplit:
+        train, test, notes = {}, {}, []
+        for name, view in self.views.items():
+            reducer = view.reducer()
+            train[name] = reducer.fit_transform(view.samples.take(holdout.train))
+            test[name] = reducer.transform(view.samples.take(holdout.test))
+            notes += [f"{name}: {note}" for note in reducer.notes_]
+        return ReducedSplit(train, test, tuple(notes))
+
+    def fuse(self, reduced: ReducedSplit, holdout: Holdout) -> FusedSplit:
+        fuser = ViewFuser(self.fusion, self.seed)
+        train = fuser.fit_transform(reduced.train, self.covariates.iloc[holdout.train])
+        test = fuser.transform(reduced.test, self.covariates.iloc[holdout.test])
+        return FusedSplit(train, test, (*reduced.notes, *fuser.fusion.notes_))
