@@ -62,3 +62,13 @@ class Pipeline:
         train = fuser.fit_transform(reduced.train, self.covariates.iloc[holdout.train])
         test = fuser.transform(reduced.test, self.covariates.iloc[holdout.test])
         return FusedSplit(train, test, (*reduced.notes, *fuser.fusion.notes_))
+
+
+@dataclass(frozen=True)
+class Prefused:
+    """The published protocol: all samples were reduced and fused together, and are only split."""
+
+    features: Features
+
+    def split(self, holdout: Holdout) -> FusedSplit:
+        return FusedSplit(self.features.take(holdout.train), self.features.take(holdout.test))
