@@ -1,17 +1,75 @@
 """Reading a similarity: making one from features, ordering it, comparing the views'."""
 
-import numpy as np
+from collections.abc import Mapping
+from itertools import combinations
 
+import numpy as np
+import pandas as pd
+from scipy.cluster.hierarchy import leaves_list, linkage, optimal_leaf_ordering
+from scipy.spatial.distance import squareform
+
+from idcore.fuse.partial import has_view
 from idcore.fuse.spaces import Space
+
+AGREEMENT_NEIGHBOURS = 20
+MAX_OPTIMAL_ORDER = 500  # the best order of leaves takes cubic time
 
 
 def gaussian_rate(distances: np.ndarray) -> float:
     """The σ of exp(−σd²): the median of 1/d² over pairs that differ."""
-    apart = distances[distances > 0]
-    return float(np.median(apart**-2)) if apart.size else 1.0
+    apart = squareform(distances, checks=False)
+    return float(np.median(apart[apart > 0] ** -2)) if apart.any() else 1.0
 
 
 def feature_similarity(features: np.ndarray) -> np.ndarray:
     """A Gaussian similarity, for fusions that give features and no similarity of their own."""
     distances = Space(features).distances()
     return np.exp(-gaussian_rate(distances) * distances**2)
+
+
+def heatmap_order(similarity: np.ndarray) -> np.ndarray:
+    """Positions of the samples, with similar ones side by side. The diagonal plays no part."""
+    if len(similarity) < 3:
+        return np.arange(len(similarity))
+    pairs = squareform(similarity, checks=False).astype(float)
+    distances = pairs.max() - pairs
+    tree = linkage(distances, "ward")
+    if len(similarity) <= MAX_OPTIMAL_ORDER:
+        tree = optimal_leaf_ordering(tree, distances)
+    return leaves_list(tree)
+
+
+def view_agreement(views: Mapping[str, np.ndarray]) -> pd.DataFrame:
+    """For each pair of views, the share of a sample's neighbours that they have in common.
+
+    It is corrected for chance, so 0 is unrelated and 1 is identical. A pair is compared on the
+    samples that have both views, and is NaN with fewer than 10 of them.
+    """
+    names = sorted(views)
+    present = {name: has_view(views[name]) for name in names}
+    distances = {
+        name: Space(views[name][present[name]]).distances().astype(np.float32)
+        for name in names
+        if present[name].any()
+    }
+    agreement = pd.DataFrame(np.eye(len(names)), names, names)
+    for pair in combinations(names, 2):
+        both = present[pair[0]] & present[pair[1]]
+        value, samples = np.nan, both.sum()
+        if samples >= 10:
+            count = min(AGREEMENT_NEIGHBOURS, samples // 4)
+            first, second = (_membership(distances[n], both[present[n]], count) for n in pair)
+            chance = count / (samples - 1)
+            value = (np.vdot(first, second) / (samples * count) - chance) / (1 - chance)
+        agreement.loc[pair] = agreement.loc[pair[::-1]] = value
+    return agreement
+
+
+def _membership(distances: np.ndarray, kept: np.ndarray, count: int) -> np.ndarray:
+    """1 for each sample's `count` nearest. Samples that tie for the last places share them."""
+    distances = distances[np.ix_(kept, kept)]
+    np.fill_diagonal(distances, np.inf)
+    last = np.partition(distances, count - 1, axis=1)[:, count - 1 : count]
+    inside, tied = distances < last, distances == last
+    share = (count - inside.sum(axis=1)) / tied.sum(axis=1)
+    return inside + tied * share[:, None].astype(np.float32)

@@ -42,6 +42,7 @@ def test_other_neighbourhood_sizes(k):
 
 def test_no_cap_but_the_number_of_features():
     views = np.random.default_rng(0).normal(size=(5, 100, 3000))
+    views /= np.linalg.norm(views, axis=2, keepdims=True)
     assert danco(np.array([squared(x) for x in views]), 10).mean() == pytest.approx(3000, rel=0.15)
     assert danco(squared(np.eye(30)), 10, max_dimension=30) == 30
 

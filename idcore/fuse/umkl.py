@@ -1,0 +1,142 @@
+"""Unsupervised multiple kernel learning (Mariette and Villa-Vialaneix 2018), as in mixKernel."""
+
+import numba
+import numpy as np
+from scipy import sparse
+from scipy.optimize import nnls
+
+from idcore.cohort.covariates import Covariates
+from idcore.errors import IdcoreError
+from idcore.fuse.base import Fusion
+from idcore.fuse.similarity import gaussian_rate
+from idcore.fuse.spaces import among_nearest, make_spaces, new_distances, own_entries
+
+VARIANTS = ("full", "sparse", "statis")
+RHO = 20  # the penalty of ADMM
+
+
+class UMKL(Fusion):
+    """A sample's features are its row of a weighted sum of the views' centred Gaussian kernels.
+
+    In the features, a sample's similarity to itself is lowered to that of its nearest neighbour,
+    since no new sample would reach it. `similarity_` is the kernel as published. `weights_` stay
+    near equal even for a view of pure noise, so they do not measure a view's importance.
+    `random_state` is unused; every fusion takes one.
+    """
+
+    def __init__(self, variant: str = "full", n_neighbors: int = 5, random_state: int = 0):
+        self.variant = variant
+        self.n_neighbors = n_neighbors
+        self.random_state = random_state
+
+    def _fit_transform(self, views: list[np.ndarray], clinical: Covariates | None) -> np.ndarray:
+        if self.variant not in VARIANTS:
+            message = f"There is no variant {self.variant!r} of multiple kernel learning."
+            raise IdcoreError(message, "variant", VARIANTS)
+        self.spaces_ = make_spaces(views, clinical)
+        distances = [space.distances() for space in self.spaces_]
+        self.rates_ = [gaussian_rate(view) for view in distances]
+        self.weights_ = self._weigh(distances)
+        kernel = self._combined(distances)
+        self.column_means_ = kernel.mean(axis=0)
+        self.similarity_ = _centred(kernel, self.column_means_)
+        return self._features(distances)
+
+    def _transform(self, views: list[np.ndarray], clinical: Covariates | None) -> np.ndarray:
+        return self._features(new_distances(self.spaces_, views, clinical))
+
+    def _features(self, distances: list[np.ndarray]) -> np.ndarray:
+        for view, (rows, columns) in zip(distances, own_entries(distances), strict=True):
+            view[rows, columns] = np.inf
+            view[rows, columns] = view.min(axis=1)[rows]
+        return _centred(self._combined(distances), self.column_means_)
+
+    def _combined(self, distances: list[np.ndarray]) -> np.ndarray:
+        kernel = np.zeros_like(distances[0])
+        for view, rate, weight in zip(distances, self.rates_, self.weights_, strict=True):
+            kernel += weight * np.exp(-rate * view**2)
+        return kernel
+
+    def _weigh(self, distances: list[np.ndarray]) -> np.ndarray:
+        varied = np.flatnonzero([view.any() for view in distances])
+        weights = np.zeros(len(distances))
+        if len(varied) < 2:
+            weights[varied] = 1
+            return weights
+        kernels = []
+        for view in varied:
+            kernel = np.exp(-self.rates_[view] * distances[view] ** 2)
+            kernels.append(_centred(kernel, kernel.mean(axis=0)).astype(np.float32))
+        if self.variant == "statis":
+            found = np.abs(np.linalg.eigh(_cosines(kernels, kernels))[1][:, -1])
+        else:
+            count = self._capped_neighbours(self.n_neighbors, len(distances[0]))
+            links = _links([distances[view] for view in varied], count)
+            gaps = [_cityblock(kernels.pop(0)) for _ in varied]
+            cost = _cosines([links @ gap for gap in gaps], gaps)
+            found = _sparse_weights(cost) if self.variant == "sparse" else _full_weights(cost)
+        weights[varied] = found / found.sum()
+        return weights
+
+
+def _centred(kernel: np.ndarray, column_means: np.ndarray) -> np.ndarray:
+    kernel -= column_means
+    kernel -= kernel.mean(axis=1, keepdims=True)
+    return kernel
+
+
+def _cosines(left: list[np.ndarray], right: list[np.ndarray]) -> np.ndarray:
+    """Frobenius products, scaled to a unit diagonal."""
+    products = np.array([[np.einsum("ij,ij", a, b, dtype=float) for b in right] for a in left])
+    norms = np.sqrt(np.abs(products.diagonal()))
+    return products / np.outer(norms, norms)
+
+
+def _links(distances: list[np.ndarray], count: int) -> sparse.csr_array:
+    """How often, over views and both directions, one sample is among another's nearest."""
+    links = sparse.csr_array(distances[0].shape, dtype=np.float32)
+    for view in distances:
+        np.fill_diagonal(view, np.inf)
+        near = among_nearest(view, count)
+        np.fill_diagonal(view, 0)
+        # Tied neighbours share the votes, so that a view of few values has no more than others.
+        links += sparse.csr_array(near).multiply(count / near.sum(axis=1, keepdims=True))
+    return (links + links.T).astype(np.float32)
+
+
+def _sparse_weights(cost: np.ndarray) -> np.ndarray:
+    """Proportional to the β ≥ 0 with Σβ = 1 that minimises βᵀ·cost·β."""
+    values, vectors = np.linalg.eigh(cost)
+    root = np.sqrt(values.clip(1e-9))[:, None] * vectors.T
+    return nnls(np.vstack([root, np.ones(len(cost))]), np.r_[np.zeros(len(cost)), 1])[0]
+
+
+def _full_weights(cost: np.ndarray) -> np.ndarray:
+    """The same with ‖β‖₂ = 1, by ADMM with mixKernel's early stop."""
+    lower = np.linalg.cholesky(2 * cost + RHO * np.eye(len(cost)))
+    on_sphere, dual = np.full(len(cost), len(cost) ** -0.5), np.zeros(len(cost))
+    for step in range(1000):
+        free = nnls(lower.T, np.linalg.solve(lower, RHO * on_sphere - dual))[0]
+        if not free.any():
+            break
+        projected = free / np.linalg.norm(free)
+        if step and np.abs(on_sphere - projected).sum() < 0.01:
+            break
+        on_sphere = projected
+        dual += RHO * (free - on_sphere)
+    return on_sphere
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def _cityblock(rows: np.ndarray) -> np.ndarray:
+    size, tile = len(rows), 16  # a tile of rows stays in the cache while all others pass by
+    distances = np.zeros((size, size), np.float32)
+    for start in range(0, size, tile):
+        for j in range(start + 1, size):
+            other = rows[j]
+            for i in range(start, min(start + tile, j)):
+                row, total = rows[i], np.float32(0)
+                for column in range(size):
+                    total += abs(row[column] - other[column])
+                distances[i, j] = distances[j, i] = total
+    return distances
