@@ -71,7 +71,7 @@ class UMKL(Fusion):
             found = np.abs(np.linalg.eigh(_cosines(kernels, kernels))[1][:, -1])
         else:
             count = self._capped_neighbours(self.n_neighbors, len(distances[0]))
-            links = _links([distances[view] for view in varied], count)
+            links = _links(kernels, count)
             gaps = [_cityblock(kernels.pop(0)) for _ in varied]
             cost = _cosines([links @ gap for gap in gaps], gaps)
             found = _sparse_weights(cost) if self.variant == "sparse" else _full_weights(cost)
@@ -92,13 +92,13 @@ def _cosines(left: list[np.ndarray], right: list[np.ndarray]) -> np.ndarray:
     return products / np.outer(norms, norms)
 
 
-def _links(distances: list[np.ndarray], count: int) -> sparse.csr_array:
+def _links(kernels: list[np.ndarray], count: int) -> sparse.csr_array:
     """How often, over views and both directions, one sample is among another's nearest."""
-    links = sparse.csr_array(distances[0].shape, dtype=np.float32)
-    for view in distances:
-        np.fill_diagonal(view, np.inf)
-        near = among_nearest(view, count)
-        np.fill_diagonal(view, 0)
+    links = sparse.csr_array(kernels[0].shape, dtype=np.float32)
+    for kernel in kernels:
+        remoteness = kernel.max() - kernel  # by the centred kernel, as mixKernel ranks them
+        np.fill_diagonal(remoteness, np.inf)
+        near = among_nearest(remoteness, count)
         # Tied neighbours share the votes, so that a view of few values has no more than others.
         links += sparse.csr_array(near).multiply(count / near.sum(axis=1, keepdims=True))
     return (links + links.T).astype(np.float32)
