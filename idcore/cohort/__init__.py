@@ -1,0 +1,1 @@
+"""From tables to a cohort: matching samples, the outcome, covariates and cleaning."""

@@ -1,0 +1,34 @@
+"""The choices that turn tables into a cohort."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from idcore.options import Options
+
+Scale = Literal["counts", "abundance", "as_is"]
+
+
+class CleaningSettings(Options):
+    scale: Literal["auto", "counts", "abundance", "as_is"] = "auto"
+    max_missing: float = Field(default=0.2, ge=0, le=1)  # share of samples
+    max_zero: float = Field(default=0.5, ge=0, le=1)  # in counts and abundances only
+    max_features: int = Field(default=30_000, ge=1)
+    cut_by: Literal["variance", "entropy"] = "variance"
+    clip: float | None = Field(default=5, gt=0)  # standard deviations
+
+
+class CohortSettings(Options):
+    event: str | None = None
+    event_value: str | None = None
+    time: tuple[str, ...] = Field(default=(), max_length=2)  # or time to death, then follow-up
+    covariates: tuple[str, ...] = ()
+    patient: str | None = None
+    exclude: tuple[str, ...] = ()
+    subset: dict[str, tuple[str, ...]] = Field(default={})  # column -> the values to keep
+    batch: str | None = None
+    centre_batches: bool = False
+    complete_only: bool = False
+    keep_normals: bool = False  # normal tissue, known by its barcode, as samples of its own
+    cleaning: CleaningSettings = CleaningSettings()
+    view_cleaning: dict[str, CleaningSettings] = Field(default={})

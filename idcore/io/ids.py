@@ -1,0 +1,63 @@
+"""Sample IDs as different programs spell them, and TCGA barcodes."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+_BARCODE = re.compile(
+    r"(TCGA|TARGET)[-._ ]([A-Z0-9]{2})[-._ ]([A-Z0-9]{4,6})(?:[-._ ](\d\d)([A-Z])?)?(?![A-Z0-9])"
+)
+_FILE_NAME = re.compile(r"(?:.*[/\\])?(.+)\.(?:bam|sam|cram|cel)(?:\.gz)?")
+_R_PREFIX = re.compile(r"^x(?=\d)")
+_WORDS_AND_NUMBERS = re.compile(r"\d+|[^\W\d_]+")
+
+
+class Barcode(NamedTuple):
+    patient: str
+    sample_type: int | None  # 1 is a primary tumour, 6 a metastasis, 11 normal tissue
+    vial: str
+
+    @property
+    def normal(self) -> bool:
+        """Normal tissue, blood or a control."""
+        return self.sample_type is not None and 10 <= self.sample_type < 30
+
+
+def parse_barcode(sample: str) -> Barcode | None:
+    found = _BARCODE.match(sample.strip().upper())
+    if found is None:
+        return None
+    sample_type = int(found[4]) if found[4] else None
+    return Barcode("-".join(found.group(1, 2, 3)), sample_type, found[5] or "")
+
+
+def is_normal(sample: str) -> bool:
+    barcode = parse_barcode(sample)
+    return barcode is not None and barcode.normal
+
+
+def id_key(sample: str) -> str:
+    """Equal for the spellings of one ID.
+
+    It ignores letter case, punctuation, the X that R puts before a digit, the zeros that Excel
+    takes off a number, and an alignment file's folder and ending. `1-11` and `11-1` stay apart.
+    """
+    text = sample.strip().casefold()
+    if file_name := _FILE_NAME.fullmatch(text):
+        text = file_name[1]
+    text = _R_PREFIX.sub("", text)
+    if text.isdecimal():
+        return text.lstrip("0") or "0"
+    return "-".join(_WORDS_AND_NUMBERS.findall(text)) or text
+
+
+def patient_key(sample: str) -> str:
+    """Like `id_key`, and also equal for all barcodes of one patient."""
+    barcode = parse_barcode(sample)
+    return barcode.patient if barcode else id_key(sample)
+
+
+def count_shared(ids: Iterable[str], known: Iterable[str]) -> int:
+    """How many of `ids` occur in `known`, across spellings and barcode lengths."""
+    keys = set(map(patient_key, known))
+    return sum(patient_key(sample) in keys for sample in ids) if keys else 0
