@@ -1,6 +1,11 @@
 from .errors import IdcoreError as IdcoreError
 from .io.read import read_clinical as read_clinical
 from .io.read import read_view as read_view
+from .reduce.entropy import EntropySelector as EntropySelector
+from .reduce.genie import GenieSelector as GenieSelector
+from .reduce.laplacian import LaplacianEigenmaps as LaplacianEigenmaps
 from .reduce.rcur import RCUR as RCUR
 from .reduce.rpca import RandomizedPCA as RandomizedPCA
+from .reduce.tsne import TSNE as TSNE
+from .reduce.umap import UMAP as UMAP
 from .version import __version__ as __version__
