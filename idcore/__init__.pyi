@@ -1,3 +1,4 @@
+from .dimension.blocks import block_analysis as block_analysis
 from .errors import IdcoreError as IdcoreError
 from .io.read import read_clinical as read_clinical
 from .io.read import read_view as read_view

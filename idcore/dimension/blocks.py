@@ -1,0 +1,197 @@
+"""Block analysis (Gliozzo et al. 2025): how the ID grows with the number of features."""
+
+from collections import deque
+from collections.abc import Callable, Generator, Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from idcore.cohort.cleaning import clean_view, standardise
+from idcore.dimension.chunks import ChunkTable
+from idcore.dimension.curve import Stream, Survey, generator, survey
+from idcore.dimension.noise import SPECTRUM_SAMPLES, measure_noise
+from idcore.dimension.plan import with_plan, with_plateau
+from idcore.dimension.plateau import (
+    CURVES,
+    block_sizes,
+    curve_table,
+    published_plateau,
+    steady_plateau,
+)
+from idcore.dimension.result import BlockAnalysis, Estimate, counted
+from idcore.dimension.settings import BlockSettings
+from idcore.dimension.steps import finish, reported
+from idcore.errors import IdcoreError
+from idcore.progress import Progress, silent, span
+
+DEFAULTS = BlockSettings()
+# Shares of the work done once the global ID is known, and once the curve is.
+_SURVEYED, _CURVED = 0.15, 0.85
+# Sizes in one pass over the chunk table. One that must be computed afresh takes more at once.
+_BATCH, _LONG_BATCH = 12, 48
+
+
+def block_analysis(
+    view: pd.DataFrame | np.ndarray,
+    seed: int = 0,
+    *,
+    clean: bool = True,
+    noise_floor: bool = False,
+    jobs: int | None = None,
+    **settings: Any,
+) -> BlockAnalysis:
+    """The intrinsic dimension of a view (samples by features), its plateau and its plan.
+
+    The view is cleaned first; `clean=False` only standardises it. `noise_floor=True` also
+    compares it with its shuffle. Other keywords are those of `BlockSettings`.
+    """
+    options = BlockSettings(**settings)
+    if clean:
+        view = clean_view(view)
+    elif isinstance(view, pd.DataFrame):
+        view = view.sort_index(key=_as_text).sort_index(axis=1, key=_as_text)
+    names = list(map(str, view.index)) if isinstance(view, pd.DataFrame) else None
+    x = np.asarray(view) if clean else standardise(_numbers(view))
+    snapshots = iter_blocks(x, options, seed, noise_floor=noise_floor, jobs=jobs, names=names)
+    return deque(snapshots, maxlen=1)[0]
+
+
+def iter_blocks(
+    x: np.ndarray,
+    settings: BlockSettings = DEFAULTS,
+    seed: int = 0,
+    *,
+    noise_floor: bool = False,
+    jobs: int | None = None,
+    names: Sequence[str] | None = None,
+) -> Iterator[BlockAnalysis]:
+    """Growing snapshots of a standardised view's analysis; the last has `done` set.
+
+    The samples' `names` serve to report duplicates.
+    """
+    x = np.asarray(x, np.float32)
+    empty = curve_table([], np.empty((0, settings.tries)))
+    analysis = BlockAnalysis(len(x), x.shape[1], settings, seed, empty)
+    analysis = yield from _grow(x, analysis, names, jobs)
+    if noise_floor:
+        noise = yield from reported(measure_noise(x, analysis, jobs), _at(analysis, 1))
+        analysis = replace(analysis, noise=noise)
+        if min(x.shape) > SPECTRUM_SAMPLES:
+            note = f"Principal components were counted on {SPECTRUM_SAMPLES:,} random samples."
+            analysis = replace(analysis, notes=(*analysis.notes, note))
+    yield with_plan(analysis)
+
+
+def global_id(
+    x: np.ndarray,
+    settings: BlockSettings = DEFAULTS,
+    seed: int = 0,
+    jobs: int | None = None,
+    progress: Progress = silent,
+) -> Estimate:
+    """The ID over all features, which are taken as they are."""
+    found = finish(survey(_unit_scale(x), settings, seed, jobs), span(progress, 0, 0.8))
+    return finish(found.global_id(), span(progress, 0.8, 1))
+
+
+def block_curve(
+    x: np.ndarray,
+    sizes: Sequence[int],
+    settings: BlockSettings = DEFAULTS,
+    seed: int = 0,
+    jobs: int | None = None,
+    progress: Progress = silent,
+) -> pd.DataFrame:
+    """The curve at all the given sizes, with the features taken as they are."""
+    if not len(sizes) or min(sizes) < 1 or max(sizes) > x.shape[1]:
+        raise IdcoreError(f"Block sizes must lie between 1 and the {x.shape[1]:,} features.")
+    found = finish(survey(_unit_scale(x), settings, seed, jobs), span(progress, 0, _SURVEYED))
+    table, ids = ChunkTable(found.view, sizes), []
+    for start in range(0, len(sizes), _LONG_BATCH):
+        batch = sizes[start : start + _LONG_BATCH]
+        ends = _SURVEYED + (1 - _SURVEYED) * np.array([start, start + len(batch)]) / len(sizes)
+        ids.append(finish(found.block_ids(table, batch), span(progress, *ends)))
+    return curve_table(sizes, np.vstack(ids))
+
+
+def warm_up() -> None:
+    """Load or compile the kernels, for views stored by row and by column."""
+    x = np.random.default_rng(0).standard_normal((8, 4), np.float32)
+    for stored in (x, np.asfortranarray(x)):
+        deque(iter_blocks(stored, noise_floor=True, jobs=1))
+
+
+def _grow(
+    x: np.ndarray, analysis: BlockAnalysis, names: Sequence[str] | None, jobs: int | None
+) -> Generator[BlockAnalysis, None, BlockAnalysis]:
+    settings, seed = analysis.settings, analysis.seed
+    found = yield from reported(survey(x, settings, seed, jobs), _at(analysis, 0.8 * _SURVEYED))
+    analysis = replace(_with_duplicates(analysis, found, names), fraction=0.8 * _SURVEYED)
+    whole = yield from reported(found.global_id(), _at(analysis, _SURVEYED))
+    analysis = replace(analysis, global_id=whole.id, global_sd=whole.sd, fraction=_SURVEYED)
+    analysis = with_plateau(analysis, None)
+    yield analysis
+
+    sizes = block_sizes(analysis.samples - analysis.duplicates, analysis.features, whole.id)
+    table = ChunkTable(found.view, sizes[:_LONG_BATCH])
+    noise = generator(seed, Stream.CURVES).standard_normal((len(sizes), CURVES))
+    ids, plateau, needed = np.empty((0, settings.tries)), None, len(sizes)
+    while len(ids) < needed:
+        stop = min(len(ids) + (_BATCH if table.fits else _LONG_BATCH), needed)
+        fraction = max(analysis.fraction, _SURVEYED + (_CURVED - _SURVEYED) * stop / needed)
+        steps = found.block_ids(table, sizes[len(ids) : stop])
+        ids = np.vstack([ids, (yield from reported(steps, _at(analysis, fraction)))])
+        if analysis.features > analysis.samples:
+            steady = settings.rule == "steady"
+            plateau = steady_plateau(sizes, ids, noise) if steady else published_plateau(ids)
+            needed = min(plateau.blocks_needed, len(sizes)) if plateau else len(sizes)
+            ids = ids if steady else ids[:needed]
+        analysis = replace(analysis, blocks=curve_table(sizes, ids), fraction=fraction)
+        yield analysis
+    return with_plateau(analysis, plateau)
+
+
+def _at(analysis: BlockAnalysis, end: float) -> Callable[[float], BlockAnalysis]:
+    """Snapshots that only move the fraction done, towards `end`."""
+    start = analysis.fraction
+    return lambda fraction: replace(analysis, fraction=start + fraction * (end - start))
+
+
+def _with_duplicates(
+    analysis: BlockAnalysis, found: Survey, names: Sequence[str] | None
+) -> BlockAnalysis:
+    copies = np.flatnonzero(found.originals != np.arange(analysis.samples))
+    if not len(copies):
+        return analysis
+    if names is None:
+        names = [f"row {row + 1}" for row in range(analysis.samples)]
+    pairs = ", ".join(f"{names[copy]} = {names[found.originals[copy]]}" for copy in copies[:5])
+    note = (
+        f"Identical or nearly identical samples count once for the ID, which leaves out "
+        f"{counted(len(copies), 'sample')}: {pairs}{', and more' if len(copies) > 5 else ''}."
+    )
+    return replace(analysis, duplicates=len(copies), notes=(*analysis.notes, note))
+
+
+def _as_text(labels: pd.Index) -> pd.Index:
+    return labels.map(str)
+
+
+def _numbers(view: pd.DataFrame | np.ndarray) -> np.ndarray:
+    x = np.asarray(view)
+    if x.ndim != 2 or x.dtype.kind not in "biuf" or not np.isfinite(x).all():
+        raise IdcoreError(
+            "Without cleaning, a view must be a table of numbers with no missing or infinite "
+            "value. Let it be cleaned, or fill the gaps first."
+        )
+    return x
+
+
+def _unit_scale(x: np.ndarray) -> np.ndarray:
+    """Neither metric's ID depends on the unit, but float32 has a narrow range."""
+    x = _numbers(x)
+    return np.divide(
+        x, max(float(x.max()), -float(x.min())) or 1, out=np.empty(x.shape, np.float32)
+    )

@@ -1,0 +1,59 @@
+"""From the curve, the plateau and the noise floor to the sizes that reduction keeps."""
+
+from dataclasses import replace
+from math import ceil
+
+from idcore.dimension.plateau import FOLLOWING, Plateau
+from idcore.dimension.result import BlockAnalysis, counted
+
+_SET_ASIDE = {
+    "no_structure": "The view has no structure: it is no different from a copy with each feature "
+    "shuffled, so its ID only measures noise.",
+    "faint": "The view's ID is about that of a copy with each feature shuffled, so it mostly "
+    "measures noise.",
+    "tied": "Most of the view's values are tied, as in mutation calls, which does not suit an ID "
+    "measured from nearest neighbours.",
+}
+
+
+def with_plateau(analysis: BlockAnalysis, plateau: Plateau | None) -> BlockAnalysis:
+    if plateau is None:
+        return replace(
+            analysis,
+            id=analysis.global_id,
+            sd=analysis.global_sd,
+            plateau=None,
+            plateau_interval=None,
+        )
+    blocks = analysis.blocks
+    reading = blocks.iloc[min(plateau.position + FOLLOWING, len(blocks) - 1)]
+    return replace(
+        analysis,
+        id=float(reading["cumulative_mean"]),
+        sd=float(reading["total_sd"]),
+        plateau=int(blocks["size"].iloc[plateau.position]),
+        plateau_interval=plateau.interval,
+    )
+
+
+def with_plan(analysis: BlockAnalysis) -> BlockAnalysis:
+    notes, noise = list(analysis.notes), analysis.noise
+    wanted = max(1, ceil(analysis.id + 3 * analysis.sd))
+    if noise and noise.verdict != "structured":
+        analysis, wanted = with_plateau(analysis, None), max(1, noise.components)
+        notes.append(
+            f"{_SET_ASIDE[noise.verdict]} With {counted(noise.components, 'principal component')} "
+            f"above the shuffled spectrum, extraction keeps {counted(wanted, 'dimension')}."
+        )
+    samples, features = analysis.samples - analysis.duplicates, analysis.features
+    dimension = min(wanted, samples - 1, features)
+    if dimension < wanted:
+        limit = counted(features, "feature") if dimension == features else f"{samples:,} samples"
+        notes.append(
+            f"Extraction is capped at {counted(dimension, 'dimension')}, the most that {limit} "
+            f"can give; the ID asks for {wanted:,}."
+        )
+    keep = max(analysis.plateau, analysis.samples - 1) if analysis.plateau else features
+    return replace(
+        analysis, dimension=dimension, keep=keep, notes=tuple(notes), fraction=1.0, done=True
+    )
