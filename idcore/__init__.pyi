@@ -1,5 +1,12 @@
 from .dimension.blocks import block_analysis as block_analysis
 from .errors import IdcoreError as IdcoreError
+from .explain.subtypes import assign_subtypes as assign_subtypes
+from .explain.subtypes import find_subtypes as find_subtypes
+from .fuse.concat import Concatenation as Concatenation
+from .fuse.mofa import MOFA as MOFA
+from .fuse.partial import ViewFiller as ViewFiller
+from .fuse.snf import SNF as SNF
+from .fuse.umkl import UMKL as UMKL
 from .io.read import read_clinical as read_clinical
 from .io.read import read_view as read_view
 from .reduce.entropy import EntropySelector as EntropySelector
@@ -7,6 +14,6 @@ from .reduce.genie import GenieSelector as GenieSelector
 from .reduce.laplacian import LaplacianEigenmaps as LaplacianEigenmaps
 from .reduce.rcur import RCUR as RCUR
 from .reduce.rpca import RandomizedPCA as RandomizedPCA
-from .reduce.tsne import TSNE as TSNE
+from .reduce.tsne import ExactTSNE as ExactTSNE
 from .reduce.umap import UMAP as UMAP
 from .version import __version__ as __version__

@@ -1,0 +1,71 @@
+"""Spectral clustering of a fused similarity, and how well it survives resampling."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from scipy.linalg import eigh, qr
+from scipy.optimize import linear_sum_assignment
+from scipy.stats import rankdata
+from sklearn.cluster import KMeans
+
+RESAMPLES = 30
+RESAMPLED_SHARE = 0.8
+MAX_RESAMPLED = 600
+
+
+class Spectrum:
+    """The leading eigenvectors of a neighbour graph, enough for up to `most` groups.
+
+    Only the ranks within each row of the similarity count, so every fusion's scale suits it.
+    """
+
+    def __init__(self, similarity: np.ndarray, most: int):
+        size = len(similarity)
+        remoteness = -similarity
+        np.fill_diagonal(remoteness, np.inf)
+        neighbours = min(2 * np.sqrt(size), size / 2)
+        graph = np.maximum(1 - (rankdata(remoteness, "min", axis=1) - 1) / neighbours, 0)
+        graph /= graph.sum(axis=1, keepdims=True)
+        graph = graph + graph.T + 0.1 / size  # weak links everywhere keep it in one piece
+        scale = graph.sum(axis=1) ** -0.5
+        graph *= np.outer(scale, scale)
+        values, vectors = eigh(
+            graph.astype(np.float32), subset_by_index=(size - most - 1, size - 1)
+        )
+        self.values, self.vectors = values[::-1].astype(float), vectors[:, ::-1].astype(float)
+
+    def gap(self, groups: int) -> float:
+        """The eigengap: how much cleaner this many groups are than one more."""
+        return float(self.values[groups - 1] - self.values[groups])
+
+    def split(self, groups: int) -> np.ndarray:
+        """Each sample's group, numbered from 0 by falling size."""
+        vectors = self.vectors[:, :groups]
+        points = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+        # Pivoting picks samples that are far apart, so k-means needs no random restarts.
+        starts = qr(vectors.T, mode="r", pivoting=True)[1][:groups]
+        labels = KMeans(groups, init=points[starts], n_init=1).fit_predict(points)
+        by_size = np.argsort(-np.bincount(labels, minlength=groups), kind="stable")
+        return np.argsort(by_size)[labels]
+
+
+def resampled_size(samples: int) -> int:
+    return min(int(RESAMPLED_SHARE * samples), MAX_RESAMPLED)
+
+
+def resampled_splits(
+    similarity: np.ndarray, counts: Sequence[int], seed: int
+) -> Iterator[tuple[np.ndarray, dict[int, np.ndarray]]]:
+    """For each resample: its rows, and their groups at each of `counts`."""
+    rng, samples = np.random.default_rng(seed), len(similarity)
+    for _ in range(RESAMPLES):
+        rows = np.sort(rng.choice(samples, resampled_size(samples), replace=False))
+        spectrum = Spectrum(similarity[np.ix_(rows, rows)], max(counts))
+        yield rows, {count: spectrum.split(count) for count in counts}
+
+
+def stayed(labels: np.ndarray, again: np.ndarray) -> np.ndarray:
+    """Whether each sample kept its group, once the groups of the two splits are paired."""
+    overlap = np.zeros((max(labels.max(), again.max()) + 1,) * 2)
+    np.add.at(overlap, (labels, again), 1)
+    return linear_sum_assignment(overlap, maximize=True)[1][labels] == again

@@ -1,0 +1,193 @@
+"""Subtypes: groups of patients in the fused views. The outcome plays no part in making them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.metrics import adjusted_rand_score
+
+from idcore.cohort.cohort import Cohort
+from idcore.errors import IdcoreError
+from idcore.explain import clustering
+from idcore.explain.associations import associations
+from idcore.explain.markers import FDR, MARKERS_KEPT, find_markers
+from idcore.fuse.similarity import heatmap_order
+from idcore.fuse.spaces import COINCIDENT, Space, among_nearest
+from idcore.parallel import one_blas_thread
+from idcore.predict.curves import log_rank_p
+from idcore.progress import Progress, silent, span
+
+MOST_SUGGESTED = 8
+MOST_GROUPS = 40
+PATIENTS_A_GROUP = 4  # the least, on average
+STABLE = 0.8  # adjusted Rand index
+DISTINCT = 0.1  # eigengap
+VOTERS = 10
+
+
+@dataclass(frozen=True)
+class Subtypes:
+    labels: pd.Series  # by sample, in the cohort's order; "Subtype 1" is the largest
+    consistency: pd.Series  # by sample: the share of its resamples in which it kept its subtype
+    suggested: int
+    # groups, gap, and the adjusted Rand index of resamples: stability (mean), low, high (10–90%)
+    choices: pd.DataFrame
+    order: tuple[str, ...]  # the samples for the heatmap, subtype by subtype
+    markers: pd.DataFrame  # view, feature, symbol, subtype, difference, p, fdr, a mean a subtype
+    marker_counts: pd.DataFrame  # views × subtypes
+    associations: pd.DataFrame  # column, kind (clinical, batch or view), test, p, fdr
+    table: pd.DataFrame  # column, level, and a count or median a subtype
+    log_rank_p: float | None
+    notes: tuple[str, ...]
+    seed: int
+
+    @property
+    def sizes(self) -> pd.Series:
+        return self.labels.value_counts().sort_index()
+
+    @property
+    def groups(self) -> int:
+        return len(self.sizes)
+
+    @property
+    def stability(self) -> float:
+        return float(self._choice["stability"])
+
+    @property
+    def _choice(self) -> pd.Series:
+        return self.choices.set_index("groups").loc[self.groups]
+
+    @property
+    def summary(self) -> str:
+        patients = f"The {len(self.labels):,} patients"
+        if self.stability < STABLE:
+            found = f"can be split into {self.groups} subtypes, but these shift when some patients "
+            found += "are left out"
+        elif self._choice["gap"] < DISTINCT:
+            found = f"split into {self.groups} stable subtypes that shade into one another"
+        else:
+            found = f"fall into {self.groups} distinct, stable subtypes"
+        if (p := self.log_rank_p) is None:
+            return f"{patients} {found}."
+        survival = "differs" if p < 0.05 else "does not clearly differ"
+        shown = "< 0.001" if p < 0.001 else f"= {p:.2g}"
+        return f"{patients} {found}; survival {survival} between them (log-rank p {shown})."
+
+
+def find_subtypes(
+    cohort: Cohort,
+    similarity: pd.DataFrame,
+    groups: int | None = None,
+    seed: int = 0,
+    progress: Progress = silent,
+) -> Subtypes:
+    """Cluster the cohort's fused similarity, given in any order, into `groups` or as suggested."""
+    samples = pd.Index(cohort.samples, name="sample")
+    counts = _candidates(len(samples), groups)
+    matrix = similarity.reindex(index=samples, columns=samples).to_numpy(np.float32)
+    if not np.isfinite(matrix).all():
+        raise IdcoreError("The fused similarity lacks some of this cohort's samples. Fuse again.")
+    if np.ptp(matrix[~np.eye(len(matrix), dtype=bool)]) == 0:
+        raise IdcoreError("All patients are equally alike in the fused views. Fuse other views.")
+
+    progress(0, "Clustering the patients")
+    with one_blas_thread():
+        spectrum = clustering.Spectrum(matrix, max(counts))
+        splits = {count: spectrum.split(count) for count in counts}
+        suggested = max((count for count in counts if count <= MOST_SUGGESTED), key=spectrum.gap)
+        groups = groups or suggested
+        choices, consistency = _resample(matrix, splits, groups, seed, span(progress, 0.1, 0.6))
+    choices.insert(1, "gap", [spectrum.gap(count) for count in counts])
+    codes = splits[groups]
+    names = [f"Subtype {code + 1:0{len(str(groups))}}" for code in codes]
+    labels = pd.Series(names, samples, name="subtype")
+
+    markers, marker_counts = find_markers(cohort, labels, span(progress, 0.6, 0.9))
+    progress(0.9, "Comparing the subtypes with the clinical table")
+    tests, table = associations(cohort, labels, seed)
+    members = [np.flatnonzero(codes == code) for code in range(groups)]
+    order = np.concatenate([rows[heatmap_order(matrix[np.ix_(rows, rows)])] for rows in members])
+    return Subtypes(
+        labels=labels,
+        consistency=pd.Series(consistency, samples, name="consistency"),
+        suggested=suggested,
+        choices=choices,
+        order=tuple(samples[order]),
+        markers=markers,
+        marker_counts=marker_counts,
+        associations=tests,
+        table=table,
+        log_rank_p=_log_rank(cohort, labels),
+        notes=_notes(cohort, marker_counts, tests),
+        seed=seed,
+    )
+
+
+def assign_subtypes(new: np.ndarray, training: np.ndarray, labels: ArrayLike) -> np.ndarray:
+    """Each new patient's subtype, from fused features, by a vote of the nearest training patients.
+
+    Nearer ones weigh more, so a training patient submitted again gets the same subtype.
+    """
+    names, codes = np.unique(np.asarray(labels), return_inverse=True)
+    distances = Space(training).distances(new)
+    votes = among_nearest(distances, min(VOTERS, len(training))) / (distances + COINCIDENT) ** 2
+    return names[(votes @ np.eye(len(names))[codes]).argmax(axis=1)]
+
+
+def _candidates(samples: int, groups: int | None) -> list[int]:
+    most = min(samples // PATIENTS_A_GROUP, MOST_GROUPS)
+    if most < 2:
+        raise IdcoreError(
+            f"Subtypes need at least {2 * PATIENTS_A_GROUP} patients, and there are {samples}. "
+            "Add patients."
+        )
+    if groups is not None and not 2 <= groups <= most:
+        raise IdcoreError(
+            f"{samples} patients cannot be split into {groups} subtypes. Choose 2 to {most}.",
+            option="groups",
+        )
+    return sorted({*range(2, min(most, MOST_SUGGESTED) + 1), groups or 2})
+
+
+def _resample(
+    similarity: np.ndarray,
+    splits: dict[int, np.ndarray],
+    groups: int,
+    seed: int,
+    progress: Progress,
+) -> tuple[pd.DataFrame, np.ndarray]:
+    """The stability of each split, and each sample's consistency in the chosen one."""
+    agreement: list[list[float]] = []
+    drawn, kept = np.zeros((2, len(similarity)))
+    for rows, again in clustering.resampled_splits(similarity, list(splits), seed):
+        progress(len(agreement) / clustering.RESAMPLES, "Clustering again without some patients")
+        agreement.append([adjusted_rand_score(splits[n][rows], again[n]) for n in splits])
+        drawn[rows] += 1
+        kept[rows] += clustering.stayed(splits[groups][rows], again[groups])
+    low, high = np.quantile(agreement, [0.1, 0.9], axis=0)
+    choices = {"groups": list(splits), "stability": np.mean(agreement, 0), "low": low, "high": high}
+    return pd.DataFrame(choices), kept / np.where(drawn, drawn, np.nan)
+
+
+def _log_rank(cohort: Cohort, labels: pd.Series) -> float | None:
+    if cohort.outcome is None or cohort.outcome.time is None:
+        return None
+    p = log_rank_p(cohort.outcome.time, cohort.outcome.label == 1, labels)
+    return p if np.isfinite(p) else None
+
+
+def _notes(cohort: Cohort, marker_counts: pd.DataFrame, tests: pd.DataFrame) -> tuple[str, ...]:
+    notes = [
+        "Markers are descriptive: the subtypes come from the same data, so their p-values and FDR "
+        "are too small. Confirm them in another cohort."
+    ]
+    if marker_counts.to_numpy().max() > MARKERS_KEPT:
+        notes.append(f"The table lists the {MARKERS_KEPT} strongest markers a subtype and view.")
+    if (size := clustering.resampled_size(len(cohort.samples))) == clustering.MAX_RESAMPLED:
+        notes.append(f"Stability was measured on resamples of {size} patients.")
+    technical = tests[(tests["kind"] != "clinical") & (tests["fdr"] < FDR)]
+    for column, kind in zip(technical["column"], technical["kind"], strict=True):
+        cause = f"the batch ({column})" if kind == "batch" else f"whether a patient {column} data"
+        notes.append(f"The subtypes follow {cause}, so they may be technical, not biological.")
+    return tuple(notes)
