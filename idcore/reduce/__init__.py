@@ -49,7 +49,7 @@ EXTRACTORS = {
     ),
     "tsne": Method(
         "t-SNE",
-        "idcore.reduce.tsne:TSNE",
+        "idcore.reduce.tsne:ExactTSNE",
         summary="Moves the samples about until each has the neighbours that it had before.",
         advice="Brings out clusters, but was less steady in the published comparison.",
         citation="Van der Maaten and Hinton 2008, Journal of Machine Learning Research 9",

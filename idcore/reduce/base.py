@@ -34,7 +34,7 @@ class Reducer(BaseEstimator):
             reason = str(error).splitlines()[0].rstrip(".:")
             raise IdcoreError(
                 f"This view cannot be reduced: {reason}. "
-                "Give a cleaned table of numbers, with one row a sample."
+                "Reshape your data into a table of numbers without gaps, with one row a sample."
             ) from error
 
 

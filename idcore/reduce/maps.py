@@ -4,7 +4,7 @@ import numpy as np
 
 from idcore.parallel import one_blas_thread
 from idcore.reduce.rpca import RandomizedPCA
-from idcore.reduce.tsne import TSNE
+from idcore.reduce.tsne import ExactTSNE
 
 COMPONENTS = 50
 LANDMARKS = 1000
@@ -20,5 +20,5 @@ def map_2d(x: np.ndarray, seed: int = 0) -> np.ndarray:
         points = RandomizedPCA(COMPONENTS, seed).fit_transform(x)
         if points.shape[1] > 2:
             landmarks = np.random.default_rng(seed).permutation(len(points))[:LANDMARKS]
-            points = TSNE(2, seed).fit(points[landmarks]).transform(points)
+            points = ExactTSNE(2, seed).fit(points[landmarks]).transform(points)
     return np.pad(points, ((0, 0), (0, 2 - points.shape[1])))

@@ -12,7 +12,7 @@ STAGES = ((4.0, 0.5, 50), (1.0, 0.8, 450))
 SETTLED = 1e-4  # stop once a step moves the samples by this share of their spread
 
 
-class TSNE(NeighbourExtractor):
+class ExactTSNE(NeighbourExtractor):
     """Van der Maaten and Hinton 2008, started from the principal components.
 
     As in scikit-learn, the Student kernel has one degree of freedom fewer than the dimensions.
