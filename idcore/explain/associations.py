@@ -49,10 +49,8 @@ def _columns(cohort: Cohort) -> list[tuple[str, str, pd.Series]]:
         (str(name), "batch" if name == cohort.settings.batch else "clinical", values)
         for name, values in clinical.items()
     ]
-    samples = pd.Index(cohort.samples)
-    for name, view in cohort.views.items():
-        has = np.where(samples.isin(view.values.index), "yes", "no")
-        columns.append((f"has {name}", "view", pd.Series(has, samples)))
+    for name, has in cohort.presence.items():
+        columns.append((f"has {name}", "view", has.map({True: "yes", False: "no"})))
     return columns
 
 

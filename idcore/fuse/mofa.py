@@ -58,16 +58,17 @@ class MOFA(Fusion):
         ]
 
     def _start(self, joined: np.ndarray) -> np.ndarray:
-        """Principal components of unit variance, as many as the data allows."""
+        """Principal components of unit variance, as many as the data allows, rotated."""
         wanted = min(self.n_factors, *joined.shape)
-        axes, strengths, _ = randomized_svd(joined, wanted, random_state=self.random_state)
-        axes = axes[:, strengths > 1e-4 * strengths[0]]
+        axes, strengths, loadings = randomized_svd(joined, wanted, random_state=self.random_state)
+        real = strengths > 1e-4 * strengths[0]
+        axes = axes[:, real] @ _varimax(loadings[real].T * strengths[real].astype(float))
         if axes.shape[1] < self.n_factors:
             self.notes_.append(
                 f"With {len(joined)} samples and {joined.shape[1]} features, MOFA+ could look for "
                 f"{axes.shape[1]} factors instead of {self.n_factors}."
             )
-        return axes * np.float32(np.sqrt(len(joined)))
+        return axes * np.sqrt(len(joined))
 
     def _keep_live_factors(self, factors: np.ndarray, weights: np.ndarray) -> None:
         live = np.flatnonzero(factors.std(axis=0) > LOST)
@@ -83,3 +84,14 @@ class MOFA(Fusion):
             )
         live = live[np.argsort(-np.linalg.norm(weights[:, live], axis=0))]
         self.factors_, self.weights_ = factors[:, live], weights[:, live]
+
+
+def _varimax(loadings: np.ndarray) -> np.ndarray:
+    """The rotation to sparse loadings. mofapy2 turns that way so slowly that it stops halfway."""
+    rotation = np.eye(loadings.shape[1])
+    for _ in range(100):
+        turned = loadings @ rotation
+        squares = turned * turned
+        left, _, right = np.linalg.svd(loadings.T @ (turned * (squares - squares.mean(axis=0))))
+        rotation = left @ right
+    return rotation

@@ -27,12 +27,19 @@ def feature_similarity(features: np.ndarray) -> np.ndarray:
     return np.exp(-gaussian_rate(distances) * distances**2)
 
 
+def without_diagonal(similarity: np.ndarray) -> np.ndarray:
+    """A copy whose diagonal, which dwarfs all else, is lowered to each row's next largest value."""
+    lowered = similarity.copy()
+    np.fill_diagonal(lowered, lowered.min())
+    np.fill_diagonal(lowered, lowered.max(axis=1))
+    return lowered
+
+
 def heatmap_order(similarity: np.ndarray) -> np.ndarray:
-    """Positions of the samples, with similar ones side by side. The diagonal plays no part."""
+    """Positions of the samples, side by side where their rows of the similarity are alike."""
     if len(similarity) < 3:
         return np.arange(len(similarity))
-    pairs = squareform(similarity, checks=False).astype(float)
-    distances = pairs.max() - pairs
+    distances = squareform(Space(without_diagonal(similarity)).distances(), checks=False)
     tree = linkage(distances, "ward")
     if len(similarity) <= MAX_OPTIMAL_ORDER:
         tree = optimal_leaf_ordering(tree, distances)

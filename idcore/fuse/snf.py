@@ -6,6 +6,7 @@ from scipy import sparse
 
 from idcore.cohort.covariates import Covariates
 from idcore.fuse.base import Fusion
+from idcore.fuse.similarity import without_diagonal
 from idcore.fuse.spaces import COINCIDENT, among_nearest, make_spaces, new_distances, own_entries
 
 TILE = 16  # rows diffused together: they fill two cache lines
@@ -63,10 +64,7 @@ class SNF(Fusion):
 
     def _features(self, weights: sparse.csr_array) -> np.ndarray:
         # Scaled to a mean of about 1, as trees take values within 1e-7 of each other for equal.
-        profiles = self.similarity_ * (2 * len(self.similarity_))
-        np.fill_diagonal(profiles, 0)
-        np.fill_diagonal(profiles, profiles.max(axis=1))
-        return weights @ profiles
+        return (weights * (2 * len(self.similarity_))) @ without_diagonal(self.similarity_)
 
 
 def radii(distances: np.ndarray, neighbours: int) -> np.ndarray:

@@ -1,6 +1,6 @@
 """Distances to a view's training samples, in units that do not depend on the view's scale."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -64,7 +64,7 @@ def new_distances(
     return [space.distances(new) for space, new in zip(spaces, coordinates, strict=True)]
 
 
-def own_entries(distances: Sequence[np.ndarray]) -> Iterable[tuple[np.ndarray, np.ndarray]]:
+def own_entries(distances: Sequence[np.ndarray]) -> list[tuple[np.ndarray, np.ndarray]]:
     """For each view, the (rows, columns) at which a sample meets itself among the training samples.
 
     Its self is the one training sample that coincides with it in most views. Others that tie with

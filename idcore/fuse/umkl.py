@@ -18,7 +18,7 @@ RHO = 20  # the penalty of ADMM
 class UMKL(Fusion):
     """A sample's features are its row of a weighted sum of the views' centred Gaussian kernels.
 
-    In the features, a sample's similarity to itself is lowered to that of its nearest neighbour,
+    In the features, a sample's similarity to itself is lowered to the row's next largest,
     since no new sample would reach it. `similarity_` is the kernel as published. `weights_` stay
     near equal even for a view of pure noise, so they do not measure a view's importance.
     `random_state` is unused; every fusion takes one.
@@ -36,41 +36,42 @@ class UMKL(Fusion):
         self.spaces_ = make_spaces(views, clinical)
         distances = [space.distances() for space in self.spaces_]
         self.rates_ = [gaussian_rate(view) for view in distances]
-        self.weights_ = self._weigh(distances)
-        kernel = self._combined(distances)
-        self.column_means_ = kernel.mean(axis=0)
-        self.similarity_ = _centred(kernel, self.column_means_)
-        return self._features(distances)
+        own = own_entries(distances)
+        kernels = list(map(_gaussian, distances, self.rates_))
+        self.column_means_ = [kernel.mean(axis=0) for kernel in kernels]
+        self.weights_ = self._weigh(list(map(_centred, kernels, self.column_means_)))
+        self.similarity_ = np.zeros_like(kernels[0])
+        for kernel, weight in zip(kernels, self.weights_, strict=True):
+            self.similarity_ += weight * kernel
+        return self._features(kernels, own)
 
     def _transform(self, views: list[np.ndarray], clinical: Covariates | None) -> np.ndarray:
-        return self._features(new_distances(self.spaces_, views, clinical))
+        distances = new_distances(self.spaces_, views, clinical)
+        own = own_entries(distances)
+        kernels = list(map(_centred, map(_gaussian, distances, self.rates_), self.column_means_))
+        return self._features(kernels, own)
 
-    def _features(self, distances: list[np.ndarray]) -> np.ndarray:
-        for view, (rows, columns) in zip(distances, own_entries(distances), strict=True):
-            view[rows, columns] = np.inf
-            view[rows, columns] = view.min(axis=1)[rows]
-        return _centred(self._combined(distances), self.column_means_)
+    def _features(
+        self, kernels: list[np.ndarray], own: list[tuple[np.ndarray, np.ndarray]]
+    ) -> np.ndarray:
+        features = np.zeros_like(kernels[0])
+        for kernel, weight, (rows, columns) in zip(kernels, self.weights_, own, strict=True):
+            kernel[rows, columns] = -np.inf
+            kernel[rows, columns] = kernel.max(axis=1)[rows]
+            features += weight * kernel
+        return features - features.mean(axis=1, keepdims=True)
 
-    def _combined(self, distances: list[np.ndarray]) -> np.ndarray:
-        kernel = np.zeros_like(distances[0])
-        for view, rate, weight in zip(distances, self.rates_, self.weights_, strict=True):
-            kernel += weight * np.exp(-rate * view**2)
-        return kernel
-
-    def _weigh(self, distances: list[np.ndarray]) -> np.ndarray:
-        varied = np.flatnonzero([view.any() for view in distances])
-        weights = np.zeros(len(distances))
+    def _weigh(self, centred: list[np.ndarray]) -> np.ndarray:
+        varied = np.flatnonzero([kernel.any() for kernel in centred])
+        weights = np.zeros(len(centred))
         if len(varied) < 2:
             weights[varied] = 1
             return weights
-        kernels = []
-        for view in varied:
-            kernel = np.exp(-self.rates_[view] * distances[view] ** 2)
-            kernels.append(_centred(kernel, kernel.mean(axis=0)).astype(np.float32))
+        kernels = [centred[view].astype(np.float32) for view in varied]
         if self.variant == "statis":
             found = np.abs(np.linalg.eigh(_cosines(kernels, kernels))[1][:, -1])
         else:
-            count = self._capped_neighbours(self.n_neighbors, len(distances[0]))
+            count = self._capped_neighbours(self.n_neighbors, len(kernels[0]))
             links = _links(kernels, count)
             gaps = [_cityblock(kernels.pop(0)) for _ in varied]
             cost = _cosines([links @ gap for gap in gaps], gaps)
@@ -79,7 +80,14 @@ class UMKL(Fusion):
         return weights
 
 
+def _gaussian(distances: np.ndarray, rate: float) -> np.ndarray:
+    """In place."""
+    distances *= -rate * distances
+    return np.exp(distances, out=distances)
+
+
 def _centred(kernel: np.ndarray, column_means: np.ndarray) -> np.ndarray:
+    """In place, about the training samples' centre."""
     kernel -= column_means
     kernel -= kernel.mean(axis=1, keepdims=True)
     return kernel

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from idcore.fuse.similarity import without_diagonal
 from idcore.plots.style import PALETTE, colours, faded, figure, plain
 
 MAX_CELLS = 320  # a side; more samples are averaged in runs
@@ -74,10 +75,7 @@ def agreement_heatmap(agreement: pd.DataFrame) -> go.Figure:
 
 def _shades(similarity: np.ndarray, starts: np.ndarray) -> np.ndarray:
     """Mean similarity between runs of samples, as a byte between two robust quantiles."""
-    values = similarity.astype(np.float32)
-    # A sample's similarity to itself would use up the whole colour range.
-    np.fill_diagonal(values, values.min())
-    np.fill_diagonal(values, values.max(axis=1))
+    values = without_diagonal(similarity)
     lengths = np.diff(starts, append=len(values))
     sums = np.add.reduceat(np.add.reduceat(values, starts, axis=0), starts, axis=1)
     means = sums / np.outer(lengths, lengths)

@@ -28,7 +28,7 @@ def test_affinities_match_snfpy(views):
     np.testing.assert_allclose(our_affinity(view), theirs, rtol=0, atol=1e-10)
 
 
-@pytest.mark.parametrize(("row", "variant"), enumerate(["full", "sparse", "statis"]))
+@pytest.mark.parametrize(("row", "variant"), [(0, "full"), (1, "sparse"), (2, "statis")])
 def test_mkl_weights_match_mixkernel(reference, reference_views, row, variant):
     expected = reference("umkl_weights", skiprows=1, usecols=(1, 2, 3))[row]
     np.testing.assert_allclose(UMKL(variant).fit(reference_views).weights_, expected, atol=1e-6)
