@@ -16,8 +16,8 @@ def snfpy() -> ModuleType:
     """snfpy 0.2.2, with the keyword that scikit-learn has since renamed."""
     from snf import compute
 
-    compute.check_array = lambda array, force_all_finite=True: check_array(
-        array, ensure_all_finite=force_all_finite
+    compute.check_array = lambda array, force_all_finite=True, **options: check_array(
+        array, ensure_all_finite=force_all_finite, **options
     )
     return compute
 

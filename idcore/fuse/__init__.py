@@ -9,9 +9,9 @@ FUSIONS: dict[str, Method] = {
         target="idcore.fuse.snf:SNF",
         summary="Links each patient to similar ones in every view, and strengthens the links "
         "that the views agree on.",
-        advice="The usual choice, and the best one for finding subtypes.",
+        advice="The papers' best choice, and the usual one for finding subtypes.",
         citation="Wang et al. 2014, Nature Methods 11:333",
-        seconds=lambda samples, features, views: samples**2 * (3e-7 * views + 1e-10 * features),
+        seconds=lambda samples, features, views: samples**2 * (2e-7 * views + 5e-11 * features),
     ),
     "concat": Method(
         label="Concatenation",
@@ -19,7 +19,7 @@ FUSIONS: dict[str, Method] = {
         summary="Puts the reduced views side by side.",
         advice="The quickest, and the baseline that the others should beat.",
         citation="Gliozzo et al. 2025",
-        seconds=lambda samples, features, views: 2e-8 * samples * features,
+        seconds=lambda samples, features, views: 1e-8 * samples * features,
     ),
     "umkl": Method(
         label="Unsupervised multiple kernel learning",
@@ -28,7 +28,7 @@ FUSIONS: dict[str, Method] = {
         advice="When distant patients matter as well as close ones.",
         citation="Mariette and Villa-Vialaneix 2018, Bioinformatics 34:1009",
         seconds=lambda samples, features, views: (
-            samples**2 * (views * (1e-7 + 1e-10 * samples) + 1e-10 * features)
+            samples**2 * (views * (4e-8 + 4e-11 * samples) + 5e-11 * features)
         ),
     ),
     "mofa": Method(
@@ -38,6 +38,6 @@ FUSIONS: dict[str, Method] = {
         advice="When you want a few factors to interpret. The slowest; it needs views that vary "
         "together.",
         citation="Argelaguet et al. 2020, Genome Biology 21:111",
-        seconds=lambda samples, features, views: 2 + 1.5e-5 * samples * features,
+        seconds=lambda samples, features, views: 2 + 6e-6 * samples * features,
     ),
 }

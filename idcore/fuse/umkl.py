@@ -40,9 +40,7 @@ class UMKL(Fusion):
         kernels = list(map(_gaussian, distances, self.rates_))
         self.column_means_ = [kernel.mean(axis=0) for kernel in kernels]
         self.weights_ = self._weigh(list(map(_centred, kernels, self.column_means_)))
-        self.similarity_ = np.zeros_like(kernels[0])
-        for kernel, weight in zip(kernels, self.weights_, strict=True):
-            self.similarity_ += weight * kernel
+        self.similarity_ = self._combined(kernels)
         return self._features(kernels, own)
 
     def _transform(self, views: list[np.ndarray], clinical: Covariates | None) -> np.ndarray:
@@ -54,12 +52,20 @@ class UMKL(Fusion):
     def _features(
         self, kernels: list[np.ndarray], own: list[tuple[np.ndarray, np.ndarray]]
     ) -> np.ndarray:
-        features = np.zeros_like(kernels[0])
-        for kernel, weight, (rows, columns) in zip(kernels, self.weights_, own, strict=True):
-            kernel[rows, columns] = -np.inf
-            kernel[rows, columns] = kernel.max(axis=1)[rows]
-            features += weight * kernel
+        others = self._combined(kernels)
+        for entries in own:
+            others[entries] = -np.inf
+        nearest = others.argmax(axis=1)
+        for kernel, (rows, columns) in zip(kernels, own, strict=True):
+            kernel[rows, columns] = kernel[rows, nearest[rows]]
+        features = self._combined(kernels)
         return features - features.mean(axis=1, keepdims=True)
+
+    def _combined(self, kernels: list[np.ndarray]) -> np.ndarray:
+        combined = np.zeros_like(kernels[0])
+        for kernel, weight in zip(kernels, self.weights_, strict=True):
+            combined += weight * kernel
+        return combined
 
     def _weigh(self, centred: list[np.ndarray]) -> np.ndarray:
         varied = np.flatnonzero([kernel.any() for kernel in centred])
