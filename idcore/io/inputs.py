@@ -3,15 +3,32 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
-from idcore.io.read import DEFAULTS, load_clinical, load_view
+from idcore.errors import IdcoreError
+from idcore.io.clinical import looks_clinical
+from idcore.io.columns import choose_columns, is_text
+from idcore.io.files import open_files
+from idcore.io.formats import is_hdf5, open_sheet
+from idcore.io.layouts import GCT, GEO, SAMPLE_SHEET, TABLE, recognise
+from idcore.io.limits import MAX_SAMPLES
+from idcore.io.matrix import Matrix
+from idcore.io.names import FEATURE_HEADER, word
+from idcore.io.orientation import samples_axis
+from idcore.io.read import DEFAULTS, load_clinical, load_matrix, orient
 from idcore.io.settings import ReadOptions
+from idcore.io.sheet import Sheet
 from idcore.io.table import Table
+from idcore.parallel import in_threads
 from idcore.progress import Progress, silent
+
+Role = Literal["view", "clinical", "sample"]
 
 
 @dataclass(frozen=True)
 class Source:
+    """One table's file, or its files if there is one a sample."""
+
     paths: tuple[Path, ...]
     options: ReadOptions = DEFAULTS
 
@@ -19,8 +36,77 @@ class Source:
 def load_inputs(
     views: Mapping[str, Source], clinical: Source | None, progress: Progress = silent
 ) -> tuple[dict[str, Table], Table | None]:
-    table = load_clinical(clinical.paths[0], clinical.options) if clinical else None
-    return {
-        name: load_view(source.paths, source.options, compact=True)
-        for name, source in views.items()
-    }, table
+    """Each file is read once, as float32, and then turned by the IDs that the files share."""
+    done = dict.fromkeys(views, 0.0)
+
+    def load(name: str) -> Matrix:
+        def report(fraction: float, message: str) -> None:
+            done[name] = fraction
+            progress(sum(done.values()) / len(done), message)
+
+        matrix = load_matrix(views[name].paths, views[name].options, True, report)
+        report(1, f"Reading {matrix.source}")
+        return matrix
+
+    matrices = dict(zip(views, in_threads(load, views), strict=True))
+    axes = {name: views[name].options.samples_in or samples_axis(matrices[name]) for name in views}
+
+    def ids_of_views(but: str | None = None) -> set[str]:
+        """Of the views whose samples are known, or else every label that could be a sample."""
+        others = [name for name in views if name != but]
+        return {
+            label
+            for name in [name for name in others if axes[name]] or others
+            for axis, labels in (("rows", matrices[name].rows), ("columns", matrices[name].columns))
+            if axes[name] in (axis, None) and len(labels) <= MAX_SAMPLES
+            for label in labels
+        }
+
+    table = None
+    if clinical:
+        table = load_clinical(clinical.paths[0], clinical.options, known_ids=ids_of_views())
+
+    def known_ids(name: str) -> list[str] | set[str]:
+        if table:
+            return table.values.index.tolist()
+        # Two views can share their genes, so doubtful ones never overrule a settled one.
+        return [] if axes[name] else ids_of_views(but=name)
+
+    return {n: orient(matrices[n], views[n].options, known_ids(n)) for n in views}, table
+
+
+def guess_role(path: Path) -> Role:
+    """What a dropped file probably is, from its first rows. "sample" is one sample's counts.
+
+    A file that cannot be read counts as a view: reading it then says what is wrong.
+    """
+    try:
+        with open_files([path]) as files:
+            if len(files) > 1:
+                return "clinical" if any(f.name == "clinical.tsv" for f in files) else "view"
+            if is_hdf5(files[0]):
+                return "view"
+            with open_sheet(files[0], None, silent) as opened:
+                return _role(opened.sheet)
+    except IdcoreError:
+        return "view"
+
+
+def _role(sheet: Sheet) -> Role:
+    layout = recognise(sheet)
+    if layout.one_sample or layout is SAMPLE_SHEET:
+        return "sample"
+    if layout is GEO:
+        return "view" if sheet.head else "clinical"
+    if layout is GCT or layout.values:
+        return "view"
+    of_features = bool(FEATURE_HEADER.fullmatch(word(sheet.header[0])))
+    labels = [*sheet.header[1:300], *(row[0] for row in sheet.head)]
+    # One such word may be a gene: OS, AGE.
+    clues = sum(looks_clinical([label]) for label in labels)
+    if not of_features and (clues > 2 or (clues and len(sheet.header) <= 20 and layout is TABLE)):
+        return "clinical"
+    columns = list(zip(*(row[1:100] for row in sheet.head), strict=False))
+    if layout is TABLE and not of_features and 2 * sum(map(is_text, columns)) > len(columns):
+        return "clinical"
+    return "sample" if len(choose_columns(sheet, layout, None).values) == 1 else "view"

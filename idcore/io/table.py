@@ -21,3 +21,8 @@ class Table:
     sheets: tuple[str, ...] = ()
     modalities: tuple[str, ...] = ()
     part: str | None = None  # the sheet or modality that was read
+
+
+def describe(layout: str, file_format: str) -> str:
+    """A table's `layout`, such as "MaxQuant (Excel)"."""
+    return f"{layout} ({file_format})" if file_format else layout

@@ -1,0 +1,94 @@
+"""AnnData (.h5ad) and MuData (.h5mu). Only X, obs and var are read."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from idcore.errors import IdcoreError
+from idcore.io.files import File, damaged
+from idcore.io.formats import Opened, frame_sheet
+from idcore.io.layouts import Layout, find
+from idcore.io.limits import check_samples, check_shape
+from idcore.io.matrix import Matrix
+from idcore.io.names import SYMBOL_HEADER, some, tidy, word
+from idcore.io.numbers import BadCell
+
+
+def read_annotated(file: File, modality: str | None, dtype: type[np.floating]) -> Matrix:
+    with _open(file, modality) as (_, group, modalities, part):
+        stored = group["X"]
+        shape = [int(length) for length in stored.attrs.get("shape", getattr(stored, "shape", ()))]
+        check_samples(file.name, shape[0])
+        check_shape(file.name, *shape)
+        values = _element(stored).astype(dtype, copy=False)
+        values = values if isinstance(values, np.ndarray) else values.toarray()
+        samples, features = _element(group["obs"]), _element(group["var"])
+        rows, columns = tidy(map(str, samples.index)), tidy(map(str, features.index))
+        values = values.reshape(len(rows), len(columns))
+    if (infinite := np.isinf(values)).any():
+        row, column = divmod(int(infinite.argmax()), len(columns))
+        raise IdcoreError(
+            f"{file.name}, sample '{rows[row]}', feature '{columns[column]}': "
+            + BadCell(str(values[row, column]), 0).problem
+        )
+    named = find((SYMBOL_HEADER.pattern, "featurename"), [word(name) for name in features.columns])
+    return Matrix(
+        file.name,
+        values,
+        rows,
+        columns,
+        Layout("MuData" if modalities else "AnnData", samples_in="rows"),
+        symbols=tidy(map(str, features.iloc[:, min(named)])) if named else [],
+        modalities=modalities,
+        part=part,
+    )
+
+
+def open_observations(file: File, modality: str | None) -> Opened:
+    """The sample annotations: those of the whole file, or else those of the modality."""
+    with _open(file, modality) as (root, group, modalities, _):
+        frame: pd.DataFrame = _element(root["obs"])
+        if frame.columns.empty or modality:
+            frame = _element(group["obs"])
+        frame.insert(0, "sample", frame.index, allow_duplicates=True)
+    return Opened(frame_sheet(file.name, frame), "MuData" if modalities else "AnnData")
+
+
+@contextmanager
+def _open(file: File, modality: str | None) -> Iterator[tuple[Any, Any, tuple[str, ...], Any]]:
+    """The root, the group to read, the modalities on offer and the one chosen."""
+    import h5py
+
+    with file.open(2**16) as stream, h5py.File(stream) as root:
+        try:
+            modalities = tuple(root.get("mod", ()))
+            if modalities and modality is None:
+                modality = next((m for m in modalities if m.lower() == "rna"), modalities[0])
+            if modalities and modality not in modalities:
+                raise IdcoreError(
+                    f"{file.name} has no modality '{modality}'. Choose one of {some(modalities)}.",
+                    "modality",
+                    modalities,
+                )
+            group = root["mod"][modality] if modalities else root
+            if not {"X", "obs", "var"} <= set(group):
+                raise IdcoreError(
+                    f"{file.name} lacks X, obs or var. Save it as .h5ad or .h5mu, with the "
+                    "values in X."
+                )
+            yield root, group, modalities, modality if modalities else None
+        except IdcoreError:
+            raise
+        except Exception as error:  # anndata has no one error for a malformed element
+            raise damaged(file.name, error) from None
+
+
+def _element(stored: Any) -> Any:
+    import anndata
+
+    with warnings.catch_warnings(action="ignore", category=anndata.OldFormatWarning):
+        return anndata.io.read_elem(stored)

@@ -1,0 +1,222 @@
+"""A sheet to a clinical table: a row a sample, each column numbers or text."""
+
+import re
+from collections.abc import Collection, Sequence
+from itertools import islice
+
+import numpy as np
+import pandas as pd
+
+from idcore.errors import IdcoreError
+from idcore.io.formats import Opened
+from idcore.io.layouts import GEO, Layout, find, recognise
+from idcore.io.limits import check_shape
+from idcore.io.names import (
+    PLAIN_HEADER,
+    SAMPLE_HEADER,
+    distinct,
+    repeats_note,
+    some,
+    tidy,
+    word,
+)
+from idcore.io.numbers import BadCell, NumberReader, is_missing, is_number, is_word
+from idcore.io.orientation import like_samples, shared
+from idcore.io.settings import Axis, ReadOptions
+from idcore.io.sheet import Sheet
+from idcore.io.table import Table, describe
+
+Cells = list[list[str]]  # a header, then rows
+
+_CLINICAL = re.compile(
+    r"(demographic|diagnoses)?(age(at\w+|years)?|sex|gender|race|\w*stage|grade|\w*status|event"
+    r"|os(event|time|days|months)?|\w*survival\w*|time|daysto\w+|dead|death|outcome|batch)"
+)
+_UNKNOWN = {"unknown", "not reported", "not available", "not applicable"}
+_SECOND_HEADER = re.compile(r"CDE_ID:.*|bcr_patient_(uuid|barcode)|Composite Element REF")
+
+
+def looks_clinical(names: Sequence[str]) -> bool:
+    return any(_CLINICAL.fullmatch(word(name)) for name in names[:300])
+
+
+def read_table(
+    source: str, opened: Opened, options: ReadOptions, known_ids: Collection[str]
+) -> Table:
+    sheet = opened.sheet
+    layout = recognise(sheet)
+    cells = _geo_annotations(sheet) if layout is GEO else _cells(sheet)
+    axis = options.samples_in or layout.samples_in or _samples_axis(cells, known_ids)
+    if axis == "columns" and layout is not GEO:
+        cells = [list(row) for row in zip(*cells, strict=True)]
+    header, *rows = cells
+    if not rows:
+        raise IdcoreError(f"{sheet.name} has a header but no rows. Export it again.")
+    columns = list(zip(*rows, strict=True))
+    sheet.header = header
+    if options.id_column is not None:
+        ids = sheet.column(options.id_column)
+    else:
+        ids = _id_column(sheet, layout, columns, known_ids)
+    rows = [row for row in rows if not sheet.leaves_out(row[ids])]
+    if nameless := [row for row in rows if not row[ids]]:
+        sheet.notes.append(f"Rows without an ID were left out: {len(nameless):,}.")
+        rows = [row for row in rows if row[ids]]
+    if not rows:
+        raise IdcoreError(f"Column {ids + 1} of {sheet.name} is empty. Put the sample IDs in it.")
+    if layout.one_row_a_patient:
+        rows = _one_row_each(sheet, rows, ids)
+    columns = list(zip(*rows, strict=True))
+    samples, repeats = distinct(columns[ids])
+    kept = [c for c, name in enumerate(header) if c != ids and (name or (c and any(columns[c])))]
+    names, renamed = distinct([header[column] or f"column {column + 1}" for column in kept])
+    reader = NumberReader(sheet.separator, options.decimal)
+    reader.learn("\n".join(cell for column in kept for cell in set(columns[column])))
+    values = {
+        name: _typed(sheet, name, columns[column], samples, reader)
+        for name, column in zip(names, kept, strict=True)
+    }
+    if ids:
+        sheet.notes.append(f"The sample IDs come from the column '{header[ids]}'.")
+    notes = sheet.account() + repeats_note("IDs", repeats) + repeats_note("columns", renamed)
+    return Table(
+        pd.DataFrame(values, pd.Index(samples, name="sample")),
+        source,
+        describe(layout.name, opened.format),
+        axis,
+        repeats=repeats,
+        notes=tuple(notes),
+        sheets=opened.sheets,
+        part=opened.part,
+    )
+
+
+def _cells(sheet: Sheet) -> Cells:
+    if not any(sheet.header):
+        raise IdcoreError(f"{sheet.name} has no header. Add a first row that names the columns.")
+    # Editors trim the tabs of empty cells from the ends of lines.
+    needed = 1 if sheet.separator == "\t" else max(c for c, n in enumerate(sheet.header) if n) + 1
+    lines = islice(sheet.lines(), sheet.gct[1]) if sheet.gct else sheet.lines()
+    cells = [sheet.header]
+    for row in filter(None, (sheet.row(line, needed) for line in lines)):
+        if len(cells) > 3 or not _SECOND_HEADER.fullmatch(row[0]):
+            cells.append(tidy(row))
+        check_shape(sheet.name, len(cells), len(row))
+    return [row[:1] + row[1 + sheet.gct[0] :] for row in cells] if sheet.gct else cells
+
+
+def _geo_annotations(sheet: Sheet) -> Cells:
+    """Titles, sources and `key: value` characteristics, which need not line up across samples."""
+    samples = [sample for sample in sheet.header[1:] if sample]
+    columns: dict[str, list[str]] = {"sample": samples}
+    for line in sheet.comments:
+        field, *cells = tidy(sheet.cells(line))
+        if not re.match(r"!Sample_(title|source_name|characteristics|platform_id)", field):
+            continue
+        for position, cell in enumerate(cells[: len(samples)]):
+            key, colon, value = cell.partition(":")
+            if not (colon and "characteristics" in field):
+                key, value = field.removeprefix("!Sample_"), cell
+            if cell:
+                column = columns.setdefault(key.strip(), [""] * len(samples))
+                if column is not samples:
+                    column[position] = "; ".join(filter(None, [column[position], value.strip()]))
+    return [list(columns), *map(list, zip(*columns.values(), strict=True))]
+
+
+def _samples_axis(cells: Cells, known_ids: Collection[str]) -> Axis:
+    """Rows, as nearly always, unless the header is what holds the IDs."""
+    header, first = cells[0][1:], [row[0] for row in cells[1:]]
+    if looks_clinical(header):
+        return "rows"
+    across = shared(header, known_ids) > max(0.3, shared(first, known_ids))
+    by_look = like_samples(header) > max(0.8, like_samples(first)) or looks_clinical(first)
+    return "columns" if across or by_look else "rows"
+
+
+def _id_column(
+    sheet: Sheet, layout: Layout, columns: Sequence[Sequence[str]], known_ids: Collection[str]
+) -> int:
+    """The column that the views share, or else the one that best tells the rows apart."""
+    words = [word(name) for name in sheet.header]
+    if declared := find(layout.ids, words):
+        return min(declared, key=lambda column: is_missing(columns[column][0]))
+
+    def merit(column: int) -> tuple[bool, bool, bool, int, bool]:
+        cells = set(columns[column]) - {""}
+        named = bool(SAMPLE_HEADER.fullmatch(words[column])) or words[column] == "id"
+        text = any(map(is_word, cells))
+        varied = 2 * len(cells) > len(columns[column])
+        plain = column == 0 and bool(PLAIN_HEADER.fullmatch(words[0]))
+        leading = column == 0 and varied and not _CLINICAL.fullmatch(words[0])
+        plausible = named or (text and (leading or (varied and like_samples(list(cells)) > 0.8)))
+        # Ages and row numbers can equal numeric IDs by chance.
+        matched = (named or plain or (text and varied)) and shared(cells, known_ids) > 0.3
+        usable = plausible or matched or plain or (leading and len(cells) == len(columns[0]))
+        return usable, matched, plausible, len(cells), column == 0 and text
+
+    merits = [merit(column) for column in range(min(len(columns), 300))]
+    best = merits.index(max(merits))
+    if not merits[best][0]:
+        raise IdcoreError(
+            f"No column of {sheet.name} looks like sample IDs: the first, '{sheet.header[0]}', "
+            f"has {some(columns[0], 3)}. Add the IDs, or choose the column that holds them.",
+            "id_column",
+            sheet.header[:200],
+        )
+    return best
+
+
+def _one_row_each(sheet: Sheet, rows: Cells, ids: int) -> Cells:
+    """GDC repeats a patient for each treatment and diagnosis. The primary disease counts."""
+    primary = find((".*diagnosisisprimarydisease",), [word(name) for name in sheet.header])
+    patients: dict[str, Cells] = {}
+    for row in rows:
+        patients.setdefault(row[ids], []).append(row)
+    merged = []
+    for own in patients.values():
+        own = [row for row in own if any(row[c].lower() == "true" for c in primary)] or own
+        merged.append(
+            [next((c for c in cells if not is_missing(c)), "") for cells in zip(*own, strict=True)]
+        )
+    if len(merged) < len(rows):
+        sheet.notes.append(
+            f"{len(rows):,} rows became {len(merged):,}, one a patient, with the first value "
+            "that each column gives."
+        )
+    return merged
+
+
+def _typed(
+    sheet: Sheet, name: str, cells: Sequence[str], samples: list[str], reader: NumberReader
+) -> np.ndarray:
+    """Numbers if every filled cell is one, else text. Codes such as 007 stay text."""
+    spellings = set(cells)
+    gaps = {cell for cell in spellings if is_missing(cell) or cell.lower() in _UNKNOWN}
+    numbers = set(filter(is_number, spellings))
+    coded = SAMPLE_HEADER.fullmatch(word(name)) or any(re.match(r"0\d", cell) for cell in numbers)
+    odd = [row for row, cell in enumerate(cells) if cell not in gaps and cell not in numbers]
+    if not coded and not odd and (numbers or all(map(is_missing, gaps))):
+        try:
+            values = reader.read("".join("\n" if c in gaps else c + "\n" for c in cells))
+        except BadCell as bad:
+            if bad.ambiguous:
+                raise IdcoreError(
+                    f"{sheet.name}, sample '{samples[bad.position]}', column '{name}': "
+                    + bad.problem,
+                    "decimal",
+                    (".", ","),
+                ) from None
+            odd = [bad.position]
+        else:
+            whole = (np.abs(values) < 2**53).all() and (values == values.round()).all()
+            return values.astype(np.int64) if whole else values
+    if odd and not coded and 5 * len(odd) <= sum(cell in numbers for cell in cells):
+        sheet.notes.append(
+            f"The column '{name}' was kept as text, because sample '{samples[odd[0]]}' has "
+            f"{some([cells[odd[0]]])} among its numbers."
+        )
+    # Among categories, "None" can be a treatment and "-" the opposite of "+".
+    meant = {"None", "none", "NONE"} | ({"-"} if "+" in spellings else set())
+    missing = set(filter(is_missing, gaps)) - meant
+    return np.array([np.nan if cell in missing else cell for cell in cells], object)

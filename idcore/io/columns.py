@@ -1,0 +1,174 @@
+"""Which of a view's columns hold the IDs, the values and the annotations."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from idcore.errors import IdcoreError
+from idcore.io.layouts import COUNTS, STAR, Layout, find
+from idcore.io.names import (
+    FEATURE_HEADER,
+    PLAIN_HEADER,
+    SAMPLE_HEADER,
+    SYMBOL_HEADER,
+    is_summary,
+    names_ids,
+    some,
+    word,
+)
+from idcore.io.numbers import is_missing, is_number, is_word
+from idcore.io.sheet import Sheet
+
+# Annotations that may hold numbers or gaps, so that only their header gives them away.
+_ANNOTATION = re.compile(
+    r"chr|chrom|chromosome(name)?|seqnames?|strand|cytoband|description|gene(bio)?type|biotype"
+    r"|(gene|tx|chrom|exon|transcript)?(start|end|stop|length|width)(position|bp)?|pos|position"
+    r"|mapinfo|genomiccoordinate|gweight|gcontent|basemean"
+)
+_EDGE = 40  # annotations lie within this many columns of either end
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Positions in the header."""
+
+    ids: int
+    values: Sequence[int]
+    names: list[str]  # of the values
+    annotations: list[int]  # kept as text
+    guessed: list[int]  # annotations known only by their first rows, to be checked on them all
+    symbols: int | None
+    flags: dict[int, str]
+
+
+def choose_columns(sheet: Sheet, layout: Layout, id_column: str | None) -> Columns:
+    """Also moves the sheet past any rows that extend its header."""
+    header = sheet.header
+    if not any(header):
+        if layout not in (STAR, COUNTS):
+            raise IdcoreError(
+                f"{sheet.name} has no header. Add a first row that names the columns."
+            )
+        if layout is STAR:
+            sheet.notes.append("Of STAR's three counts, the unstranded one was read.")
+        return Columns(0, [1], [""], [], [], None, {})
+
+    described, chosen = header, None
+    if sheet.gct:
+        sheet.skip(sheet.gct[1])
+        chosen = {column: header[column] for column in range(1 + sheet.gct[0], len(header))}
+    elif layout.measures and sheet.head and all(map(is_word, sheet.head[0][1:_EDGE])):
+        described = sheet.head[0]
+        sheet.skip(1)
+        measures = find(layout.measures, [word(name) for name in described[1:]])
+        chosen = {column + 1: header[column + 1] for column in measures}
+        sheet.notes.append(f"The values are '{described[min(chosen)]}'.")
+    elif matches := find(layout.values, header):
+        chosen = {column: match[match.re.groups] for column, match in matches.items()}
+        sheet.notes.append(f"The values come from {some((header[c] for c in chosen), 2)}.")
+
+    if chosen is None:
+        named, guessed = _annotations(sheet)
+        others = sorted(named + guessed)
+    else:
+        guessed, others = [], [column for column in range(len(header)) if column not in chosen]
+    words = [word(described[column]) for column in others]
+
+    def first(*patterns: str) -> int | None:
+        return next((others[position] for position in find(patterns, words)), None)
+
+    ids = sheet.column(id_column) if id_column is not None else first(*layout.ids)
+    if ids is None:
+        ids = _id_column(sheet, others)
+    symbols = first(SYMBOL_HEADER.pattern, "gene", *(["description"] if sheet.gct else []))
+    flags = {c: reason for pattern, reason in layout.flags if (c := first(pattern)) is not None}
+
+    if chosen is None:
+        annotations = [column for column in others if column != ids]
+        left_out = {ids, *others}
+        values = [column for column in range(len(header)) if column not in left_out]
+        names = [header[column] for column in values]
+        if shown := [header[column] for column in annotations if header[column]]:
+            sheet.notes.append(f"These columns are annotations, not values: {some(shown, 12)}.")
+    else:
+        annotations = [column for column in (symbols, *flags) if column is not None]
+        values, names = list(chosen), list(chosen.values())
+    if not values:
+        raise IdcoreError(
+            f"{sheet.name} has no column of numbers. A view is a table of measurements; give a "
+            "table of patient details as the clinical table."
+        )
+    return Columns(
+        ids, values, names, annotations, [c for c in guessed if c != ids], symbols, flags
+    )
+
+
+def is_text(cells: Sequence[str]) -> bool:
+    """One word among numbers, or the same few again and again, is a fault and no annotation."""
+    return len(set(filter(is_word, set(cells)))) > sum(map(is_number, cells))
+
+
+def _annotations(sheet: Sheet) -> tuple[list[int], list[int]]:
+    """The columns at either end that are annotations by their header, and by their content."""
+    header, width = sheet.header, len(sheet.header)
+    named, guessed = set(), set()
+    for end in (range(min(width, _EDGE)), range(width - 1, max(width - _EDGE, 0), -1)):
+        for column in end:
+            name, cells = word(header[column]), [row[column] for row in sheet.head]
+            if column and not name:
+                guessed.add(column)
+            elif _named_as_annotation(header, column, cells):
+                named.add(column)
+            elif is_text(cells):
+                guessed.add(column)
+            elif column and not all(map(is_missing, cells)):
+                break
+    return sorted(named), sorted(guessed)
+
+
+def _named_as_annotation(header: list[str], column: int, cells: list[str]) -> bool:
+    name = word(header[column])
+    if is_summary(header[column]) or (column == 0 and PLAIN_HEADER.fullmatch(name)):
+        return True
+    # Beside samples, "length" is something measured.
+    of_features = _ANNOTATION.fullmatch(name) and not SAMPLE_HEADER.fullmatch(word(header[0]))
+    of_ids = FEATURE_HEADER.fullmatch(name) or SAMPLE_HEADER.fullmatch(name)
+    return bool(of_features or (of_ids and not _has_fractions(cells)))
+
+
+def _has_fractions(cells: Sequence[str]) -> bool:
+    return any(is_number(cell) and re.search(r"[.,]\d*[1-9]", cell) for cell in cells)
+
+
+def _id_column(sheet: Sheet, annotations: list[int]) -> int:
+    """The first column, unless it holds row numbers or values."""
+    header = sheet.header
+    first = [row[0].strip() for row in sheet.head]
+    if any(map(is_word, first)) and (0 in annotations or not annotations):
+        return 0
+    unnamed = PLAIN_HEADER.fullmatch(word(header[0])) and word(header[0])[:2] != "id"
+    if 0 in annotations and not unnamed:
+        return 0
+    for column in annotations:
+        cells = [row[column] for row in sheet.head]
+        if column and header[column] and (names_ids(header[column]) or _all_differ(cells)):
+            return column
+    if 0 in annotations or any(map(is_word, first)):
+        return 0
+    if len(set(first)) == len(first) and not _has_fractions(first) and _is_sorted(first):
+        return 0
+    raise IdcoreError(
+        f"The first column of {sheet.name}, '{header[0]}', holds numbers that do not look like "
+        "IDs. Add a column of IDs, or choose the one that holds them.",
+        "id_column",
+        header[:200],
+    )
+
+
+def _all_differ(cells: Sequence[str]) -> bool:
+    return len(set(cells)) > 0.9 * len(cells)
+
+
+def _is_sorted(cells: list[str]) -> bool:
+    """As serial numbers are, or else all of one length, as codes are."""
+    return cells == sorted(cells, key=lambda c: (len(c), c)) or len(set(map(len, cells))) == 1

@@ -1,0 +1,47 @@
+"""How large a file may be. Sizes are checked as early as they are known."""
+
+from idcore.errors import IdcoreError
+
+MAX_BYTES = 2**31  # of one file or archive, unpacked
+MAX_SAMPLES = 5_000
+MAX_FEATURES = 1_000_000
+MAX_VALUES = 500_000_000
+MAX_LINE = 100 * MAX_FEATURES  # characters
+
+
+def check_size(name: str, size: int) -> None:
+    if size > MAX_BYTES:
+        raise IdcoreError(
+            f"{name} is larger than the limit of {MAX_BYTES / 2**30:g} GB a file, unpacked. Keep "
+            "fewer features or decimals. If it should be smaller, its download was cut short."
+        )
+
+
+def check_text(name: str, lines: int, line_length: int) -> None:
+    """Bounds the work on text that is all empty lines, or has no line end."""
+    if lines > 3 * MAX_FEATURES or line_length >= MAX_LINE:
+        raise IdcoreError(
+            f"{name} has more or longer lines than the limit of {MAX_FEATURES:,} features "
+            "allows. Keep fewer, such as the most variable."
+        )
+
+
+def check_shape(name: str, rows: int, columns: int) -> None:
+    """Refuse a table that is too large whichever way round it lies, even if only part is read."""
+    check_samples(name, min(rows, columns))
+    if max(rows, columns) > MAX_FEATURES:
+        raise IdcoreError(
+            f"{name} has more {'rows' if rows > columns else 'columns'} than the limit of "
+            f"{MAX_FEATURES:,} features. Keep fewer, such as the most variable."
+        )
+    if rows * columns > MAX_VALUES:
+        raise IdcoreError(
+            f"{name} holds more than the limit of {MAX_VALUES:,} values. Keep fewer features."
+        )
+
+
+def check_samples(name: str, samples: int) -> None:
+    if samples > MAX_SAMPLES:
+        raise IdcoreError(
+            f"{name} has more than the limit of {MAX_SAMPLES:,} samples. Keep one cohort's samples."
+        )

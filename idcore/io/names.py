@@ -1,0 +1,88 @@
+"""What headers and IDs say about a table, and how names are made distinct."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+# These four match a header's `word`.
+SAMPLE_HEADER = re.compile(
+    r"(bcr|tcga|geo)?(sample|patient|subject|participant|case|donor|individual|specimen|aliquot"
+    r"|cellline|barcode|submitter)s?(submitter)?(ids?|names?|barcode|identifier|code|no|number)?"
+    r"|geoaccession|pid"
+)
+SYMBOL_HEADER = re.compile(
+    r"(pr|pg|external|official)?(gene|hugo|hgnc|mgi)(symbol|name)s?|symbols?|genesym"
+)
+FEATURE_HEADER = re.compile(
+    SYMBOL_HEADER.pattern + r"|(ensembl|entrez|ncbi|uniprot|refseq)?(gene|transcript|protein|probe"
+    r"|probeset|feature|mirna|cpg|peptide|metabolite|compound|antibody|locus|target|tracking)s?"
+    r"(ids?|names?)?|(ensembl|entrez|uniprot|refseq)(ids?)?|idref|ilmnid|compositeelementref"
+)
+PLAIN_HEADER = re.compile(r"|ids?|names?|identifier|index|x|unnamed0|rownames?|indexlevel0")
+
+_SUMMARY = re.compile(
+    r"(__)?(no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)"
+    r"|N_(unmapped|multimapping|noFeature|ambiguous)|((grand )?totals?|sum|mean|average):?",
+    re.IGNORECASE,
+)
+_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+_DATE = re.compile(
+    rf"\n(\d\d?[-. ]{_MONTH}(?:-\d+)?|{_MONTH}-\d\d|\d{{4}}-\d\d-\d\d(?: 00:00:00)?"
+    r"|\d\d?[/.]\d\d?[/.]\d{2,4})(?=\n)",
+    re.IGNORECASE,
+)
+
+
+def word(header: str) -> str:
+    """A header without its case and punctuation, which R and people change freely."""
+    return re.sub(r"[\W_]+", "", header.lower())
+
+
+def names_ids(header: str) -> bool:
+    """Whether a column with this header is meant to hold IDs."""
+    return any(p.fullmatch(word(header)) for p in (SAMPLE_HEADER, FEATURE_HEADER, PLAIN_HEADER))
+
+
+def is_summary(label: str) -> bool:
+    """A row of totals, or of the reads that a counting program gave to no gene."""
+    return _SUMMARY.fullmatch(label) is not None
+
+
+def tidy(cells: Iterable[str]) -> list[str]:
+    """Without padding, and with each accent written in one way."""
+    return [unicodedata.normalize("NFC", cell.strip().strip("\0")) for cell in cells]
+
+
+def distinct(names: Sequence[str]) -> tuple[list[str], dict[str, str]]:
+    """Number each repeat, as in `TP53 (2)`. Also maps the new names to the old."""
+    taken = set(names)
+    if len(taken) == len(names):
+        return list(names), {}
+    seen: Counter[str] = Counter()
+    result, renamed = [], {}
+    for name in names:
+        seen[name] += 1
+        new = name
+        if seen[name] > 1:
+            while (new := f"{name} ({seen[name]})") in taken:
+                seen[name] += 1
+            renamed[new] = name
+        result.append(new)
+    return result, renamed
+
+
+def dates_among(names: Sequence[str]) -> list[str]:
+    return _DATE.findall("\n" + "\n".join(names) + "\n")
+
+
+def some(names: Iterable[str], count: int = 5) -> str:
+    """The first few names, for a message."""
+    unique = list(dict.fromkeys(names))
+    shown = ", ".join(f"'{name[:60]}'" for name in unique[:count])
+    return shown + (f" and {len(unique) - count:,} more" if len(unique) > count else "")
+
+
+def repeats_note(kind: str, renamed: dict[str, str]) -> list[str]:
+    note = f"Repeated {kind} were kept under numbered names: {some(renamed)}."
+    return [note] if renamed else []

@@ -1,0 +1,156 @@
+"""Cells to numbers: the spellings of "missing", decimal marks and thousands separators."""
+
+import re
+from collections import Counter
+from itertools import islice
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import csv
+
+_GAPS = (
+    *("", "NA", "N/A", "N.A.", "#N/A", "#NA", "<NA>", "NaN", "-NaN", "NaT", "NULL", "\\N", "None"),
+    *("missing", "Filtered", ".", "-", "–", "—", "--", "'--", "---", "?"),
+    *("[Not Available]", "[Not Applicable]", "[Not Evaluated]", "[Unknown]", "[Discrepancy]"),
+)
+MISSING = frozenset(gap.lower() for gap in _GAPS)
+_NULLS = sorted({*_GAPS, *MISSING, *map(str.upper, _GAPS)})
+
+_OTHER = {".": ",", ",": "."}
+_NOTATIONS = {
+    mark: re.compile(
+        rf"[-+−]?(?:(?:\d+(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?"
+        rf"|[1-9]\d{{0,2}}(?:[{other}'’ \xa0\u202f]\d{{3}})+(?:[{mark}]\d*)?)",
+        re.ASCII,
+    )
+    for mark, other in _OTHER.items()
+}
+_MARKED = re.compile(r"^[^.,\n]*[.,].*", re.MULTILINE)
+_WHOLE = re.compile(r"^ *-?[1-9]\d* *$", re.MULTILINE)
+_INFINITE = re.compile(r"[-+]?inf(inity)?", re.IGNORECASE)
+_LOGICAL = {"true": "1", "false": "0"}
+
+
+def is_missing(cell: str) -> bool:
+    return cell.strip().lower() in MISSING
+
+
+def is_number(cell: str) -> bool:
+    """In either notation. Infinity counts, so that it is refused and not taken for a word."""
+    cell = cell.strip()
+    return bool(_marks(cell) or _INFINITE.fullmatch(cell))
+
+
+def is_word(cell: str) -> bool:
+    return not (is_missing(cell) or is_number(cell) or cell.strip().lower() in _LOGICAL)
+
+
+def _marks(cell: str) -> list[str]:
+    """The decimal marks under which the cell is a number."""
+    return [mark for mark, notation in _NOTATIONS.items() if notation.fullmatch(cell)]
+
+
+class BadCell(Exception):
+    """The cell at `position` is no finite number, or could be two (`ambiguous`)."""
+
+    def __init__(self, text: str, position: int, ambiguous: bool = False):
+        self.cell = text.split("\n", position + 1)[position].strip()
+        self.position = position
+        self.ambiguous = ambiguous
+
+    @property
+    def problem(self) -> str:
+        if self.ambiguous:
+            mark = "comma" if "," in self.cell else "point"
+            return (
+                f"'{self.cell}' is ambiguous, as its {mark} may mark decimals or thousands. "
+                "Say which decimal mark the file uses."
+            )
+        return (
+            f"'{self.cell[:60]}' is not a finite number. "
+            "Correct it, or leave the cell empty if the value is missing."
+        )
+
+
+class NumberReader:
+    """Reads one file's numbers, given as text with one cell a line.
+
+    As a single column, a table of any width parses at full speed. The decimal mark is settled
+    by the first numbers that can be read in only one way.
+    """
+
+    def __init__(self, separator: str, decimal: str | None):
+        self.separator = separator
+        self.decimal = decimal
+        self.groups_thousands = decimal is not None
+
+    def learn(self, text: str) -> None:
+        """Settle the notation as far as the cells prove it."""
+        cells = (match[0].strip() for match in _MARKED.finditer(text))
+        readings = ((cell, _marks(cell)) for cell in cells)
+        proofs = list(islice(((c, marks[0]) for c, marks in readings if len(marks) == 1), 200))
+        if proofs and self.decimal is None:
+            self.decimal = Counter(mark for _, mark in proofs).most_common(1)[0][0]
+        self.groups_thousands |= any(m == self.decimal and _OTHER[m] in c for c, m in proofs)
+
+    def read(self, text: str, dtype: type[np.floating] = np.float64) -> np.ndarray:
+        """Every cell must end with a line break. Raises BadCell."""
+        mark = self.decimal or self._settle(text)
+        try:
+            values = _parse(text, mark)
+        except pa.ArrowInvalid:
+            values = _parse(self._tidied(text, mark), ".")
+        with np.errstate(over="ignore"):
+            values = values.astype(dtype, copy=False)
+        if (infinite := np.isinf(values)).any():
+            raise BadCell(text, int(infinite.argmax()))
+        return values
+
+    def _settle(self, text: str) -> str:
+        if "," not in text and (self.separator == "," or "." not in text):
+            return "."
+        self.learn(text)
+        if self.decimal:
+            return self.decimal
+        usual = "," if self.separator == ";" else "."
+        # Beside whole numbers such as 987, 1.234 may well be a thousand and more.
+        suspects = _OTHER[usual] + (usual if _WHOLE.search(text) and self.separator != "," else "")
+        marked = [match for match in _MARKED.finditer(text) if _marks(match[0].strip())]
+        for match in marked:
+            if any(mark in match[0] for mark in suspects):
+                raise BadCell(text, text.count("\n", 0, match.start()), ambiguous=True)
+        if marked:
+            self.decimal = usual
+        return usual
+
+    def _tidied(self, text: str, mark: str) -> str:
+        """The cells in plain notation. Slow, so only for text that the parser turned down."""
+        cells = text.split("\n")
+        if not self.groups_thousands:
+            self.learn("\n".join(cell for cell in cells if _OTHER[mark] in cell))
+        plain = str.maketrans(mark + "−", ".-", _OTHER[mark] + "'’ \xa0\u202f")
+        tidy = {}
+        for cell in dict.fromkeys(cells):
+            bare = cell.strip()
+            marks = _marks(bare)
+            if is_missing(bare) or bare.lower() in _LOGICAL:
+                tidy[cell] = _LOGICAL.get(bare.lower(), "")
+            elif mark not in marks:
+                raise BadCell(text, cells.index(cell))
+            elif _OTHER[mark] in bare and len(marks) == 2 and not self.groups_thousands:
+                raise BadCell(text, cells.index(cell), ambiguous=True)
+            else:
+                tidy[cell] = bare.translate(plain)
+        return "\n".join(map(tidy.__getitem__, cells))
+
+
+def _parse(text: str, decimal: str) -> np.ndarray:
+    table = csv.read_csv(
+        pa.BufferReader(text.encode()),
+        csv.ReadOptions(column_names=["cell"]),
+        csv.ParseOptions(delimiter="\x1f", quote_char=False, ignore_empty_lines=False),
+        csv.ConvertOptions(
+            column_types={"cell": pa.float64()}, null_values=_NULLS, decimal_point=decimal
+        ),
+    )
+    return table["cell"].to_numpy()

@@ -1,0 +1,210 @@
+"""Lines of text to a header and rows. Every table but AnnData's is read through a Sheet."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+
+from idcore.errors import IdcoreError
+from idcore.io.limits import MAX_LINE, check_shape
+from idcore.io.names import is_summary, names_ids, some, tidy
+from idcore.io.numbers import is_number, is_word
+
+Line = tuple[int, str]  # with its number in the file
+
+_COMMENT = ("#", "!", "```", '"#', '"!')
+_GCT = re.compile(r'"?#1[.,][23]\b')
+_QUOTED = re.compile(r'"[^"]*"')
+_HEAD_LINES, _HEAD_CHARACTERS = 60, 300_000
+_GLANCE = 50  # cells of a row that show what kind of row it is
+
+csv.field_size_limit(MAX_LINE)  # MaxQuant's lists of spectra outgrow the default
+
+
+class Sheet:
+    """A table whose top has been looked at, and whose body can be read once.
+
+    `comments` are the marked lines above it, `header` names every column, and `head` holds
+    the first rows. A table that starts with its numbers has a header of empty names.
+    """
+
+    def __init__(self, name: str, lines: Iterable[str], separator: str | None = None):
+        self.name = name
+        self.notes: list[str] = []
+        self.comments: list[str] = []
+        self.summaries: list[str] = []
+        numbered = (line for line in enumerate(lines, 1) if line[1].strip(' \t,;"\xa0'))
+        top = self._take_top(numbered)
+        self.separator = separator or _find_separator([text for _, text in top])
+        check_shape(name, 0, top[-1][1].count(self.separator) // 2)
+        self._body = self._whole_records(chain(top, numbered))
+        self._top = list(islice(self._body, len(top)))
+        rows = [self.cells(text) for _, text in self._top]
+        self.header, start = self._find_header(rows)
+        check_shape(name, 0, len(self.header) - _GLANCE)
+        self._top = self._top[start:]
+        self.head = [row + [""] * (len(self.header) - len(row)) for row in rows[start:]]
+        self.gct = self._gct_shape()
+
+    def cells(self, text: str) -> list[str]:
+        if '"' not in text and self.separator != " ":
+            return text.split(self.separator)
+        return next(csv.reader([text], delimiter=self.separator, skipinitialspace=True))
+
+    def skip(self, rows: int) -> None:
+        """Pass over rows that belong to the header."""
+        self._top = list(islice(chain(self._top, self._body), rows, rows + max(len(self._top), 1)))
+        self.head = [self.cells(text) for _, text in self._top]
+        self.head = [row + [""] * (len(self.header) - len(row)) for row in self.head]
+
+    def lines(self) -> Iterator[Line]:
+        return chain(self._top, self._body)
+
+    def row(self, line: Line, needed: int) -> list[str] | None:
+        """A line's cells, at least `needed` of them its own; None for a comment or footnote."""
+        number, text = line
+        cells, width = self.cells(text), len(self.header)
+        lone = not any(cells[1:])
+        if text.startswith(_COMMENT) and (lone or len(cells) != width):
+            return None
+        if lone and cells[0].count(" ") > 2:
+            self.notes.append(f"Line {number} is a remark and was left out: {some(cells[:1])}.")
+            return None
+        if len(cells) < needed or any(cell.strip() for cell in cells[width:]):
+            raise IdcoreError(
+                f"{self.name}, line {number} ({some(cells[:1])}) has {len(cells):,} cells, but "
+                f"the header has {width:,}. Look there for a missing or stray separator, or "
+                "check that the file is complete."
+            )
+        return cells[:width] + [""] * (width - len(cells))
+
+    def leaves_out(self, label: str) -> bool:
+        """Whether the row with this label only sums up others. Those are recorded."""
+        if found := is_summary(label):
+            self.summaries.append(label)
+        return found
+
+    def account(self) -> list[str]:
+        summaries = f"Summary rows were left out: {some(self.summaries)}."
+        return self.notes + ([summaries] if self.summaries else [])
+
+    def column(self, name: str) -> int:
+        """The position of the column that the user chose for the IDs."""
+        if name not in self.header:
+            raise IdcoreError(
+                f"{self.name} has no column '{name}'. Choose the one that holds the IDs.",
+                "id_column",
+                self.header[:200],
+            )
+        return self.header.index(name)
+
+    def _take_top(self, lines: Iterator[Line]) -> list[Line]:
+        top: list[Line] = []
+        size = 0
+        for line in lines:
+            text = line[1]
+            after_gct_mark = not top and self.comments and _GCT.match(self.comments[-1])
+            if (
+                after_gct_mark
+                or text.startswith(("!S", "!s", '"!S', '"!s'))
+                or (text.startswith(_COMMENT) and not top)
+            ):
+                self.comments.append(text)
+                continue
+            top.append(line)
+            size += len(text)
+            if len(top) == _HEAD_LINES or size > max(_HEAD_CHARACTERS, 4 * len(text)):
+                break
+        if not top:
+            raise IdcoreError(f"{self.name} is empty. Export the table again.")
+        return top
+
+    def _whole_records(self, lines: Iterator[Line]) -> Iterator[Line]:
+        """Joins the lines that a quoted cell runs across."""
+        opened = re.compile(rf'(?:^|{self.separator}) *"(?:[^"]|"")*+$')
+        for number, text in lines:
+            if '"' in text and text.count('"') % 2 and opened.search(text):
+                for _, more in islice(lines, 100):
+                    text += " " + more
+                    if more.count('"') % 2:
+                        break
+                else:
+                    raise IdcoreError(
+                        f"{self.name}, line {number} opens a quotation mark that is never "
+                        "closed. Remove it."
+                    )
+            yield number, text
+
+    def _find_header(self, rows: list[list[str]]) -> tuple[list[str], int]:
+        """The column names, and the position of the first row below them."""
+        width = Counter(len(row) for row in reversed(rows) if len(row) > 1).most_common(1)
+        if not width:
+            raise IdcoreError(
+                f"{self.name} has only one column. It needs IDs and values, separated by "
+                "commas, tabs or semicolons."
+            )
+        # The corner cell may be empty, so it counts for every row.
+        filled = [len(row) - row[1:].count("") for row in rows]
+        usual = max(n for n, row in zip(filled, rows, strict=True) if len(row) == width[0][0])
+        start = 0
+        for position, (row, below) in enumerate(zip(rows, [*rows[1:], []], strict=True)):
+            if row[0].startswith(_COMMENT) and not _has_numbers(below):
+                continue
+            # R writes no name above the row names.
+            short = len(row) == len(below) - 1 == width[0][0] - 1 and (
+                _has_numbers(below) or not any(map(_has_numbers, rows[position + 1 :]))
+            )
+            if short and filled[position] == len(row) and (len(row) > 1 or " " not in row[0]):
+                start, rows = position, [*rows[:position], ["", *row], *rows[position + 1 :]]
+                break
+            if filled[position] > 0.7 * usual or (filled[position] > 1 and _has_numbers(below)):
+                start = position
+                break
+        header = tidy(rows[start])
+        if start:
+            self.notes.append(f"The table starts at line {self._top[start][0]}, below a title.")
+        if not _is_data(header, rows[start + 1 :]):
+            return header, start + 1
+        commented = tidy(self.cells(self.comments[-1].lstrip("# "))) if self.comments else []
+        return (commented if len(commented) == len(header) else [""] * len(header)), start
+
+    def _gct_shape(self) -> tuple[int, int] | None:
+        """The numbers of annotation columns and rows that a GCT file declares."""
+        if len(self.comments) < 2 or not _GCT.match(self.comments[0]):
+            return None
+        counts = [int(count) for count in re.findall(r"\d+", self.comments[1])]
+        return (counts[2], counts[3]) if len(counts) == 4 else (1, 0)
+
+
+def _has_numbers(row: list[str]) -> bool:
+    return any(map(is_number, row[1:_GLANCE]))
+
+
+def _is_data(first: list[str], rows: list[list[str]]) -> bool:
+    """Whether the top row holds values. Numbers alone do not prove it: IDs can be numbers."""
+    cells = first[1:_GLANCE]
+    if names_ids(first[0]) or not _has_numbers(first):
+        return False
+    if rows and all(is_word(a) == is_word(b) for a, b in zip(cells, rows[0][1:], strict=False)):
+        stems = {re.sub(r"\d+", "", row[0].strip())[:4] for row in rows}
+        return (
+            len(cells) == 1
+            or is_summary(first[0])
+            or len(set(cells)) < len(cells)
+            or any("." in cell for cell in cells)
+            or re.sub(r"\d+", "", first[0])[:4] in stems
+        )
+    return False
+
+
+def _find_separator(lines: list[str]) -> str:
+    """The one that splits the most lines, and the most evenly. Spaces are the last resort."""
+    lines = [_QUOTED.sub("", line) for line in lines]
+
+    def evenness(separator: str) -> int:
+        counts = Counter(count for line in lines if (count := line.count(separator)))
+        return counts.total() + max(counts.values(), default=0)
+
+    best = max("\t;,", key=evenness)
+    return " " if evenness(best) < min(len(lines), evenness(" ") / 2) else best
