@@ -1,7 +1,7 @@
 """Block analysis (Gliozzo et al. 2025): how the ID grows with the number of features."""
 
 from collections import deque
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,27 +10,20 @@ import pandas as pd
 
 from idcore.cohort.cleaning import clean_view, standardise
 from idcore.dimension.chunks import ChunkTable
-from idcore.dimension.curve import Stream, Survey, generator, survey
+from idcore.dimension.growth import LONG_BATCH, Snapshots, grow, towards
 from idcore.dimension.noise import SPECTRUM_SAMPLES, measure_noise
 from idcore.dimension.plan import with_plan, with_plateau
-from idcore.dimension.plateau import (
-    CURVES,
-    block_sizes,
-    curve_table,
-    published_plateau,
-    steady_plateau,
-)
-from idcore.dimension.result import BlockAnalysis, Estimate, counted
+from idcore.dimension.plateau import curve_table
+from idcore.dimension.result import BlockAnalysis, Estimate
 from idcore.dimension.settings import BlockSettings
 from idcore.dimension.steps import finish, reported
+from idcore.dimension.survey import survey
 from idcore.errors import IdcoreError
 from idcore.progress import Progress, silent, span
 
 DEFAULTS = BlockSettings()
 # Shares of the work done once the global ID is known, and once the curve is.
 _SURVEYED, _CURVED = 0.15, 0.85
-# Sizes in one pass over the chunk table. One that must be computed afresh takes more at once.
-_BATCH, _LONG_BATCH = 12, 48
 
 
 def block_analysis(
@@ -74,9 +67,9 @@ def iter_blocks(
     x = np.asarray(x, np.float32)
     empty = curve_table([], np.empty((0, settings.tries)))
     analysis = BlockAnalysis(len(x), x.shape[1], settings, seed, empty)
-    analysis = yield from _grow(x, analysis, names, jobs)
+    analysis = yield from _curve(x, analysis, names, jobs)
     if noise_floor:
-        noise = yield from reported(measure_noise(x, analysis, jobs), _at(analysis, 1))
+        noise = yield from reported(measure_noise(x, analysis, jobs), towards(analysis, 1))
         analysis = replace(analysis, noise=noise)
         if min(x.shape) > SPECTRUM_SAMPLES:
             note = f"Principal components were counted on {SPECTRUM_SAMPLES:,} random samples."
@@ -109,10 +102,10 @@ def block_curve(
         raise IdcoreError(f"Block sizes must lie between 1 and the {x.shape[1]:,} features.")
     found = finish(survey(_unit_scale(x), settings, seed, jobs), span(progress, 0, _SURVEYED))
     table, ids = ChunkTable(found.view, sizes), []
-    for start in range(0, len(sizes), _LONG_BATCH):
-        batch = sizes[start : start + _LONG_BATCH]
+    for start in range(0, len(sizes), LONG_BATCH):
+        batch = sizes[start : start + LONG_BATCH]
         ends = _SURVEYED + (1 - _SURVEYED) * np.array([start, start + len(batch)]) / len(sizes)
-        ids.append(finish(found.block_ids(table, batch), span(progress, *ends)))
+        ids.append(finish(found.block_ids(table, batch, settings.tries), span(progress, *ends)))
     return curve_table(sizes, np.vstack(ids))
 
 
@@ -123,56 +116,23 @@ def warm_up() -> None:
         deque(iter_blocks(stored, noise_floor=True, jobs=1))
 
 
-def _grow(
+def _curve(
     x: np.ndarray, analysis: BlockAnalysis, names: Sequence[str] | None, jobs: int | None
-) -> Generator[BlockAnalysis, None, BlockAnalysis]:
-    settings, seed = analysis.settings, analysis.seed
-    found = yield from reported(survey(x, settings, seed, jobs), _at(analysis, 0.8 * _SURVEYED))
-    analysis = replace(_with_duplicates(analysis, found, names), fraction=0.8 * _SURVEYED)
-    whole = yield from reported(found.global_id(), _at(analysis, _SURVEYED))
-    analysis = replace(analysis, global_id=whole.id, global_sd=whole.sd, fraction=_SURVEYED)
-    analysis = with_plateau(analysis, None)
-    yield analysis
-
-    sizes = block_sizes(analysis.samples - analysis.duplicates, analysis.features, whole.id)
-    table = ChunkTable(found.view, sizes[:_LONG_BATCH])
-    noise = generator(seed, Stream.CURVES).standard_normal((len(sizes), CURVES))
-    ids, plateau, needed = np.empty((0, settings.tries)), None, len(sizes)
-    while len(ids) < needed:
-        stop = min(len(ids) + (_BATCH if table.fits else _LONG_BATCH), needed)
-        fraction = max(analysis.fraction, _SURVEYED + (_CURVED - _SURVEYED) * stop / needed)
-        steps = found.block_ids(table, sizes[len(ids) : stop])
-        ids = np.vstack([ids, (yield from reported(steps, _at(analysis, fraction)))])
-        if analysis.features > analysis.samples:
-            steady = settings.rule == "steady"
-            plateau = steady_plateau(sizes, ids, noise) if steady else published_plateau(ids)
-            needed = min(plateau.blocks_needed, len(sizes)) if plateau else len(sizes)
-            ids = ids if steady else ids[:needed]
-        analysis = replace(analysis, blocks=curve_table(sizes, ids), fraction=fraction)
-        yield analysis
-    return with_plateau(analysis, plateau)
-
-
-def _at(analysis: BlockAnalysis, end: float) -> Callable[[float], BlockAnalysis]:
-    """Snapshots that only move the fraction done, towards `end`."""
-    start = analysis.fraction
-    return lambda fraction: replace(analysis, fraction=start + fraction * (end - start))
-
-
-def _with_duplicates(
-    analysis: BlockAnalysis, found: Survey, names: Sequence[str] | None
-) -> BlockAnalysis:
-    copies = np.flatnonzero(found.originals != np.arange(analysis.samples))
-    if not len(copies):
-        return analysis
-    if names is None:
-        names = [f"row {row + 1}" for row in range(analysis.samples)]
-    pairs = ", ".join(f"{names[copy]} = {names[found.originals[copy]]}" for copy in copies[:5])
-    note = (
-        f"Identical or nearly identical samples count once for the ID, which leaves out "
-        f"{counted(len(copies), 'sample')}: {pairs}{', and more' if len(copies) > 5 else ''}."
+) -> Snapshots:
+    """Apart from the noise floor, so that the packed view and its table are freed before it."""
+    steps = survey(x, analysis.settings, analysis.seed, jobs, names)
+    found = yield from reported(steps, towards(analysis, _SURVEYED))
+    analysis = replace(
+        analysis,
+        duplicates=len(found.copies),
+        notes=found.notes,
+        fraction=_SURVEYED,
+        **found.estimator.details,
     )
-    return replace(analysis, duplicates=len(copies), notes=(*analysis.notes, note))
+    whole = yield from reported(found.global_id(), towards(analysis, _SURVEYED))
+    analysis = with_plateau(replace(analysis, global_id=whole.id, global_sd=whole.sd), None)
+    yield analysis
+    return (yield from grow(found, analysis, _CURVED))
 
 
 def _as_text(labels: pd.Index) -> pd.Index:

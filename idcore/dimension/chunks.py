@@ -92,7 +92,15 @@ class ChunkTable:
         self.fits = 4 * view.padded**2 * len(self.edges) <= TABLE_BYTES
         self._kept: dict[int, np.ndarray] = {}
 
-    def draw_blocks(self, size: int, tries: int, rng: np.random.Generator) -> np.ndarray:
+    def draw_blocks(
+        self, sizes: Sequence[int], tries: int, rngs: Sequence[np.random.Generator]
+    ) -> np.ndarray:
+        """A row for each try of each size, which has its own generator."""
+        return np.vstack(
+            [self._draw(size, tries, rng) for size, rng in zip(sizes, rngs, strict=True)]
+        )
+
+    def _draw(self, size: int, tries: int, rng: np.random.Generator) -> np.ndarray:
         """Blocks of exactly `size` features: chunks in random order, and a run from the next.
 
         The features were shuffled, so each block is a uniformly random set of them.

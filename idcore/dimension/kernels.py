@@ -24,6 +24,7 @@ from idcore.dimension.lanes import (
     load,
     load_wide,
     magnitude,
+    prefetch,
     spread,
     store,
 )
@@ -43,7 +44,7 @@ def pack(x: np.ndarray, order: np.ndarray, tile: int, packed: np.ndarray) -> Non
     for position in range(len(order)):
         for lane in range(LANES):
             value = x[min(tile * LANES + lane, len(x) - 1), order[position]]
-            packed[tile, position, lane] = value if abs(value) > TINY else TINY
+            packed[tile, position, lane] = TINY if abs(value) < TINY else value
 
 
 @kernel
@@ -75,11 +76,14 @@ def _add_features(
     for column in range(0, min(SPAN, tiles * LANES - span * SPAN), 4):
         sample = span * SPAN + column
         other = sample // LANES * features * LANES + sample % LANES
+        # Each of the four passes over a tile fetches a quarter of the next one.
+        ahead = other + (features + start) * LANES + sample % LANES * (stop - start)
         at = offset + column * LANES
         s0, s1 = load(out, at), load(out, at + LANES)
         s2, s3 = load(out, at + 2 * LANES), load(out, at + 3 * LANES)
         if canberra:
             for feature in range(start, stop - 1, 2):
+                prefetch(packed, ahead + 4 * (feature - start))
                 i, j = own + feature * LANES, other + feature * LANES
                 a, c, k = load(packed, i), load(packed, i + LANES), j + LANES
                 s0 = s0 + _canberra_twice(a, spread(packed, j), c, spread(packed, k))
@@ -94,6 +98,7 @@ def _add_features(
                 s3 = s3 + _canberra(a, spread(packed, j + 3))
         else:
             for feature in range(start, stop):
+                prefetch(packed, ahead + 4 * (feature - start))
                 a, j = load(packed, own + feature * LANES), other + feature * LANES
                 d0, d1 = a - spread(packed, j), a - spread(packed, j + 1)
                 d2, d3 = a - spread(packed, j + 2), a - spread(packed, j + 3)

@@ -11,6 +11,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
 LANES = 16
@@ -71,6 +72,19 @@ def spread(typing: Any, array: Any, offset: Any) -> Any:
         return builder.shuffle_vector(vector, vector, ir.VectorType(_INT, LANES)(None))
 
     return Vector(LANES)(array, types.intp), emit
+
+
+@intrinsic
+def prefetch(typing: Any, array: Any, offset: Any) -> Any:
+    """Ask for an element to be brought into the cache. The offset may lie beyond the array."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        address = _address(context, builder, signature, arguments, ir.IntType(8))
+        kind = ir.FunctionType(ir.VoidType(), [address.type, _INT, _INT, _INT])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, _INT(0), _INT(2), _INT(1)])  # read, level 2, data
+
+    return types.void(array, types.intp), emit
 
 
 @intrinsic

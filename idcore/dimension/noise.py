@@ -7,10 +7,10 @@ import pandas as pd
 from numba import njit
 
 from idcore.dimension.chunks import ChunkTable
-from idcore.dimension.curve import Stream, generator, survey
 from idcore.dimension.plateau import curve_table
 from idcore.dimension.result import BlockAnalysis, NoiseFloor, Verdict
 from idcore.dimension.steps import Steps, in_rounds, part
+from idcore.dimension.survey import Stream, generator, survey
 from idcore.parallel import one_blas_thread
 
 SIZES, TRIES = 8, 5  # the shuffled curve is smooth, and only its height matters
@@ -18,6 +18,8 @@ SPECTRUM_SAMPLES = 1000  # a full spectrum costs the cube of this
 SHOWN_COMPONENTS = 50
 # Tracy-Widom scales by which chance puts one top eigenvalue above another about once in 200.
 MARGIN = 5
+# A handful of unrelated markers looks like its shuffle, yet each is a dimension worth keeping.
+FEW_FEATURES = 10
 MOSTLY_TIED = 0.8
 FAINT = 0.9  # of the shuffled view's ID
 _SLAB = 2048  # features in one task
@@ -30,9 +32,8 @@ def measure_noise(x: np.ndarray, analysis: BlockAnalysis, jobs: int | None) -> S
     # Shuffled features are interchangeable, so the largest block's worth of them is enough.
     pool = np.sort(rng.permutation(x.shape[1])[: sizes[-1]])
     shuffled = yield from part(_shuffle(x, pool, rng, jobs), 0, 0.1)
-    settings = analysis.settings.replace(tries=TRIES)
-    floor = yield from part(survey(shuffled, settings, analysis.seed, jobs), 0.1, 0.3)
-    ids = yield from part(floor.block_ids(ChunkTable(floor.view, sizes), sizes), 0.3, 0.8)
+    floor = yield from part(survey(shuffled, analysis.settings, analysis.seed, jobs), 0.1, 0.3)
+    ids = yield from part(floor.block_ids(ChunkTable(floor.view, sizes), sizes, TRIES), 0.3, 0.8)
     del floor, shuffled
     blocks = curve_table(sizes, ids)[["size", "id", "sd"]]
 
@@ -56,8 +57,8 @@ def measure_noise(x: np.ndarray, analysis: BlockAnalysis, jobs: int | None) -> S
 
 
 def _verdict(analysis: BlockAnalysis, floor: float, components: int, tied: float) -> Verdict:
-    if analysis.features == 1:
-        return "structured"  # shuffling one feature changes nothing
+    if analysis.features <= FEW_FEATURES:
+        return "structured"
     if tied > MOSTLY_TIED:
         return "tied"
     real = analysis.blocks["id"].iloc[-1]

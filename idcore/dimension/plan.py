@@ -6,6 +6,7 @@ from math import ceil
 from idcore.dimension.plateau import FOLLOWING, Plateau
 from idcore.dimension.result import BlockAnalysis, counted
 
+NOISY = 10  # dimensions to each component that stands out; real views have up to 9
 _SET_ASIDE = {
     "no_structure": "The view has no structure: it is no different from a copy with each feature "
     "shuffled, so its ID only measures noise.",
@@ -38,12 +39,20 @@ def with_plateau(analysis: BlockAnalysis, plateau: Plateau | None) -> BlockAnaly
 
 def with_plan(analysis: BlockAnalysis) -> BlockAnalysis:
     notes, noise = list(analysis.notes), analysis.noise
-    wanted = max(1, ceil(analysis.id + 3 * analysis.sd))
+    wanted = ceil(analysis.id + 3 * analysis.sd)
     if noise and noise.verdict != "structured":
         analysis, wanted = with_plateau(analysis, None), max(1, noise.components)
         notes.append(
             f"{_SET_ASIDE[noise.verdict]} With {counted(noise.components, 'principal component')} "
             f"above the shuffled spectrum, extraction keeps {counted(wanted, 'dimension')}."
+        )
+    elif analysis.id == 0:
+        wanted = analysis.features
+        notes.append("The ID cannot be measured, since nearly all distances are tied.")
+    elif noise and 0 < NOISY * noise.components < analysis.id:
+        notes.append(
+            f"The ID counts noise as dimensions, and here most of it may be noise: the view has "
+            f"only {counted(noise.components, 'principal component')} above the shuffled spectrum."
         )
     samples, features = analysis.samples - analysis.duplicates, analysis.features
     dimension = min(wanted, samples - 1, features)
@@ -51,7 +60,7 @@ def with_plan(analysis: BlockAnalysis) -> BlockAnalysis:
         limit = counted(features, "feature") if dimension == features else f"{samples:,} samples"
         notes.append(
             f"Extraction is capped at {counted(dimension, 'dimension')}, the most that {limit} "
-            f"can give; the ID asks for {wanted:,}."
+            f"can give, in place of {wanted:,}."
         )
     keep = max(analysis.plateau, analysis.samples - 1) if analysis.plateau else features
     return replace(

@@ -5,19 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from numba import njit
 
 WINDOW = 11  # block means that the published test looks at
 FOLLOWING = 9  # blocks between the plateau and the reading of the ID
 CURVES = 2000
 LATEST = 0.8  # a steady plateau beyond this share of the features counts as none
-# The steady rule fits this many times the blocks up to the plateau, so as not to extrapolate.
-OVERSHOOT = 1.5
 
 
 class Plateau(NamedTuple):
     position: int  # among the sizes
     interval: tuple[int, int] | None
-    blocks_needed: int  # before it can be trusted
 
 
 def block_sizes(samples: int, features: int, global_id: float) -> list[int]:
@@ -46,36 +44,42 @@ def curve_table(sizes: Sequence[int], ids: np.ndarray) -> pd.DataFrame:
     )
 
 
+@njit(cache=True, nogil=True)
 def first_flat(curves: np.ndarray) -> np.ndarray:
     """Where each column of block means first passes the published test; its length if never."""
-
-    def window_sums(values: np.ndarray, width: int) -> np.ndarray:
-        running = np.vstack([np.zeros_like(values[:1]), values.cumsum(axis=0)])
-        return running[width:] - running[:-width]
-
-    if len(curves) < WINDOW:
-        return np.full(curves.shape[1], len(curves))
-    squares = window_sums(curves**2, WINDOW) - window_sums(curves, WINDOW) ** 2 / WINDOW
-    rise = window_sums(curves[3:] - curves[:-3], WINDOW - 3) / 3
-    flat = (squares / (WINDOW - 1) < 0.25**2) | (rise < 0.05)
-    return np.where(flat.any(axis=0), flat.argmax(axis=0) + WINDOW - 1, len(curves))
+    found = np.full(curves.shape[1], len(curves))
+    for curve in range(curves.shape[1]):
+        for end in range(WINDOW, len(curves) + 1):
+            window = curves[end - WINDOW : end, curve]
+            mean, squares, rise = window.mean(), 0.0, 0.0
+            for i in range(WINDOW):
+                squares += (window[i] - mean) ** 2
+            for i in range(3, WINDOW):
+                rise += (window[i] - window[i - 3]) / 3
+            if squares / (WINDOW - 1) < 0.25**2 or rise < 0.05:
+                found[curve] = end - 1
+                break
+    return found
 
 
 def published_plateau(ids: np.ndarray) -> Plateau | None:
-    position = int(first_flat(ids.mean(axis=1)[:, None])[0])
-    return Plateau(position, None, position + 1 + FOLLOWING) if position < len(ids) else None
+    position = int(first_flat(ids.mean(axis=1, keepdims=True))[0])
+    return Plateau(position, None) if position < len(ids) else None
 
 
-def steady_plateau(sizes: Sequence[int], ids: np.ndarray, noise: np.ndarray) -> Plateau | None:
+def steady_plateau(
+    sizes: Sequence[int], ids: np.ndarray, tries: int, noise: np.ndarray
+) -> Plateau | None:
     """The median of the published plateau over curves simulated from a smooth fit to the means.
 
-    `noise` is standard normal, a row for each size and a column for each curve.
+    Curves scatter as means of `tries` would, however many tries `ids` has for the fit. `noise` is
+    standard normal, a row for each size and a column for each curve.
     """
     ids = ids[: len(sizes) - 1]  # the block of all features has no sampling error
     if len(ids) < WINDOW:
         return None
     relative, seen = np.array(sizes[:-1]) / sizes[0], slice(len(ids))
-    errors = np.maximum(ids.std(axis=1, ddof=1) / np.sqrt(ids.shape[1]), 1e-6)
+    errors = np.maximum(ids.std(axis=1, ddof=1) / np.sqrt(tries), 1e-6)
     log_size = np.log(relative)
     smooth = np.polynomial.Polynomial.fit(log_size[seen], np.log(errors), 2)
     errors = np.exp(smooth(np.minimum(log_size, log_size[len(ids) - 1])))
@@ -86,5 +90,4 @@ def steady_plateau(sizes: Sequence[int], ids: np.ndarray, noise: np.ndarray) -> 
     low, median, high = map(int, np.quantile(found, [0.1, 0.5, 0.9], method="lower"))
     if sizes[median] > LATEST * sizes[-1]:
         return None
-    needed = max(median + 1 + FOLLOWING, round(OVERSHOOT * (median + 1)))
-    return Plateau(median, (sizes[low], sizes[high]), needed)
+    return Plateau(median, (sizes[low], sizes[high]))

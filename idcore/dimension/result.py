@@ -14,6 +14,7 @@ Verdict = Literal["structured", "faint", "no_structure", "tied"]
 class Estimate:
     id: float
     sd: float
+    notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -70,9 +71,11 @@ class BlockAnalysis:
             return (
                 f"is mostly {flaw}, with {counted(self.noise.components, 'pattern')} standing out"
             )
-        found = f"has about {counted(max(1, round(self.id)), 'dimension')}"
         if self.features == 1:
             return "has a single feature, and so 1 dimension"
+        if self.id == 0:
+            return "has too few different values for its dimensions to be counted"
+        found = f"has about {counted(max(1, round(self.id)), 'dimension')}"
         if self.plateau is None:
             return f"{found}; all {self.features:,} of its features are kept"
         return f"{found}; any {self.plateau:,} of its {self.features:,} features show as many"

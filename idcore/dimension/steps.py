@@ -14,7 +14,7 @@ Report = TypeVar("Report")
 Steps = Generator[float, None, Result]
 
 # Terms of a distance that one core sums in well under a second.
-_ROUND = 5e9
+_ROUND = 1.5e10
 
 
 def in_rounds(

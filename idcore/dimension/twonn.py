@@ -1,6 +1,7 @@
 """Subsampled maximum-likelihood TwoNN (Facco et al. 2017; Gliozzo et al. 2025)."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -20,13 +21,21 @@ TIE = 1 + 1e-6
 class TwoNN:
     """Estimates on draws from the `distinct` samples of a view."""
 
-    def __init__(self, view: PackedView, distances: np.ndarray, distinct: np.ndarray):
-        self.view, self.distances, self.distinct = view, distances, distinct
+    def __init__(
+        self,
+        view: PackedView,
+        distances: np.ndarray,
+        distinct: np.ndarray,
+        rng: np.random.Generator,
+    ):
+        self.view, self.distances, self.distinct, self.rng = view, distances, distinct, rng
+        self.details: dict[str, Any] = {}
 
-    def whole_view(self, draws: int, rng: np.random.Generator) -> Steps[np.ndarray]:
+    def whole_view(self, draws: int) -> Steps[np.ndarray]:
         """The ID of each draw, over all features."""
+        yield 0.0
         view = self.view
-        members = self._draw(1, draws, rng)
+        members = self._draw(1, draws, self.rng)
         ratios = aligned(1, draws, view.padded)
         only_chunk = np.array([[0, 0, 1, 0]])
         for tile in view.tiles:
@@ -34,14 +43,18 @@ class TwoNN:
             table = aligned(view.spans, 1, SPAN, LANES)
             table.reshape(-1, LANES)[: view.samples, : columns.shape[1]] = columns
             self._scan(tile, table, only_chunk, members, ratios)
-        yield 1.0
         return self._estimate(ratios, members)[0]
 
     def blocks(
-        self, table: ChunkTable, blocks: np.ndarray, rngs: Sequence[np.random.Generator]
+        self,
+        table: ChunkTable,
+        sizes: Sequence[int],
+        tries: int,
+        rngs: Sequence[np.random.Generator],
     ) -> Steps[np.ndarray]:
-        """The ID of each block, a mean over its own draws. Each generator serves an equal part."""
-        members = np.hstack([self._draw(len(blocks) // len(rngs), DRAWS, rng) for rng in rngs])
+        """The ID of each random block: a mean over draws of its own."""
+        blocks = table.draw_blocks(sizes, tries, rngs)
+        members = np.hstack([self._draw(tries, DRAWS, rng) for rng in rngs])
         ratios = aligned(len(blocks), DRAWS, self.view.padded)
         yield from table.visit(lambda *tile: self._scan(*tile, blocks, members, ratios), blocks)
         return self._estimate(ratios, members).mean(axis=1)
