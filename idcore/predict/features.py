@@ -17,7 +17,7 @@ from idcore.cohort.covariates import CovariateEncoder, Covariates
 from idcore.fuse import FUSIONS
 from idcore.fuse.partial import ViewFiller
 from idcore.predict.plan import Fusion, Step
-from idcore.reduce import EXTRACTORS, SELECTORS
+from idcore.reduce import EXTRACTORS, STEPS
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,7 @@ class Features:
     reduced: dict[str, np.ndarray]  # by view, with lacking views filled in
     covariates: np.ndarray | None
     append_covariates: bool  # whether the `pipeline` model gets them beside `fused`
+    clinical_in_fused: bool = False
 
     def take(self, rows: np.ndarray) -> Self:
         return replace(
@@ -71,9 +72,8 @@ class ViewSamples:
 
 
 def build_step(step: Step, seed: int) -> Any:
-    if step.method in SELECTORS:
-        return SELECTORS[step.method].build(n_features=step.size, random_state=seed)
-    return EXTRACTORS[step.method].build(n_components=step.size, random_state=seed)
+    size = "n_components" if step.method in EXTRACTORS else "n_features"
+    return STEPS[step.method].build(**{size: step.size}, random_state=seed)
 
 
 class ViewReducer:
@@ -133,4 +133,5 @@ class ViewFuser:
             reduced=dict(zip(self.names_, views, strict=True)),
             covariates=None if clinical is None else clinical.columns,
             append_covariates=clinical is not None and self.settings.clinical == "append",
+            clinical_in_fused=clinical is not None and self.settings.clinical == "view",
         )

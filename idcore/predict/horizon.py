@@ -9,7 +9,7 @@ from idcore.errors import IdcoreError
 from idcore.predict.target import Target
 
 STEPS = 20
-_YEAR = {"days": 365.0, "months": 12.0, "years": 1.0}
+_YEAR = {"days": 365.0, "weeks": 52.0, "months": 12.0, "years": 1.0}
 
 
 def choose_horizon(outcome: Outcome, wanted: float | None) -> float | None:

@@ -50,16 +50,13 @@ class RiskModels:
         self.names_ = tuple(name for name in self.names or possible if name in possible)
         self.best_ = "combined" if "combined" in self.names_ else self.names_[0]
         self.horizon_, self._target = horizon, target
-        self._scorers: dict[str, PipelineModel | OmicsModel] = {}
-        self._held_out = {"clinical": np.zeros((len(target.label), target.columns))}
+        self._held_out = {"clinical": self._scores("clinical", features)}
         if "pipeline" in self.names_:
-            self._scorers["pipeline"] = pipeline = PipelineModel(
-                features, target, self.settings, self.seed
-            )
-            self._held_out["pipeline"] = pipeline.held_out(features)
+            self._forest = PipelineModel(features, target, self.settings, self.seed)
+            self._held_out["pipeline"] = self._forest.held_out(features)[:, :, None]
         if "combined" in self.names_:
-            self._scorers["combined"] = omics = OmicsModel(features, target)
-            self._held_out["combined"] = omics.held_out_
+            self._omics = OmicsModel(features, target)
+            self._held_out["combined"] = self._omics.held_out_
         self._regressions, self._cut_offs = {}, {}
         for name in self.names_:
             covariates, scores = _covariates(name, features), self._held_out[name]
@@ -90,34 +87,44 @@ class RiskModels:
 
         One value a sample, or one column a class when there are more than two.
         """
-        return self._deciding(self._scorers[self.best_].score(features))
+        return self._blend(self._scores(self.best_, features))
 
     @property
     def held_out_omics_score_(self) -> np.ndarray:
-        """`omics_score` of the training samples, each made without that patient's outcome."""
-        return self._deciding(self._held_out[self.best_])
+        """`omics_score` of the training samples, each from fits that left that patient out."""
+        return self._blend(self._held_out[self.best_])
 
-    def _deciding(self, scores: np.ndarray) -> np.ndarray:
-        return scores if self._target.classes > 2 else scores[:, -1]
+    def _blend(self, scores: np.ndarray) -> np.ndarray:
+        blend = self._regressions[self.best_].blend(scores)
+        return blend if self._target.classes > 2 else blend[:, -1]
+
+    def _scores(self, name: str, features: Features) -> np.ndarray:
+        """What a model's regression gets beside any covariates."""
+        if name == "pipeline":
+            return self._forest.score(features)[:, :, None]
+        if name == "combined":
+            return self._omics.score(features)
+        return np.empty((len(features.fused), self._target.columns, 0))
 
     def _rank(
         self, name: str, covariates: np.ndarray, scores: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """The ranking scores and the calibrated linear predictors."""
         linear = self._regressions[name].linear(covariates, scores)
-        # The forest is ranked by its votes, as published, even if calibration flattens them.
-        return scores if name == "pipeline" else linear, linear
+        if name == "pipeline":
+            # The forest is ranked by its votes, as published, even if calibration flattens them.
+            return scores[:, :, 0], linear
+        if name == "combined" and self.horizon_ is not None:
+            # The hazard has seen when each event came, which steadies a ranking by the event.
+            return np.column_stack([linear.mean(axis=1), linear[:, 1]]), linear
+        return linear, linear
 
     def _outputs(self, name: str, features: Features) -> tuple[np.ndarray, np.ndarray]:
-        if name == "clinical":
-            scores = np.zeros((len(features.fused), self._target.columns))
-        else:
-            scores = self._scorers[name].score(features)
-        return self._rank(name, _covariates(name, features), scores)
+        return self._rank(name, _covariates(name, features), self._scores(name, features))
 
     def _predict(self, name: str, features: Features) -> pd.DataFrame:
         ranking, linear = self._outputs(name, features)
-        table = {"model": name, "row": np.arange(len(ranking))}
+        table: dict[str, object] = {"model": name, "row": np.arange(len(ranking))}
         table |= zip(score_columns(self._target), ranking.T, strict=True)
         if self._target.classes > 2:
             chances = expit(linear) / expit(linear).sum(axis=1, keepdims=True)

@@ -10,6 +10,8 @@ from idcore.predict.tuning import tune
 
 
 class PipelineModel:
+    """Scores are samples × target columns."""
+
     def __init__(self, features: Features, target: Target, settings: EvaluationSettings, seed: int):
         build, x = MODELS[settings.model].build, _inputs(features)
         self.tuned_ = tune(build, x, target, settings.trees, seed) if settings.tune else None

@@ -10,6 +10,8 @@ from idcore.predict.target import Target
 
 # On standardised inputs. It is scikit-learn's default, and keeps separable data finite.
 LIGHT_RIDGE = 1.0
+# A prior sd of about 0.3 in log odds or log hazard: such a weight has to earn its place.
+FIRM_RIDGE = 10.0
 
 # From the linear predictor to the negative log-likelihood and its gradient.
 Loss = Callable[[np.ndarray], tuple[float, np.ndarray]]
@@ -38,14 +40,14 @@ class RiskSets:
         return np.cumsum(np.bincount(self._step, hazard)[::-1])[::-1]
 
 
-def logistic_loss(happened: np.ndarray) -> Loss:
+def _logistic_loss(happened: np.ndarray) -> Loss:
     return lambda linear: (
         np.logaddexp(0, linear).sum() - happened @ linear,
         expit(linear) - happened,
     )
 
 
-def fit_weights(loss: Loss, x: np.ndarray, ridge: np.ndarray, lowest: np.ndarray) -> np.ndarray:
+def _fit(loss: Loss, x: np.ndarray, ridge: np.ndarray, lowest: np.ndarray) -> np.ndarray:
     def objective(weights: np.ndarray) -> tuple[float, np.ndarray]:
         value, gradient = loss(x @ weights)
         return value + ridge @ weights**2 / 2, gradient @ x + ridge * weights
@@ -57,38 +59,46 @@ def fit_weights(loss: Loss, x: np.ndarray, ridge: np.ndarray, lowest: np.ndarray
 class Regression:
     """Logistic for each event column and Cox for the hazard column.
 
-    Its inputs are the covariates and, with a weight of at least 0, another model's score in the
-    same column. The training samples' scores must have been made without their own outcomes.
+    Its inputs are the covariates and, with weights of at least 0, other models' scores (samples ×
+    columns × inputs). The first is the main one, and any others are refinements of it. The
+    training samples' scores must have been made without their own outcomes.
     """
 
     def __init__(self, covariates: np.ndarray, scores: np.ndarray, target: Target):
         spread = scores.std(axis=0)
-        self._centre, self._spread = scores.mean(axis=0), np.where(spread > 1e-12, spread, np.inf)
+        self._centre, self._spread = scores.mean(axis=0), np.where(spread > 1e-9, spread, np.inf)
         inputs = self._inputs(covariates, scores)
-        ridge = np.r_[1e-9, np.full(covariates.shape[1] + 1, LIGHT_RIDGE)]
-        lowest = np.r_[np.full(covariates.shape[1] + 1, -np.inf), 0]
-        self.weights_ = [
-            fit_weights(logistic_loss(happened), x, ridge, lowest)
+        free = self._free = 1 + covariates.shape[1]
+        place = np.arange(free + scores.shape[2])
+        ridge = np.where(place > free, FIRM_RIDGE, LIGHT_RIDGE)
+        lowest = np.where(place < free, -np.inf, 0)
+        weights = [
+            _fit(_logistic_loss(happened), x, ridge * (place > 0), lowest)
             for happened, x in zip(target.indicators.T, inputs, strict=False)
         ]
         if target.time is not None:
             rows, time, event = target.followed()
-            sets, x = RiskSets(time, event), inputs[-1][rows]
-            ridge[0] = LIGHT_RIDGE  # Cox has no intercept
-            self.weights_.append(fit_weights(sets.loss, x, ridge, lowest))
+            sets, x = RiskSets(time, event), inputs[-1, rows]
+            weights.append(_fit(sets.loss, x, ridge, lowest))
             self._times = sets.times
-            self._baseline = np.r_[0, sets.cumulative_hazard(x @ self.weights_[-1])]
+            self._baseline = np.r_[0, sets.cumulative_hazard(x @ weights[-1])]
+        self._weights = np.array(weights)
 
     def linear(self, covariates: np.ndarray, scores: np.ndarray) -> np.ndarray:
         """Log odds in the event columns and the log hazard ratio in the hazard column."""
-        inputs = zip(self._inputs(covariates, scores), self.weights_, strict=True)
         # Not a matrix product, whose rounding depends on the other rows and would break ties.
-        return np.column_stack([(x * weights).sum(axis=1) for x, weights in inputs])
+        return (self._inputs(covariates, scores) * self._weights[:, None]).sum(axis=2).T
+
+    def blend(self, scores: np.ndarray) -> np.ndarray:
+        """The scores' part of `linear`; the main score itself where they all got no weight."""
+        weights = self._weights[:, self._free :].copy()
+        weights[~weights.any(axis=1), 0] = 1
+        return ((scores - self._centre) / self._spread * weights).sum(axis=2)
 
     def survival(self, log_hazard: np.ndarray, times: np.ndarray) -> np.ndarray:
         baseline = self._baseline[np.searchsorted(self._times, times, side="right")]
         return np.exp(-np.outer(np.exp(np.minimum(log_hazard, 600)), baseline))
 
-    def _inputs(self, covariates: np.ndarray, scores: np.ndarray) -> list[np.ndarray]:
-        standard = (scores - self._centre) / self._spread
-        return [np.column_stack([np.ones(len(score)), covariates, score]) for score in standard.T]
+    def _inputs(self, covariates: np.ndarray, scores: np.ndarray) -> np.ndarray:
+        standard = ((scores - self._centre) / self._spread).swapaxes(0, 1)
+        return np.stack([np.column_stack([np.ones(len(x)), covariates, x]) for x in standard])

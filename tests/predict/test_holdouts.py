@@ -1,0 +1,59 @@
+import numpy as np
+import pytest
+
+from idcore.errors import IdcoreError
+from idcore.predict.holdouts import make_holdouts
+from idcore.predict.horizon import choose_horizon, describe_time
+
+
+def test_each_round_tests_everyone_once_with_the_same_share_of_events(outcome_of):
+    label = np.arange(100) < 20
+    holdouts = make_holdouts(outcome_of(label), np.arange(100), 15, seed=0)
+    for start in (0, 5, 10):
+        tested = np.concatenate([h.test for h in holdouts[start : start + 5]])
+        assert sorted(tested) == list(range(100))
+    assert all(label[h.test].sum() == 4 and len(h.train) == 80 for h in holdouts)
+    assert len({tuple(h.test) for h in holdouts}) == 15
+
+
+@pytest.mark.parametrize("count", [1, 7])
+def test_fewer_holdouts_are_the_first_of_more(outcome_of, count):
+    outcome = outcome_of(np.arange(40) % 2)
+
+    def tested(count, seed):
+        return [list(h.test) for h in make_holdouts(outcome, np.arange(40), count, seed)]
+
+    assert tested(count, 3) == tested(15, 3)[:count] != tested(count, 4)
+
+
+def test_a_patient_is_never_on_both_sides(outcome_of):
+    rng = np.random.default_rng(0)
+    groups, label = rng.integers(50, size=120), rng.random(120) < 0.2
+    for holdout in make_holdouts(outcome_of(label), groups, 15, seed=0):
+        assert not set(groups[holdout.train]) & set(groups[holdout.test])
+        assert label[holdout.test].any()
+
+
+def test_too_few_events_are_refused_with_the_counts(outcome_of):
+    with pytest.raises(IdcoreError, match="39 alive, 1 dead"):
+        make_holdouts(outcome_of(np.arange(40) == 0), np.arange(40), 15, seed=0)
+
+
+def test_events_are_counted_by_patient(outcome_of):
+    with pytest.raises(IdcoreError, match="17 alive, 3 dead"):
+        make_holdouts(outcome_of(np.arange(40) < 6), np.arange(40) // 2, 15, seed=0)
+
+
+def test_the_horizon_is_a_round_time_within_follow_up(outcome_of):
+    outcome = outcome_of(np.arange(100) % 2, np.linspace(10, 2500, 100))
+    assert describe_time(choose_horizon(outcome, None), "days") == "5 years"
+    assert choose_horizon(outcome, 700) == 700
+    with pytest.raises(IdcoreError, match="2500 days"):
+        choose_horizon(outcome, 3000)
+
+
+def test_times_that_say_nothing_are_refused(outcome_of):
+    label = np.arange(20) % 2
+    for time in (np.full(20, 5.0), np.where(label, np.nan, np.arange(20))):
+        with pytest.raises(IdcoreError, match="follow-up times"):
+            choose_horizon(outcome_of(label, time), None)
