@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from idcore.cohort.cleaning import clean_view, standardise
+from idcore.cohort.cleaning import clean_view
 from idcore.dimension.chunks import ChunkTable
 from idcore.dimension.growth import LONG_BATCH, Snapshots, grow, towards
+from idcore.dimension.inputs import standardised, unit_scale
 from idcore.dimension.noise import SPECTRUM_SAMPLES, measure_noise
 from idcore.dimension.plan import with_plan, with_plateau
 from idcore.dimension.plateau import curve_table
@@ -41,12 +42,12 @@ def block_analysis(
     compares it with its shuffle. Other keywords are those of `BlockSettings`.
     """
     options = BlockSettings(**settings)
+    names: list[str] | None
     if clean:
-        view = clean_view(view)
-    elif isinstance(view, pd.DataFrame):
-        view = view.sort_index(key=_as_text).sort_index(axis=1, key=_as_text)
-    names = list(map(str, view.index)) if isinstance(view, pd.DataFrame) else None
-    x = np.asarray(view) if clean else standardise(_numbers(view))
+        cleaned = clean_view(view)
+        x, names = cleaned.to_numpy(), list(cleaned.index)
+    else:
+        x, names = standardised(view, jobs)
     snapshots = iter_blocks(x, options, seed, noise_floor=noise_floor, jobs=jobs, names=names)
     return deque(snapshots, maxlen=1)[0]
 
@@ -85,7 +86,7 @@ def global_id(
     progress: Progress = silent,
 ) -> Estimate:
     """The ID over all features, which are taken as they are."""
-    found = finish(survey(_unit_scale(x), settings, seed, jobs), span(progress, 0, 0.8))
+    found = finish(survey(unit_scale(x), settings, seed, jobs), span(progress, 0, 0.8))
     return finish(found.global_id(), span(progress, 0.8, 1))
 
 
@@ -100,7 +101,7 @@ def block_curve(
     """The curve at all the given sizes, with the features taken as they are."""
     if not len(sizes) or min(sizes) < 1 or max(sizes) > x.shape[1]:
         raise IdcoreError(f"Block sizes must lie between 1 and the {x.shape[1]:,} features.")
-    found = finish(survey(_unit_scale(x), settings, seed, jobs), span(progress, 0, _SURVEYED))
+    found = finish(survey(unit_scale(x), settings, seed, jobs), span(progress, 0, _SURVEYED))
     table, ids = ChunkTable(found.view, sizes), []
     for start in range(0, len(sizes), LONG_BATCH):
         batch = sizes[start : start + LONG_BATCH]
@@ -133,25 +134,3 @@ def _curve(
     analysis = with_plateau(replace(analysis, global_id=whole.id, global_sd=whole.sd), None)
     yield analysis
     return (yield from grow(found, analysis, _CURVED))
-
-
-def _as_text(labels: pd.Index) -> pd.Index:
-    return labels.map(str)
-
-
-def _numbers(view: pd.DataFrame | np.ndarray) -> np.ndarray:
-    x = np.asarray(view)
-    if x.ndim != 2 or x.dtype.kind not in "biuf" or not np.isfinite(x).all():
-        raise IdcoreError(
-            "Without cleaning, a view must be a table of numbers with no missing or infinite "
-            "value. Let it be cleaned, or fill the gaps first."
-        )
-    return x
-
-
-def _unit_scale(x: np.ndarray) -> np.ndarray:
-    """Neither metric's ID depends on the unit, but float32 has a narrow range."""
-    x = _numbers(x)
-    return np.divide(
-        x, max(float(x.max()), -float(x.min())) or 1, out=np.empty(x.shape, np.float32)
-    )

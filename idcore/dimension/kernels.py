@@ -40,11 +40,12 @@ kernel = njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
 
 @kernel
 def pack(x: np.ndarray, order: np.ndarray, tile: int, packed: np.ndarray) -> None:
-    """Copy one tile's features in the given order. Spare lanes repeat the last sample."""
-    for position in range(len(order)):
+    """Copy one tile's features to their places in `order`. Spare lanes repeat the last sample."""
+    for feature in range(len(order)):
+        prefetch(packed, (tile * len(order) + order[min(feature + 16, len(order) - 1)]) * LANES)
         for lane in range(LANES):
-            value = x[min(tile * LANES + lane, len(x) - 1), order[position]]
-            packed[tile, position, lane] = TINY if abs(value) < TINY else value
+            value = x[min(tile * LANES + lane, len(x) - 1), feature]
+            packed[tile, order[feature], lane] = TINY if abs(value) < TINY else value
 
 
 @kernel

@@ -7,6 +7,7 @@ import pandas as pd
 from numba import njit
 
 from idcore.dimension.chunks import ChunkTable
+from idcore.dimension.inputs import SLAB, slabs
 from idcore.dimension.plateau import curve_table
 from idcore.dimension.result import BlockAnalysis, NoiseFloor, Verdict
 from idcore.dimension.steps import Steps, in_rounds, part
@@ -22,7 +23,6 @@ MARGIN = 5
 FEW_FEATURES = 10
 MOSTLY_TIED = 0.8
 FAINT = 0.9  # of the shuffled view's ID
-_SLAB = 2048  # features in one task
 
 
 def measure_noise(x: np.ndarray, analysis: BlockAnalysis, jobs: int | None) -> Steps[NoiseFloor]:
@@ -74,11 +74,11 @@ def _shuffle(
     x: np.ndarray, features: np.ndarray, rng: np.random.Generator, jobs: int | None
 ) -> Steps[np.ndarray]:
     out = np.empty((len(features), len(x)), np.float32)
-    slabs = [slice(start, start + _SLAB) for start in range(0, len(features), _SLAB)]
+    parts = slabs(len(features))
     yield from in_rounds(
         lambda task: _deal(x, features[task[0]], task[1], out[task[0]]),
-        list(zip(slabs, rng.spawn(len(slabs)), strict=True)),
-        100 * _SLAB * len(x),
+        list(zip(parts, rng.spawn(len(parts)), strict=True)),
+        100 * SLAB * len(x),
         jobs,
     )
     return out.T
@@ -96,10 +96,8 @@ def _deal(x: np.ndarray, features: np.ndarray, rng: np.random.Generator, out: np
 
 def _variance_shares(x: np.ndarray, jobs: int | None) -> Steps[np.ndarray]:
     wide = x if x.shape[1] >= len(x) else x.T
-    slabs = [wide[:, start : start + _SLAB] for start in range(0, wide.shape[1], _SLAB)]
-    grams = yield from in_rounds(
-        lambda slab: slab @ slab.T, slabs, len(wide) ** 2 * _SLAB / 2, jobs
-    )
+    parts = [wide[:, slab] for slab in slabs(wide.shape[1])]
+    grams = yield from in_rounds(lambda slab: slab @ slab.T, parts, len(wide) ** 2 * SLAB / 2, jobs)
     with one_blas_thread():
         variances = np.linalg.eigvalsh(np.sum(grams, axis=0, dtype=float))[::-1].clip(0)
     return variances / variances.sum()
