@@ -11,6 +11,7 @@ from .io.read import read_clinical as read_clinical
 from .io.read import read_view as read_view
 from .reduce.entropy import EntropySelector as EntropySelector
 from .reduce.genie import GenieSelector as GenieSelector
+from .reduce.guarino import guarino_workflow as guarino_workflow
 from .reduce.laplacian import LaplacianEigenmaps as LaplacianEigenmaps
 from .reduce.rcur import RCUR as RCUR
 from .reduce.rpca import RandomizedPCA as RandomizedPCA

@@ -26,7 +26,7 @@ SELECTORS = {
         summary="Keeps the features whose values are spread most evenly over their range.",
         advice="A simple baseline. It judges each feature alone, so it may keep near copies.",
         citation="Gliozzo et al.",
-        seconds=lambda n, d, size: 5e-9 * n * d,
+        seconds=lambda n, d, size: 3e-9 * n * d,
     ),
 }
 

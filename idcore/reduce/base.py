@@ -1,6 +1,8 @@
 """What all selectors share, and what all extractors share."""
 
 from abc import abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
 from numbers import Integral
 from typing import Any, Self
 
@@ -8,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.feature_selection import SelectorMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from idcore.errors import IdcoreError
 from idcore.reduce.correlation import closest_features
@@ -22,20 +24,10 @@ class Reducer(BaseEstimator):
     def _checked(self, X: ArrayLike, *, fitting: bool) -> np.ndarray:
         if not fitting:
             check_is_fitted(self)
-        try:
-            return validate_data(
-                self,
-                X,
-                reset=fitting,
-                dtype=[np.float64, np.float32],
-                ensure_min_samples=2 if fitting else 1,
-            )
-        except ValueError as error:
-            reason = str(error).splitlines()[0].rstrip(".:")
-            raise IdcoreError(
-                f"This view cannot be reduced: {reason}. "
-                "Reshape your data into a table of numbers without gaps, with one row a sample."
-            ) from error
+        x = checked_view(X, fewest_samples=2 if fitting else 1)
+        with _refusing():
+            validate_data(self, X, reset=fitting, skip_check_array=True)
+        return x
 
 
 class Selector(SelectorMixin, Reducer):
@@ -107,6 +99,23 @@ class Extractor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Reducer):
     @abstractmethod
     def _place(self, x: np.ndarray) -> np.ndarray:
         """The coordinates of new samples, each from the training fit alone."""
+
+
+def checked_view(view: ArrayLike, fewest_samples: int = 2) -> np.ndarray:
+    with _refusing():
+        return check_array(view, dtype=[np.float64, np.float32], ensure_min_samples=fewest_samples)
+
+
+@contextmanager
+def _refusing() -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        reason = str(error).splitlines()[0].rstrip(".:")
+        raise IdcoreError(
+            f"This view cannot be reduced: {reason}. "
+            "Reshape your data into a table of numbers without gaps, with one row a sample."
+        ) from error
 
 
 def checked_count(count: int, things: str) -> int:

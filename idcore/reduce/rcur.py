@@ -24,17 +24,23 @@ class RCUR(Selector):
         if count == width:
             return np.arange(width)
         rng = np.random.default_rng(self.random_state)
-        features = np.subtract(x.T, x.mean(axis=0)[:, None], np.empty(x.T.shape, np.float32))
         # Late pivots are arbitrary, so a share is at most half the rank that the samples allow.
         largest_share = max(1, (samples - 1) // 2)
         picked = np.zeros(width, bool)
         while missing := count - int(picked.sum()):
             unpicked = np.flatnonzero(~picked)
             groups = max(group_count(len(unpicked)), math.ceil(missing / largest_share))
-            for group, share in shared_out(unpicked, missing, min(groups, missing), rng):
+            shares = shared_out(unpicked, missing, min(groups, missing), rng)
+            # One pass over the view gathers all groups, side by side.
+            gathered = x.take(np.concatenate([group for group, _ in shares]), axis=1)
+            blocks = np.array_split(gathered, len(shares), axis=1)
+            gaussian = rng.standard_normal((samples, shares[0][1] + OVERSAMPLING), x.dtype)
+            gaussian -= gaussian.mean(axis=0)  # which centres the features in the sketch
+            for (group, share), block in zip(shares, blocks, strict=True):
+                # Shuffling gives each group a sketch of its own, for less than a new draw.
+                sketch = gaussian[rng.permutation(samples)].T @ block
                 share = min(share, max(1, len(group) // 2))
-                sketch = rng.standard_normal((share + OVERSAMPLING, samples), np.float32)
-                picked[group[pivots(sketch @ features[group].T, share)]] = True
+                picked[group[pivots(sketch.astype(np.float32, copy=False), share)]] = True
         return np.flatnonzero(picked)
 
 
@@ -49,18 +55,21 @@ def pivots(matrix: np.ndarray, count: int) -> np.ndarray:
     for i in range(rows):
         for j in range(columns):
             left[j] += matrix[i, j] ** 2
-    floor = EXHAUSTED * left.max()
+    longest = left.max()
     basis = np.zeros((count, rows), np.float32)
     chosen = np.empty(count, np.int64)
+    along = np.empty(columns, np.float32)
     for step in range(count):
         chosen[step] = best = left.argmax()
-        if left[best] <= floor:
+        if left[best] <= EXHAUSTED * longest:
             return chosen[: max(step, 1)]
         direction = matrix[:, best].copy()
-        for _ in range(2):  # a second pass restores the orthogonality that rounding loses
+        # Where most of the column cancels, a second pass restores the orthogonality.
+        for _ in range(1 if left[best] > 0.05 * longest else 2):
             direction -= (basis[: step + 1] @ direction) @ basis[: step + 1]
-        basis[step] = direction / np.sqrt(direction @ direction)
-        along = basis[step] @ matrix
+        direction /= np.sqrt(direction @ direction)
+        basis[step] = direction
+        np.dot(direction, matrix, along)
         for j in range(columns):
             left[j] -= along[j] ** 2
         left[best] = -1

@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from idcore.cohort.cleaning import clean_view
 from idcore.parallel import one_blas_thread
 
 
@@ -25,8 +26,6 @@ def clusters(rng):
 
 @pytest.fixture(scope="session")
 def real_view(shared):
-    from idcore.cohort.cleaning import clean_view
-
     def read(cohort, view):
         values = pd.read_csv(shared / "cohorts" / cohort / f"{view}.csv.gz", index_col=0)
         return clean_view(values).to_numpy()

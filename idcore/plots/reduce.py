@@ -1,0 +1,153 @@
+"""Figures of reduction: maps of the samples, sizes and IDs by step, and the Guarino workflow."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+import plotly.graph_objects as go
+from plotly.subplots import make_subplots
+
+from idcore.analysis.reduction import ReducedView
+from idcore.plots.style import GREY, PALETTE, colours, faded, figure, plain
+from idcore.reduce.guarino import GuarinoResult
+
+MOST_GROUPS = len(PALETTE)
+# With the colours, these keep groups apart in print and for colour-blind readers.
+SYMBOLS = ("circle", "square", "diamond", "triangle-up")
+GAP = {"color": GREY, "symbol": "circle-open"}
+ID_TITLE = "Intrinsic dimension"
+# Viridis without its darkest and palest ends, which vanish on dark and light pages.
+SCALE = ("#5B4FA0", "#2C7FA0", "#22A884", "#7AD151", "#E3C820")
+
+
+def map_figure(points: pd.DataFrame, colour_by: pd.Series | None = None) -> go.Figure:
+    """The samples at their first two coordinates, coloured by a column indexed by sample.
+
+    Numbers get a colour scale unless they take only a few whole values. Gaps are grey rings.
+    """
+    fig = figure(height=440)
+    fig.update_xaxes(visible=False).update_yaxes(visible=False, scaleanchor="x")
+    fig.update_layout(legend={"itemsizing": "constant"}, hovermode="closest")
+
+    def add(shown: pd.Series, name: str | None, **marker: object) -> None:
+        """`shown` holds the hover line of each sample to draw."""
+        x, y = points.loc[shown.index].to_numpy("float32").T[:2]
+        fig.add_scatter(
+            x=x,
+            y=y,
+            mode="markers",
+            name=name,
+            showlegend=name is not None,
+            text=[f"{plain(sample)}<br>{plain(value)}" for sample, value in shown.items()],
+            hovertemplate="%{text}<extra></extra>",
+            marker={"size": 7 if len(points) <= 1000 else 4, "opacity": 0.85, **marker},
+        )
+
+    if colour_by is None:
+        add(pd.Series("", points.index), None, color=PALETTE[0])
+        return fig
+
+    column = colour_by.reindex(points.index)
+    known, title = column.dropna(), plain(colour_by.name or "")
+    if len(known) < len(column):
+        add(pd.Series("missing", column.index[column.isna()]), "missing", **GAP)
+    numeric = pd.api.types.is_any_real_numeric_dtype(known)
+    labels = known.map("{:g}".format) if numeric else known.astype(str)
+    if numeric and (known.nunique() > 5 or (known % 1).any()):
+        bar = {"title": {"text": title}, "thickness": 12, "outlinewidth": 0}
+        add(labels, None, color=known.to_numpy("float32"), colorscale=SCALE, colorbar=bar)
+        return fig
+
+    ordered = numeric or isinstance(known.dtype, pd.CategoricalDtype)
+    names = (labels[known.sort_values().index] if ordered else labels.sort_values()).unique()
+    common = labels.value_counts().index[:MOST_GROUPS]
+    if len(names) > len(common):
+        add(labels[~labels.isin(common)], f"{len(names) - len(common)} others", color=GREY)
+    for i, name in enumerate(name for name in names if name in common):
+        marker = {"color": PALETTE[i], "symbol": SYMBOLS[i % len(SYMBOLS)]}
+        add(labels[labels == name], plain(name), **marker)
+    return fig.update_layout(legend_title_text=title)
+
+
+def sizes_figure(views: Mapping[str, ReducedView]) -> go.Figure:
+    """Each view's features, then what is left after each step. Pass all of the cohort's views."""
+    fig = figure("Features, and what each step leaves", height=120 + 56 * len(views))
+    for name, colour in colours(views).items():
+        widths = list(dict.fromkeys(views[name].widths))
+        fig.add_scatter(
+            x=widths,
+            y=[plain(name)] * len(widths),
+            mode="lines+markers+text",
+            text=[f"{width:,}" for width in widths],
+            textposition=[("top center", "bottom center")[i % 2] for i in range(len(widths))],
+            line={"color": colour},
+            marker={"size": 12, "symbol": ["circle"] + ["triangle-right"] * (len(widths) - 1)},
+            hoverinfo="text+y",
+            cliponaxis=False,
+        )
+    fig.update_xaxes(type="log", dtick=1, tickformat=",d", autorange="reversed")
+    fig.update_yaxes(type="category", range=[len(views) - 0.4, -0.6], showgrid=False)
+    return _light_grid(fig).update_layout(showlegend=False)
+
+
+def id_figure(views: Mapping[str, ReducedView]) -> go.Figure:
+    """Each view's ID before and after its reduction. Pass all of the cohort's views."""
+    fig = figure(y_title=ID_TITLE)
+    palette = colours(views)
+    for when, opacity in ("before", 0.35), ("after", 1):
+        estimates = [getattr(views[name], f"id_{when}") for name in palette]
+        fig.add_bar(
+            x=[plain(name) for name in palette],
+            y=[estimate.id for estimate in estimates],
+            error_y={"array": [estimate.sd for estimate in estimates], "color": GREY},
+            marker_color=[faded(colour, opacity) for colour in palette.values()],
+            name=f"{when} ({'solid' if opacity == 1 else 'pale'})",
+            hovertemplate=f"%{{x}} {when}: %{{y:.1f}}<extra></extra>",
+        )
+    return _light_grid(fig).update_xaxes(type="category")
+
+
+def guarino_figure(result: GuarinoResult, colour: str = PALETTE[0]) -> go.Figure:
+    """Features (above) and ID (below) after each step, with the rejected candidates as rings."""
+    fig = make_subplots(2, 1, shared_xaxes=True, row_heights=[2, 3], figure=figure(height=480))
+    steps, target = result.steps, result.target
+    fig.add_bar(
+        x=steps["step"],
+        y=steps["features"],
+        marker_color=faded(colour, 0.6),
+        texttemplate="%{y:,}",
+        textposition="outside",
+        cliponaxis=False,
+        hovertemplate="%{x}: %{y:,} features<extra></extra>",
+    )
+    rejected = result.candidates[result.candidates["method"] != result.chosen]
+    for names, rows, mode, marker in (
+        (steps["step"], steps, "lines+markers", {"color": colour}),
+        (rejected["label"], rejected, "markers", GAP),
+    ):
+        fig.add_scatter(
+            x=names,
+            y=rows["id"],
+            error_y={"array": rows["sd"], "color": marker["color"]},
+            mode=mode,
+            marker={"size": 9, **marker},
+            hovertemplate="%{x}: %{y:.1f}<extra></extra>",
+            row=2,
+            col=1,
+        )
+    fig.add_hrect(
+        target.id - target.sd,
+        target.id + target.sd,
+        fillcolor=faded(GREY),
+        line_width=0,
+        annotation={"text": "target", "yanchor": "bottom"},
+        row=2,
+        col=1,
+    )
+    fig.update_yaxes(title_text="Features", type="log", dtick=1, tickformat=",d", row=1, col=1)
+    fig.update_yaxes(title_text=ID_TITLE, rangemode="tozero", row=2, col=1)
+    fig.update_xaxes(showgrid=False, automargin=True).update_yaxes(automargin=True)
+    return _light_grid(fig).update_layout(showlegend=False)
+
+
+def _light_grid(fig: go.Figure) -> go.Figure:
+    return fig.update_xaxes(gridcolor=faded(GREY)).update_yaxes(gridcolor=faded(GREY))
