@@ -64,3 +64,5 @@ EXTRACTORS = {
         seconds=lambda n, d, size: n * (d * (4e-9 + 2.5e-11 * n) + 6e-4 + 5e-6 * size),
     ),
 }
+
+STEPS = SELECTORS | EXTRACTORS

@@ -11,7 +11,7 @@ from idcore.dimension.result import Estimate, counted
 from idcore.dimension.settings import BlockSettings
 from idcore.parallel import one_blas_thread
 from idcore.progress import Progress, silent, span
-from idcore.reduce import EXTRACTORS, SELECTORS
+from idcore.reduce import SELECTORS, STEPS
 from idcore.reduce.base import checked_view
 from idcore.reduce.correlation import uncorrelated_features
 from idcore.reduce.genie import GenieSelector
@@ -19,7 +19,7 @@ from idcore.reduce.maps import map_2d
 
 DANCO = BlockSettings(estimator="danco", tries=51)
 MOST_SIZES = 100
-CANDIDATES = {name: (EXTRACTORS | SELECTORS)[name] for name in ("umap", "tsne", "rpca", "rcur")}
+CANDIDATES = {name: STEPS[name] for name in ("umap", "tsne", "rpca", "rcur")}
 
 
 @dataclass(frozen=True)
