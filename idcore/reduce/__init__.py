@@ -66,3 +66,17 @@ EXTRACTORS = {
 }
 
 STEPS = SELECTORS | EXTRACTORS
+
+# Every step that a view can take. The filter is only offered as part of the Guarino workflow.
+STEPS = {
+    **SELECTORS,
+    **EXTRACTORS,
+    "filter": Method(
+        "Correlation filter",
+        "idcore.reduce.filter:CorrelationFilter",
+        summary="Drops one of each pair of features whose |Spearman| is above 0.8.",
+        advice="",
+        citation="Guarino et al. 2023, BIOINFORMATICS 2023",
+        seconds=lambda n, d, size: 2e-11 * n * d**2,
+    ),
+}
