@@ -10,7 +10,7 @@ import pandas as pd
 from idcore.errors import IdcoreError
 from idcore.io.formats import Opened
 from idcore.io.layouts import GEO, Layout, find, recognise
-from idcore.io.limits import check_shape
+from idcore.io.limits import check_clinical
 from idcore.io.names import (
     PLAIN_HEADER,
     SAMPLE_HEADER,
@@ -52,6 +52,7 @@ def read_table(
     header, *rows = cells
     if not rows:
         raise IdcoreError(f"{sheet.name} has a header but no rows. Export it again.")
+    check_clinical(sheet.name, len(rows), len(header), oriented=True)
     columns = list(zip(*rows, strict=True))
     sheet.header = header
     if options.id_column is not None:
@@ -71,7 +72,7 @@ def read_table(
     kept = [c for c, name in enumerate(header) if c != ids and (name or (c and any(columns[c])))]
     names, renamed = distinct([header[column] or f"column {column + 1}" for column in kept])
     reader = NumberReader(sheet.separator, options.decimal)
-    reader.learn("\n".join(cell for column in kept for cell in set(columns[column])))
+    reader.learn("\n".join(cell for column in kept for cell in set(columns[column])), enough=None)
     values = {
         name: _typed(sheet, name, columns[column], samples, reader)
         for name, column in zip(names, kept, strict=True)
@@ -92,16 +93,15 @@ def read_table(
 
 
 def _cells(sheet: Sheet) -> Cells:
-    if not any(sheet.header):
-        raise IdcoreError(f"{sheet.name} has no header. Add a first row that names the columns.")
+    sheet.require_header()
     # Editors trim the tabs of empty cells from the ends of lines.
-    needed = 1 if sheet.separator == "\t" else max(c for c, n in enumerate(sheet.header) if n) + 1
+    needed = 1 if sheet.separator == "\t" else sheet.named
     lines = islice(sheet.lines(), sheet.gct[1]) if sheet.gct else sheet.lines()
     cells = [sheet.header]
     for row in filter(None, (sheet.row(line, needed) for line in lines)):
         if len(cells) > 3 or not _SECOND_HEADER.fullmatch(row[0]):
             cells.append(tidy(row))
-        check_shape(sheet.name, len(cells), len(row))
+        check_clinical(sheet.name, len(cells), len(row))
     return [row[:1] + row[1 + sheet.gct[0] :] for row in cells] if sheet.gct else cells
 
 

@@ -12,6 +12,7 @@ from idcore.io.names import (
     SAMPLE_HEADER,
     SYMBOL_HEADER,
     is_summary,
+    like_codes,
     names_ids,
     some,
     word,
@@ -44,23 +45,20 @@ class Columns:
 def choose_columns(sheet: Sheet, layout: Layout, id_column: str | None) -> Columns:
     """Also moves the sheet past any rows that extend its header."""
     header = sheet.header
-    if not any(header):
-        if layout not in (STAR, COUNTS):
-            raise IdcoreError(
-                f"{sheet.name} has no header. Add a first row that names the columns."
-            )
-        if layout is STAR:
-            sheet.notes.append("Of STAR's three counts, the unstranded one was read.")
+    if layout is STAR:
+        sheet.notes.append("Of STAR's three counts, the unstranded one was read.")
+    if layout in (STAR, COUNTS):
         return Columns(0, [1], [""], [], [], None, {})
+    sheet.require_header()
 
     described, chosen = header, None
     if sheet.gct:
         sheet.skip(sheet.gct[1])
-        chosen = {column: header[column] for column in range(1 + sheet.gct[0], len(header))}
-    elif layout.measures and sheet.head and all(map(is_word, sheet.head[0][1:_EDGE])):
+        chosen = {column: header[column] for column in range(1 + sheet.gct[0], sheet.named)}
+    elif layout.measures and sheet.head and _names_measures(sheet.head[0][1 : sheet.named]):
         described = sheet.head[0]
         sheet.skip(1)
-        measures = find(layout.measures, [word(name) for name in described[1:]])
+        measures = find(layout.measures, [word(name) for name in described[1 : sheet.named]])
         chosen = {column + 1: header[column + 1] for column in measures}
         sheet.notes.append(f"The values are '{described[min(chosen)]}'.")
     elif matches := find(layout.values, header):
@@ -103,6 +101,10 @@ def choose_columns(sheet: Sheet, layout: Layout, id_column: str | None) -> Colum
     )
 
 
+def _names_measures(cells: list[str]) -> bool:
+    return bool(cells) and all(map(is_word, cells))
+
+
 def is_text(cells: Sequence[str]) -> bool:
     """One word among numbers, or the same few again and again, is a fault and no annotation."""
     return len(set(filter(is_word, set(cells)))) > sum(map(is_number, cells))
@@ -117,7 +119,7 @@ def _annotations(sheet: Sheet) -> tuple[list[int], list[int]]:
             name, cells = word(header[column]), [row[column] for row in sheet.head]
             if column and not name:
                 guessed.add(column)
-            elif _named_as_annotation(header, column, cells):
+            elif _named_as_annotation(sheet, column, cells):
                 named.add(column)
             elif is_text(cells):
                 guessed.add(column)
@@ -126,14 +128,19 @@ def _annotations(sheet: Sheet) -> tuple[list[int], list[int]]:
     return sorted(named), sorted(guessed)
 
 
-def _named_as_annotation(header: list[str], column: int, cells: list[str]) -> bool:
-    name = word(header[column])
-    if is_summary(header[column]) or (column == 0 and PLAIN_HEADER.fullmatch(name)):
-        return True
+def _named_as_annotation(sheet: Sheet, column: int, cells: list[str]) -> bool:
+    name = word(sheet.header[column])
+    if column == 0:
+        return names_ids(name)
+    if FEATURE_HEADER.fullmatch(name) or SAMPLE_HEADER.fullmatch(name):
+        # Once the first column has given the IDs, "Case" is more likely the name of a sample.
+        needed = not any(is_word(row[0]) for row in sheet.head)
+        return bool(needed or re.search("id|name|symbol|entrez", name)) and not _has_fractions(
+            cells
+        )
     # Beside samples, "length" is something measured.
-    of_features = _ANNOTATION.fullmatch(name) and not SAMPLE_HEADER.fullmatch(word(header[0]))
-    of_ids = FEATURE_HEADER.fullmatch(name) or SAMPLE_HEADER.fullmatch(name)
-    return bool(of_features or (of_ids and not _has_fractions(cells)))
+    of_samples = SAMPLE_HEADER.fullmatch(word(sheet.header[0]))
+    return is_summary(sheet.header[column]) or bool(_ANNOTATION.fullmatch(name) and not of_samples)
 
 
 def _has_fractions(cells: Sequence[str]) -> bool:
@@ -155,7 +162,7 @@ def _id_column(sheet: Sheet, annotations: list[int]) -> int:
             return column
     if 0 in annotations or any(map(is_word, first)):
         return 0
-    if len(set(first)) == len(first) and not _has_fractions(first) and _is_sorted(first):
+    if like_codes(first):
         return 0
     raise IdcoreError(
         f"The first column of {sheet.name}, '{header[0]}', holds numbers that do not look like "
@@ -167,8 +174,3 @@ def _id_column(sheet: Sheet, annotations: list[int]) -> int:
 
 def _all_differ(cells: Sequence[str]) -> bool:
     return len(set(cells)) > 0.9 * len(cells)
-
-
-def _is_sorted(cells: list[str]) -> bool:
-    """As serial numbers are, or else all of one length, as codes are."""
-    return cells == sorted(cells, key=lambda c: (len(c), c)) or len(set(map(len, cells))) == 1

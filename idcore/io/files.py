@@ -1,6 +1,5 @@
 """Paths to unpacked bytes. A file's kind is told by its content, never by its extension."""
 
-import gzip
 import io
 import tarfile
 import zipfile
@@ -12,12 +11,15 @@ from functools import partial
 from pathlib import Path, PurePath
 from typing import Any
 
+from isal import igzip, isal_zlib
+
 from idcore.errors import IdcoreError
 from idcore.io.limits import check_size
 
 _GZIP = b"\x1f\x8b"
 _LOOK_AHEAD = 2**24  # bytes that `peek` shows, and so that settle the text encoding
 _WORKBOOK_PARTS = {"[Content_Types].xml", "mimetype"}
+_DAMAGE = (OSError, EOFError, zlib.error, isal_zlib.error, zipfile.BadZipFile, tarfile.TarError)
 _PAPERWORK = ("__macosx", "manifest", "readme", "annotations.txt")
 
 
@@ -36,7 +38,7 @@ class File:
     @contextmanager
     def open(self, look_ahead: int = _LOOK_AHEAD) -> Iterator[io.BufferedReader]:
         with _explained(self.name), self.open_packed() as stream:
-            unpacked = gzip.GzipFile(fileobj=stream) if stream.peek(2)[:2] == _GZIP else stream
+            unpacked = igzip.IGzipFile(fileobj=stream) if stream.peek(2)[:2] == _GZIP else stream
             yield io.BufferedReader(unpacked, look_ahead)
 
 
@@ -107,7 +109,7 @@ def _explained(name: str) -> Iterator[None]:
         raise IdcoreError(f"{name} cannot be opened: {error.strerror}. Choose a file.") from None
     except UnicodeError:
         raise IdcoreError(f"{name} mixes text encodings. Save it again as UTF-8.") from None
-    except (OSError, EOFError, zlib.error, zipfile.BadZipFile, tarfile.TarError) as error:
+    except _DAMAGE as error:
         raise damaged(name, error) from None
     except RuntimeError as error:  # zipfile's word for a password or an unknown compression
         raise IdcoreError(f"{name} cannot be unpacked ({error}). Unpack it first.") from None

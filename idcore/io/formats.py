@@ -23,6 +23,7 @@ from idcore.io.numbers import is_number
 from idcore.io.sheet import Sheet
 from idcore.progress import Progress
 
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _FRONT_PAGE = re.compile(
     r"\W*(index|read ?me|(table of )?contents|legends?|descriptions?|notes?|cover|about|info"
@@ -62,16 +63,16 @@ def _text_lines(file: File, stream: io.BufferedReader, progress: Progress) -> It
     start = stream.peek()
     if len(start) > 2**20:  # it may end inside a character
         start = start[: start.rfind(b"\n") // 2 * 2] or start
-    match = charset_normalizer.from_bytes(
-        start, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1, enable_fallback=True
-    ).best()
+    # Tables are no prose: any encoding that fits will do, and cp1252 fits nearly everything.
+    matches = charset_normalizer.from_bytes(start, cp_isolation=_ENCODINGS, threshold=100)
+    match = min(matches, key=lambda match: match.encoding == "cp1252", default=None)
     if match is None or len(re.findall(r"[\0-\x08]", str(match)[:1000])) > 5:
         raise IdcoreError(
             f"{file.name} is not a table that can be read. Save it as CSV or TSV (in UTF-8), "
             "Excel, Parquet, .h5ad or .h5mu."
         )
     text = io.TextIOWrapper(stream, match.encoding.replace("utf_8", "utf_8_sig"))
-    del start, match
+    del start, matches, match
     size = reported = 0
     for number, line in enumerate(iter(partial(text.readline, MAX_LINE), "")):
         size += len(line)
@@ -83,9 +84,9 @@ def _text_lines(file: File, stream: io.BufferedReader, progress: Progress) -> It
         yield line.rstrip("\n")
 
 
-def _csv_lines(rows: Iterable[Iterable[Any]]) -> Iterator[str]:
+def _csv_lines(rows: Iterable[Iterable[Any]], separator: str) -> Iterator[str]:
     buffer = io.StringIO()
-    writer = csv.writer(buffer)
+    writer = csv.writer(buffer, delimiter=separator)
     for row in rows:
         # A workbook stores the ID 17 as the number 17.0.
         writer.writerow(int(c) if isinstance(c, float) and c.is_integer() else c for c in row)
@@ -101,7 +102,7 @@ def frame_sheet(name: str, frame: pd.DataFrame) -> Sheet:
         for start in range(0, len(frame), step):
             yield from frame.iloc[start : start + step].to_numpy(object)
 
-    return Sheet(name, _csv_lines(rows()), ",")
+    return Sheet(name, _csv_lines(rows(), ","), ",")
 
 
 def _read_parquet(name: str, stream: io.BufferedReader) -> pd.DataFrame:
@@ -116,8 +117,7 @@ def _read_parquet(name: str, stream: io.BufferedReader) -> pd.DataFrame:
         frame = source.read().to_pandas()
     except pa.ArrowException as error:
         raise damaged(name, error) from None
-    labels = frame.index.to_frame(index=False, name=[n or "" for n in frame.index.names])
-    return pd.concat([labels, frame.reset_index(drop=True)], axis=1)
+    return frame.reset_index(names=[n or "" for n in frame.index.names], allow_duplicates=True)
 
 
 def _open_workbook(name: str, stream: io.BufferedReader, choice: str | None) -> Opened:
@@ -140,8 +140,11 @@ def _open_workbook(name: str, stream: io.BufferedReader, choice: str | None) -> 
     _, title, rows = best
     # Tables often start a column or two in.
     margin = min((next(i for i, c in enumerate(r) if c != "") for r in rows if any(r)), default=0)
-    lines = _csv_lines(row[margin:] for row in rows)
-    return Opened(Sheet(f"{name} (sheet {title})", lines, ","), "Excel", sheets, title)
+    # Commas between cells vouch for decimal points, which numbers typed as text may not have.
+    typed = any(isinstance(c, str) and is_number(c) for row in rows[1:100] for c in row[1:100])
+    separator = "\t" if typed else ","
+    lines = _csv_lines((row[margin:] for row in rows), separator)
+    return Opened(Sheet(f"{name} (sheet {title})", lines, separator), "Excel", sheets, title)
 
 
 def _promise(title: str, rows: Sequence[Sequence[Any]]) -> int:

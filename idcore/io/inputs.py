@@ -13,8 +13,8 @@ from idcore.io.formats import is_hdf5, open_sheet
 from idcore.io.layouts import GCT, GEO, SAMPLE_SHEET, TABLE, recognise
 from idcore.io.limits import MAX_SAMPLES
 from idcore.io.matrix import Matrix
-from idcore.io.names import FEATURE_HEADER, word
-from idcore.io.orientation import samples_axis
+from idcore.io.names import FEATURE_HEADER, SAMPLE_HEADER, word
+from idcore.io.orientation import like_samples, samples_axis
 from idcore.io.read import DEFAULTS, load_clinical, load_matrix, orient
 from idcore.io.settings import ReadOptions
 from idcore.io.sheet import Sheet
@@ -101,12 +101,14 @@ def _role(sheet: Sheet) -> Role:
     if layout is GCT or layout.values:
         return "view"
     of_features = bool(FEATURE_HEADER.fullmatch(word(sheet.header[0])))
-    labels = [*sheet.header[1:300], *(row[0] for row in sheet.head)]
+    first = [row[0] for row in sheet.head]
     # One such word may be a gene: OS, AGE.
-    clues = sum(looks_clinical([label]) for label in labels)
+    clues = sum(looks_clinical([label]) for label in sheet.header[1:300] + first)
     if not of_features and (clues > 2 or (clues and len(sheet.header) <= 20 and layout is TABLE)):
         return "clinical"
     columns = list(zip(*(row[1:100] for row in sheet.head), strict=False))
     if layout is TABLE and not of_features and 2 * sum(map(is_text, columns)) > len(columns):
         return "clinical"
+    if SAMPLE_HEADER.fullmatch(word(sheet.header[0])) or like_samples(first) > 0.5:
+        return "view"
     return "sample" if len(choose_columns(sheet, layout, None).values) == 1 else "view"

@@ -6,6 +6,8 @@ MAX_BYTES = 2**31  # of one file or archive, unpacked
 MAX_SAMPLES = 5_000
 MAX_FEATURES = 1_000_000
 MAX_VALUES = 500_000_000
+MAX_CLINICAL_COLUMNS = 5_000
+MAX_CLINICAL_CELLS = 10_000_000
 MAX_LINE = 100 * MAX_FEATURES  # characters
 
 
@@ -37,6 +39,14 @@ def check_shape(name: str, rows: int, columns: int) -> None:
     if rows * columns > MAX_VALUES:
         raise IdcoreError(
             f"{name} holds more than the limit of {MAX_VALUES:,} values. Keep fewer features."
+        )
+
+
+def check_clinical(name: str, rows: int, columns: int, oriented: bool = False) -> None:
+    if rows * columns > MAX_CLINICAL_CELLS or (oriented and columns > MAX_CLINICAL_COLUMNS):
+        raise IdcoreError(
+            f"{name} is past the limit for a clinical table: {MAX_CLINICAL_COLUMNS:,} columns or "
+            f"{MAX_CLINICAL_CELLS:,} cells. If it holds measurements, give it as a view."
         )
 
 

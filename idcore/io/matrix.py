@@ -13,7 +13,7 @@ from idcore.io.columns import Columns, choose_columns, is_text
 from idcore.io.formats import Opened
 from idcore.io.layouts import GEO, TABLE, Layout, recognise
 from idcore.io.limits import check_shape
-from idcore.io.names import SYMBOL_HEADER, tidy, word
+from idcore.io.names import SYMBOL_HEADER, is_summary, tidy, word
 from idcore.io.numbers import BadCell, NumberReader, is_missing, is_word
 from idcore.io.settings import ReadOptions
 from idcore.io.sheet import Sheet
@@ -85,7 +85,7 @@ Labels = dict[int | None, list[str]]  # the text columns, by position
 def _typed_values(
     opened: Opened, columns: Columns, dtype: type[np.floating]
 ) -> tuple[np.ndarray, Labels] | None:
-    """The numbers of a file that stores them as such, unless a cell needs a closer look."""
+    """The numbers of a file that stores them as such, unless a row needs a closer look."""
     frame = opened.frame
     if frame is None:
         return None
@@ -97,7 +97,8 @@ def _typed_values(
         column: tidy("" if pd.isna(cell) else str(cell) for cell in frame.iloc[:, column])
         for column in (columns.ids, *columns.annotations)
     }
-    return None if np.isinf(values).any() else (values, labels)
+    usable = not np.isinf(values).any() and not any(map(is_summary, labels[columns.ids]))
+    return (values, labels) if usable else None
 
 
 def _parsed_values(
@@ -150,7 +151,9 @@ def _rows(sheet: Sheet, columns: Columns) -> Iterator[Row]:
             cells, values = row, "\n".join([row[column] for column in columns.values])
         else:
             continue
-        if not sheet.leaves_out(cells[columns.ids].strip()):
+        label = cells[columns.ids].strip()
+        blank = not label and all(map(is_missing, values.split("\n"))) and not any(cells[:start])
+        if not blank and not sheet.leaves_out(label):
             yield number, cells, values + "\n"
 
 

@@ -49,6 +49,14 @@ def is_summary(label: str) -> bool:
     return _SUMMARY.fullmatch(label) is not None
 
 
+def like_codes(numbers: Sequence[str]) -> bool:
+    """Whether numbers could be IDs: whole, distinct, and in order or all of one length."""
+    if len(set(numbers)) < len(numbers) or not all(map(str.isdecimal, numbers)):
+        return False
+    in_order = list(numbers) == sorted(numbers, key=lambda number: (len(number), number))
+    return in_order or len(set(map(len, numbers))) == 1
+
+
 def tidy(cells: Iterable[str]) -> list[str]:
     """Without padding, and with each accent written in one way."""
     return [unicodedata.normalize("NFC", cell.strip().strip("\0")) for cell in cells]

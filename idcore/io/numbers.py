@@ -1,7 +1,6 @@
 """Cells to numbers: the spellings of "missing", decimal marks and thousands separators."""
 
 import re
-from collections import Counter
 from itertools import islice
 
 import numpy as np
@@ -81,16 +80,19 @@ class NumberReader:
 
     def __init__(self, separator: str, decimal: str | None):
         self.separator = separator
+        self.usual = "," if separator == ";" else "."
         self.decimal = decimal
         self.groups_thousands = decimal is not None
 
-    def learn(self, text: str) -> None:
+    def learn(self, text: str, enough: int | None = 200) -> None:
         """Settle the notation as far as the cells prove it."""
         cells = (match[0].strip() for match in _MARKED.finditer(text))
         readings = ((cell, _marks(cell)) for cell in cells)
-        proofs = list(islice(((c, marks[0]) for c, marks in readings if len(marks) == 1), 200))
+        proofs = list(islice(((c, marks[0]) for c, marks in readings if len(marks) == 1), enough))
         if proofs and self.decimal is None:
-            self.decimal = Counter(mark for _, mark in proofs).most_common(1)[0][0]
+            # A list such as "1,2" can pass for a number, so the usual mark needs few votes.
+            votes = sum(mark == self.usual for _, mark in proofs)
+            self.decimal = self.usual if 10 * votes >= len(proofs) else _OTHER[self.usual]
         self.groups_thousands |= any(m == self.decimal and _OTHER[m] in c for c, m in proofs)
 
     def read(self, text: str, dtype: type[np.floating] = np.float64) -> np.ndarray:
@@ -112,7 +114,7 @@ class NumberReader:
         self.learn(text)
         if self.decimal:
             return self.decimal
-        usual = "," if self.separator == ";" else "."
+        usual = self.usual
         # Beside whole numbers such as 987, 1.234 may well be a thousand and more.
         suspects = _OTHER[usual] + (usual if _WHOLE.search(text) and self.separator != "," else "")
         marked = [match for match in _MARKED.finditer(text) if _marks(match[0].strip())]

@@ -130,7 +130,7 @@ def orient(matrix: Matrix, options: ReadOptions, known_ids: Collection[str]) -> 
             f"MARCH1. They were kept as they are: {some(dates)}."
         )
     features, renamed = distinct([name or "unnamed" for name in features])
-    symbols = dict(_SYMBOL_AND_ID.findall("\n".join(features))) if "|" in features[-1] else {}
+    symbols = dict(_SYMBOL_AND_ID.findall("\n".join(name for name in features if "|" in name)))
     # What lies beside the features says nothing once the user has flipped the table.
     beside = axis == (matrix.layout.samples_in or "columns")
     if beside:

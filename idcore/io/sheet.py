@@ -8,13 +8,14 @@ from itertools import chain, islice
 
 from idcore.errors import IdcoreError
 from idcore.io.limits import MAX_LINE, check_shape
-from idcore.io.names import is_summary, names_ids, some, tidy
+from idcore.io.names import is_summary, like_codes, names_ids, some, tidy
 from idcore.io.numbers import is_number, is_word
 
 Line = tuple[int, str]  # with its number in the file
 
 _COMMENT = ("#", "!", "```", '"#', '"!')
 _GCT = re.compile(r'"?#1[.,][23]\b')
+_REMARK = re.compile(r"[*†]|(notes?|source|abbreviations)\b|.* [a-z]{2,}\.$", re.IGNORECASE)
 _QUOTED = re.compile(r'"[^"]*"')
 _HEAD_LINES, _HEAD_CHARACTERS = 60, 300_000
 _GLANCE = 50  # cells of a row that show what kind of row it is
@@ -44,8 +45,13 @@ class Sheet:
         self.header, start = self._find_header(rows)
         check_shape(name, 0, len(self.header) - _GLANCE)
         self._top = self._top[start:]
-        self.head = [row + [""] * (len(self.header) - len(row)) for row in rows[start:]]
+        self.head = list(map(self._padded, rows[start:]))
         self.gct = self._gct_shape()
+
+    @property
+    def named(self) -> int:
+        """The number of columns up to the last one with a name."""
+        return max((column + 1 for column, name in enumerate(self.header) if name), default=0)
 
     def cells(self, text: str) -> list[str]:
         if '"' not in text and self.separator != " ":
@@ -55,8 +61,7 @@ class Sheet:
     def skip(self, rows: int) -> None:
         """Pass over rows that belong to the header."""
         self._top = list(islice(chain(self._top, self._body), rows, rows + max(len(self._top), 1)))
-        self.head = [self.cells(text) for _, text in self._top]
-        self.head = [row + [""] * (len(self.header) - len(row)) for row in self.head]
+        self.head = [self._padded(self.cells(text)) for _, text in self._top]
 
     def lines(self) -> Iterator[Line]:
         return chain(self._top, self._body)
@@ -68,7 +73,7 @@ class Sheet:
         lone = not any(cells[1:])
         if text.startswith(_COMMENT) and (lone or len(cells) != width):
             return None
-        if lone and cells[0].count(" ") > 2:
+        if lone and " " in cells[0] and (len(cells) == 1 or _REMARK.match(cells[0])):
             self.notes.append(f"Line {number} is a remark and was left out: {some(cells[:1])}.")
             return None
         if len(cells) < needed or any(cell.strip() for cell in cells[width:]):
@@ -77,7 +82,7 @@ class Sheet:
                 f"the header has {width:,}. Look there for a missing or stray separator, or "
                 "check that the file is complete."
             )
-        return cells[:width] + [""] * (width - len(cells))
+        return self._padded(cells)
 
     def leaves_out(self, label: str) -> bool:
         """Whether the row with this label only sums up others. Those are recorded."""
@@ -98,6 +103,16 @@ class Sheet:
                 self.header[:200],
             )
         return self.header.index(name)
+
+    def require_header(self) -> None:
+        if not any(self.header):
+            raise IdcoreError(
+                f"{self.name} has no header: its first row holds numbers. Add a row that names "
+                "the columns. If those numbers are the names, write 'id' in the first cell."
+            )
+
+    def _padded(self, cells: list[str]) -> list[str]:
+        return cells[: len(self.header)] + [""] * (len(self.header) - len(cells))
 
     def _take_top(self, lines: Iterator[Line]) -> list[Line]:
         top: list[Line] = []
@@ -155,10 +170,12 @@ class Sheet:
             short = len(row) == len(below) - 1 == width[0][0] - 1 and (
                 _has_numbers(below) or not any(map(_has_numbers, rows[position + 1 :]))
             )
+            short &= any(later[-1] for later in rows[position + 1 :])
             if short and filled[position] == len(row) and (len(row) > 1 or " " not in row[0]):
                 start, rows = position, [*rows[:position], ["", *row], *rows[position + 1 :]]
                 break
-            if filled[position] > 0.7 * usual or (filled[position] > 1 and _has_numbers(below)):
+            above_data = _has_numbers(below) and filled[position + 1] > 0.7 * usual
+            if filled[position] > 0.7 * usual or (above_data and 2 * filled[position] > usual):
                 start = position
                 break
         header = tidy(rows[start])
@@ -186,16 +203,10 @@ def _is_data(first: list[str], rows: list[list[str]]) -> bool:
     cells = first[1:_GLANCE]
     if names_ids(first[0]) or not _has_numbers(first):
         return False
-    if rows and all(is_word(a) == is_word(b) for a, b in zip(cells, rows[0][1:], strict=False)):
-        stems = {re.sub(r"\d+", "", row[0].strip())[:4] for row in rows}
-        return (
-            len(cells) == 1
-            or is_summary(first[0])
-            or len(set(cells)) < len(cells)
-            or any("." in cell for cell in cells)
-            or re.sub(r"\d+", "", first[0])[:4] in stems
-        )
-    return False
+    if rows and any(is_word(a) and is_number(b) for a, b in zip(cells, rows[0][1:], strict=False)):
+        return False
+    stems = {re.sub(r"\d+", "", row[0].strip())[:4] for row in rows}
+    return len(cells) < 4 or not like_codes(cells) or re.sub(r"\d+", "", first[0])[:4] in stems
 
 
 def _find_separator(lines: list[str]) -> str:
@@ -203,7 +214,7 @@ def _find_separator(lines: list[str]) -> str:
     lines = [_QUOTED.sub("", line) for line in lines]
 
     def evenness(separator: str) -> int:
-        counts = Counter(count for line in lines if (count := line.count(separator)))
+        counts = Counter(line.count(separator) for line in lines if separator in line)
         return counts.total() + max(counts.values(), default=0)
 
     best = max("\t;,", key=evenness)

@@ -1,0 +1,85 @@
+"""Reading against pandas, and the memory that a raw methylation table takes.
+
+python -m benchmarks.reading [FEATURES]
+"""
+
+import sys
+import tempfile
+import time
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.measure import SHARED, isolated, print_table, timed
+from idcore.cohort.build import build_cohort
+from idcore.io.read import load_view, read_view
+
+SAMPLES = 335
+
+
+def write_methylation(path: Path, features: int, samples_in: str) -> None:
+    """Beta values with four decimals, one in a hundred missing."""
+    rng = np.random.default_rng(0)
+    spellings = np.array([f"0.{value:04d}" for value in range(10_000)] + ["NA"] * 100, object)
+    rows = [f"TCGA-AA-{number:04d}-01" for number in range(SAMPLES)]
+    columns = [f"cg{number:08d}" for number in range(features)]
+    if samples_in == "columns":
+        rows, columns = columns, rows
+    with path.open("w") as file:
+        print("id", *columns, sep=",", file=file)
+        for row in rows:
+            print(row, ",".join(rng.choice(spellings, len(columns)).tolist()), sep=",", file=file)
+
+
+def read_and_cut(path: Path) -> tuple[float, float]:
+    """Seconds to read, and to read and cut, as a run does."""
+    start = time.perf_counter()
+    table = load_view(path, compact=True)
+    read = time.perf_counter() - start
+    build_cohort({"methylation": table})
+    return read, time.perf_counter() - start
+
+
+def pandas_seconds(path: Path, repeats: int = 1) -> float:
+    return timed(partial(pd.read_csv, path, index_col=0), repeats)[0]
+
+
+def real_file(name: str) -> list[str]:
+    path = SHARED / "cohorts" / f"{name}.csv.gz"
+    ours, view = timed(partial(read_view, path), 3)
+    theirs = pandas_seconds(path, 3)
+    shape = f"{view.shape[0]:,} × {view.shape[1]:,}"
+    return [name, shape, f"{theirs:.2f} s", f"{ours:.2f} s", f"{theirs / ours:.1f}×"]
+
+
+def methylation(features: int, samples_in: str) -> list[str]:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "methylation.csv"
+        write_methylation(path, features, samples_in)
+        (read, cut), peak = isolated(read_and_cut, path)
+        theirs, their_peak = isolated(pandas_seconds, path)
+    return [
+        samples_in,
+        f"{theirs:.1f} s, {their_peak:.2f} GB",
+        f"{read:.1f} s",
+        f"{cut:.1f} s, {peak:.2f} GB",
+        f"{cut / theirs:.2f}",
+    ]
+
+
+def main(features: int = 450_000) -> None:
+    print_table(
+        ["View", "Samples × features", "pandas", "read_view", "Speed-up"],
+        map(real_file, ["gbm/mrna", "acc/mrna", "blca/cnv", "blca/mrna", "blca/protein"]),
+    )
+    print(f"Methylation, {SAMPLES} × {features:,}. Targets: 2 GB, and 1.5 times pandas' time.\n")
+    print_table(
+        ["Samples in", "pandas, parsing", "Read", "Read and cut", "Of pandas' time"],
+        (methylation(features, samples_in) for samples_in in ("columns", "rows")),
+    )
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))
