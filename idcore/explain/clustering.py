@@ -38,6 +38,10 @@ class Spectrum:
         """The eigengap: how much cleaner this many groups are than one more."""
         return float(self.values[groups - 1] - self.values[groups])
 
+    def leak(self, groups: int) -> float:
+        """About the share of links that cross between groups. Slices of a continuum leak much."""
+        return float(1 - self.values[groups - 1])
+
     def split(self, groups: int) -> np.ndarray:
         """Each sample's group, numbered from 0 by falling size."""
         vectors = self.vectors[:, :groups]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy.spatial.distance import cdist
 from sklearn.metrics import adjusted_rand_score
 
 from idcore.cohort.cohort import Cohort
@@ -13,7 +14,7 @@ from idcore.explain import clustering
 from idcore.explain.associations import associations
 from idcore.explain.markers import FDR, MARKERS_KEPT, find_markers
 from idcore.fuse.similarity import heatmap_order
-from idcore.fuse.spaces import COINCIDENT, Space, among_nearest
+from idcore.fuse.spaces import Space
 from idcore.parallel import one_blas_thread
 from idcore.predict.curves import log_rank_p
 from idcore.progress import Progress, silent, span
@@ -23,7 +24,6 @@ MOST_GROUPS = 40
 PATIENTS_A_GROUP = 4  # the least, on average
 STABLE = 0.8  # adjusted Rand index
 DISTINCT = 0.1  # eigengap
-VOTERS = 10
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Subtypes:
     labels: pd.Series  # by sample, in the cohort's order; "Subtype 1" is the largest
     consistency: pd.Series  # by sample: the share of its resamples in which it kept its subtype
     suggested: int
-    # groups, gap, and the adjusted Rand index of resamples: stability (mean), low, high (10–90%)
+    # groups, gap, leak, and resamples' adjusted Rand index: stability (mean), low, high (10–90%)
     choices: pd.DataFrame
     order: tuple[str, ...]  # the samples for the heatmap, subtype by subtype
     markers: pd.DataFrame  # view, feature, symbol, subtype, difference, p, fdr, a mean a subtype
@@ -64,8 +64,9 @@ class Subtypes:
         if self.stability < STABLE:
             found = f"can be split into {self.groups} subtypes, but these shift when some patients "
             found += "are left out"
-        elif self._choice["gap"] < DISTINCT:
-            found = f"split into {self.groups} stable subtypes that shade into one another"
+        elif self._choice["gap"] < max(DISTINCT, self._choice["leak"]):
+            found = f"can be split into {self.groups} stable subtypes, but these shade into one "
+            found += "another"
         else:
             found = f"fall into {self.groups} distinct, stable subtypes"
         if (p := self.log_rank_p) is None:
@@ -99,6 +100,7 @@ def find_subtypes(
         groups = groups or suggested
         choices, consistency = _resample(matrix, splits, groups, seed, span(progress, 0.1, 0.6))
     choices.insert(1, "gap", [spectrum.gap(count) for count in counts])
+    choices.insert(2, "leak", [spectrum.leak(count) for count in counts])
     codes = splits[groups]
     names = [f"Subtype {code + 1:0{len(str(groups))}}" for code in codes]
     labels = pd.Series(names, samples, name="subtype")
@@ -125,14 +127,15 @@ def find_subtypes(
 
 
 def assign_subtypes(new: np.ndarray, training: np.ndarray, labels: ArrayLike) -> np.ndarray:
-    """Each new patient's subtype, from fused features, by a vote of the nearest training patients.
+    """Each new patient's subtype: the one with the nearest mean in the fused features.
 
-    Nearer ones weigh more, so a training patient submitted again gets the same subtype.
+    A training patient submitted again keeps their subtype, even at the edge of it.
     """
     names, codes = np.unique(np.asarray(labels), return_inverse=True)
-    distances = Space(training).distances(new)
-    votes = among_nearest(distances, min(VOTERS, len(training))) / (distances + COINCIDENT) ** 2
-    return names[(votes @ np.eye(len(names))[codes]).argmax(axis=1)]
+    centres = np.array([training[codes == code].mean(axis=0) for code in range(len(names))])
+    same = Space(training).distances(new) == 0
+    nearest = cdist(new, centres).argmin(axis=1)
+    return names[np.where(same.any(axis=1), codes[same.argmax(axis=1)], nearest)]
 
 
 def _candidates(samples: int, groups: int | None) -> list[int]:

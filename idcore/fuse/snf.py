@@ -2,22 +2,20 @@
 
 import numba
 import numpy as np
-from scipy import sparse
 
 from idcore.cohort.covariates import Covariates
 from idcore.fuse.base import Fusion
-from idcore.fuse.similarity import without_diagonal
-from idcore.fuse.spaces import COINCIDENT, among_nearest, make_spaces, new_distances, own_entries
+from idcore.fuse.spaces import COINCIDENT, make_spaces, new_distances, own_entries
 
 TILE = 16  # rows diffused together: they fill two cache lines
 
 
 class SNF(Fusion):
-    """A sample's features are the fused similarities of its training neighbours, averaged.
+    """A sample's features are its affinities to the training samples, times the fused network.
 
     Training samples get theirs in the same way, leaving themselves out. Rows of `similarity_`
-    would not do: their diagonal of ½ and their sharper neighbourhoods mark them off from any new
-    sample's. `random_state` is unused; every fusion takes one.
+    would not do: no new sample can have one, and their diagonal of ½ would mark them off.
+    `random_state` is unused; every fusion takes one.
     """
 
     def __init__(
@@ -37,34 +35,30 @@ class SNF(Fusion):
         self.spaces_ = make_spaces(views, clinical)
         distances = [space.distances() for space in self.spaces_]
         self.radii_ = [radii(view, self.n_neighbors_) for view in distances]
-        weights = self._neighbour_weights(distances)
+        links = self._links(distances)
         networks = [
             _normalise(affinity(distances.pop(0), radius[:, None], radius, self.sigma))
             for radius in self.radii_
         ]
         self.similarity_ = _fuse(networks, self.n_neighbors_, self.n_iterations)
-        return self._features(weights)
+        return links @ self.similarity_
 
     def _transform(self, views: list[np.ndarray], clinical: Covariates | None) -> np.ndarray:
-        return self._features(self._neighbour_weights(new_distances(self.spaces_, views, clinical)))
+        return self._links(new_distances(self.spaces_, views, clinical)) @ self.similarity_
 
-    def _neighbour_weights(self, distances: list[np.ndarray]) -> sparse.csr_array:
-        """Each row sums to 1 over the sample's nearest training samples in all views."""
-        total = sparse.csr_array(distances[0].shape)
+    def _links(self, distances: list[np.ndarray]) -> np.ndarray:
+        """Affinities to the other training samples, with an equal total in every view."""
+        links = np.zeros_like(distances[0])
         for view, radius, own in zip(distances, self.radii_, own_entries(distances), strict=True):
             view[own] = np.inf
-            rows, columns = np.nonzero(among_nearest(view, self.n_neighbors_))
+            nearest = np.partition(view, self.n_neighbors_ - 1, axis=1)[:, : self.n_neighbors_]
+            reach = np.maximum(nearest.mean(axis=1, keepdims=True), COINCIDENT)
             view[own] = 0
-            near = view[rows, columns]
-            reach = np.maximum(np.bincount(rows, near) / np.bincount(rows), COINCIDENT)
-            weights = affinity(near, reach[rows], radius[columns], self.sigma)
-            weights /= np.bincount(rows, weights)[rows] * len(distances)
-            total += sparse.csr_array((weights, (rows, columns)), view.shape)
-        return total
-
-    def _features(self, weights: sparse.csr_array) -> np.ndarray:
-        # Scaled to a mean of about 1, as trees take values within 1e-7 of each other for equal.
-        return (weights * (2 * len(self.similarity_))) @ without_diagonal(self.similarity_)
+            weights = affinity(view, reach, radius, self.sigma)
+            weights[own] = 0
+            links += weights / weights.mean(axis=1, keepdims=True)
+        # They average 1 and not 1/N, as trees take values within 1e-7 of each other for equal.
+        return links / len(distances)
 
 
 def radii(distances: np.ndarray, neighbours: int) -> np.ndarray:

@@ -119,6 +119,12 @@ def test_noise_has_no_stable_subtypes(method):
     assert found.associations.empty
 
 
+def test_slices_of_a_continuum_are_not_called_distinct():
+    view = noise(100)
+    cohort = build_cohort({"a": view + 30 * np.linspace(0, 1, 100)[:, None]})
+    assert "distinct" not in find_subtypes(cohort, fused(cohort, "concat")).summary
+
+
 def test_subtypes_that_follow_the_batch_are_flagged():
     view = noise(60)
     plate = pd.DataFrame({"plate": np.repeat(["p1", "p2"], 30)}, view.index)
@@ -145,9 +151,12 @@ def test_the_figures_show_the_result(subtypes, similarity):
     assert [outline.name for outline in outlines] == list(subtypes.sizes.index)
 
 
-def test_two_groups_separate_survival_in_uveal_melanoma(shared):
+def test_uveal_melanoma_splits_by_survival_and_chromosome_3(shared):
     folder = shared / "cohorts" / "uvm"
     views = {name: read_view(folder / f"{name}.csv.gz") for name in ("mirna", "methylation", "cnv")}
     settings = CohortSettings(event="os_event", time=("os_days",))
     cohort = build_cohort(views, read_clinical(folder / "clinical.csv"), settings)
-    assert find_subtypes(cohort, fused(cohort), groups=2).log_rank_p < 0.01
+    found = find_subtypes(cohort, fused(cohort), groups=2)
+    assert found.log_rank_p < 0.01
+    lost_chromosome_3 = views["cnv"].filter(like="chr3_").mean(axis=1) < -0.2
+    assert adjusted_rand_score(lost_chromosome_3[found.labels.index], found.labels) > 0.7

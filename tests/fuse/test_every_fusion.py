@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 from sklearn.base import clone
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.neighbors import KNeighborsClassifier
 
 from idcore.cohort.covariates import Covariates
 from idcore.errors import IdcoreError
@@ -80,8 +79,8 @@ def test_odd_views_keep_the_groups(fusion, views, groups, case):
         "a constant view": [views[1], np.full((120, 3), 0.1)],
     }[case]
     features = fusion.fit_transform(chosen)
-    voters = KNeighborsClassifier().fit(features[TRAIN], groups[TRAIN])
-    assert voters.score(features[NEW], groups[NEW]) > 0.85
+    forest = RandomForestClassifier(30, random_state=0).fit(features[TRAIN], groups[TRAIN])
+    assert forest.score(features[NEW], groups[NEW]) > 0.85
 
 
 def test_the_similarity_is_higher_within_groups(fusion, views, groups):
