@@ -1,0 +1,177 @@
+"""Figures of block analysis, its noise floor and the other estimators."""
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from idcore.dimension import ESTIMATORS
+from idcore.dimension.result import BlockAnalysis, NoiseFloor
+from idcore.plots.style import GREY, PALETTE, faded, figure, plain
+
+_ID = "Dimensions (ID)"
+_HEADROOM = 1.35  # of the curve's top; the shuffled curve may leave the plot there
+
+
+def block_curve_figure(analysis: BlockAnalysis, colour: str = PALETTE[0]) -> go.Figure:
+    """The ID against the block size, for a finished analysis or any snapshot of one."""
+    fig = figure("Features in a random block", _ID)
+    fig.update_layout(showlegend=True, legend_traceorder="normal")
+    fig.update_xaxes(rangemode="tozero", tickformat=",", showgrid=False)
+    fig.update_yaxes(gridcolor=faded(GREY))
+    blocks = analysis.blocks
+    if blocks.empty:
+        fig.add_annotation(text="Measuring…", xref="paper", yref="paper", showarrow=False)
+        return fig.update_xaxes(showticklabels=False).update_yaxes(showticklabels=False)
+    size, mean, spread = blocks["size"], blocks["cumulative_mean"], blocks["total_sd"]
+    fig.add_scatter(
+        x=np.r_[size, size[::-1]],
+        y=np.r_[mean + spread, (mean - spread)[::-1]],
+        mode="none",
+        fill="toself",
+        fillcolor=faded(colour),
+        hoverinfo="skip",
+        legendgroup="mean",
+        showlegend=False,
+    )
+    fig.add_scatter(
+        x=size,
+        y=blocks["id"],
+        name="Blocks ± sd",
+        mode="markers",
+        marker={"color": colour, "size": 5, "opacity": 0.7},
+        error_y={"array": blocks["sd"], "color": faded(colour, 0.5), "thickness": 1, "width": 0},
+        hovertemplate="%{x:,} features: %{y:.1f}<extra></extra>",
+    )
+    fig.add_scatter(
+        x=size,
+        y=mean,
+        name="Cumulative mean",
+        mode="lines",
+        line={"color": colour, "width": 3},
+        legendgroup="mean",
+        hovertemplate="Mean up to %{x:,} features: %{y:.1f}<extra></extra>",
+    )
+    top = max((blocks["id"] + blocks["sd"]).max(), (mean + spread).max(), 1) * _HEADROOM
+    fig.update_yaxes(range=[0, top])
+    if analysis.noise:
+        _add_noise_floor(fig, analysis.noise, top)
+    if analysis.plateau:
+        _add_plateau(fig, analysis.plateau, analysis.plateau_interval)
+    return fig
+
+
+def spectrum_figure(noise: NoiseFloor, colour: str = PALETTE[0]) -> go.Figure:
+    """Each principal component's share of the variance, against the shuffled view's."""
+    fig = figure("Principal component", "Share of the variance")
+    spectrum, count = noise.spectrum, noise.components
+    hover = "Component %{x}: %{y:.2%}<extra></extra>"
+    parts = {
+        f"Above chance ({count})": (spectrum[:count], "circle"),
+        "The rest": (spectrum[count:], "circle-open"),
+    }
+    for name, (part, symbol) in parts.items():
+        fig.add_scatter(
+            x=part["component"],
+            y=part["view"],
+            name=name,
+            mode="markers",
+            marker={"color": colour, "size": 6, "symbol": symbol},
+            hovertemplate=hover,
+        )
+    fig.add_scatter(
+        x=spectrum["component"],
+        y=spectrum["shuffled"],
+        name="Shuffled",
+        mode="lines",
+        line={"color": GREY, "dash": "dash"},
+        hovertemplate=hover,
+    )
+    # A view of low rank has shares near 0, which would stretch a log axis without end.
+    top = max(spectrum["view"].max(), noise.threshold)
+    bottom = max(spectrum[["view", "shuffled"]].min().min(), spectrum["shuffled"].min() / 10, 1e-6)
+    limits = np.log10([bottom / 1.3, top * 1.3])
+    fig.update_yaxes(
+        type="log",
+        range=limits,
+        dtick="D2" if top > 4 * bottom else None,
+        tickformat=".3~%",
+        gridcolor=faded(GREY),
+    )
+    return fig.update_xaxes(showgrid=False)
+
+
+def danco_k_figure(curve: pd.DataFrame, k: int, colour: str = PALETTE[0]) -> go.Figure:
+    """DANCo's ID for each number of neighbours, and the number that was chosen."""
+    fig = figure("Neighbours (k)", _ID)
+    fig.add_scatter(
+        x=curve["k"],
+        y=curve["id"],
+        mode="lines+markers",
+        line={"color": colour},
+        hovertemplate="k = %{x}: %{y:.1f}<extra></extra>",
+    )
+    fig.add_vline(k, line={"color": GREY, "dash": "dot"})
+    text = f"k = {k}, nearest to TwoNN"
+    fig.add_annotation(x=k, y=1, yref="paper", yanchor="bottom", text=text, showarrow=False)
+    fig.update_yaxes(range=[0, curve["id"].max() * 1.15], gridcolor=faded(GREY))
+    return fig.update_xaxes(showgrid=False)
+
+
+def second_opinion_figure(
+    opinions: pd.DataFrame, analysis: BlockAnalysis, colour: str = PALETTE[0]
+) -> go.Figure:
+    """Other estimators' IDs under the analysis's own global ID."""
+    answered = opinions.dropna(subset="id")
+    ids = [analysis.global_id, *answered["id"]]
+    own = f"{ESTIMATORS[analysis.settings.estimator].label} (used here)"
+    fig = figure(_ID, height=110 + 32 * len(ids))
+    fig.add_bar(
+        x=ids,
+        y=[own, *map(plain, answered["estimator"])],
+        orientation="h",
+        marker_color=[colour] + [GREY] * len(answered),
+        texttemplate="%{x:.1f}",
+        textposition="outside",
+        cliponaxis=False,
+        hoverinfo="skip",
+    )
+    fig.update_xaxes(range=[0, max(*ids, 1) * 1.15], gridcolor=faded(GREY))
+    return fig.update_yaxes(autorange="reversed", ticksuffix=" ")
+
+
+def _add_noise_floor(fig: go.Figure, noise: NoiseFloor, top: float) -> None:
+    """Drawn from the origin, so that a curve that leaves the plot at once still shows."""
+    size, ids = np.r_[0, noise.blocks["size"]], np.r_[0, noise.blocks["id"]]
+    fig.add_scatter(
+        x=size,
+        y=ids,
+        name="Shuffled (noise floor)",
+        mode="lines",
+        line={"color": GREY, "dash": "dash"},
+        hovertemplate="Shuffled, %{x:,} features: %{y:.0f}<extra></extra>",
+    )
+    if noise.id > top:
+        fig.add_annotation(
+            x=np.interp(top, np.maximum.accumulate(ids), size),
+            y=top,
+            text=f"↑ noise climbs to {noise.id:,.0f}",
+            xanchor="left",
+            yanchor="top",
+            xshift=4,
+            showarrow=False,
+        )
+
+
+def _add_plateau(fig: go.Figure, plateau: int, interval: tuple[int, int] | None) -> None:
+    if interval:
+        fig.add_vrect(*interval, fillcolor=faded(GREY, 0.15), line_width=0, layer="below")
+    fig.add_vline(plateau, line={"color": GREY, "width": 2}, opacity=1)
+    fig.add_annotation(
+        x=plateau,
+        y=0.03,
+        yref="paper",
+        text=f"plateau at {plateau:,}",
+        xanchor="right",
+        xshift=-4,
+        showarrow=False,
+    )
