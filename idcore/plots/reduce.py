@@ -1,5 +1,6 @@
 """Figures of reduction: maps of the samples, sizes and IDs by step, and the Guarino workflow."""
 
+import math
 from collections.abc import Mapping
 
 import pandas as pd
@@ -14,6 +15,7 @@ MOST_GROUPS = len(PALETTE)
 # With the colours, these keep groups apart in print and for colour-blind readers.
 SYMBOLS = ("circle", "square", "diamond", "triangle-up")
 GAP = {"color": GREY, "symbol": "circle-open"}
+LOG_AXIS = {"type": "log", "dtick": 1, "tickformat": ",d"}
 ID_TITLE = "Intrinsic dimension"
 # Viridis without its darkest and palest ends, which vanish on dark and light pages.
 SCALE = ("#5B4FA0", "#2C7FA0", "#22A884", "#7AD151", "#E3C820")
@@ -84,7 +86,7 @@ def sizes_figure(views: Mapping[str, ReducedView]) -> go.Figure:
             hoverinfo="text+y",
             cliponaxis=False,
         )
-    fig.update_xaxes(type="log", dtick=1, tickformat=",d", autorange="reversed")
+    fig.update_xaxes(autorange="reversed", **LOG_AXIS)
     fig.update_yaxes(type="category", range=[len(views) - 0.4, -0.6], showgrid=False)
     return _light_grid(fig).update_layout(showlegend=False)
 
@@ -143,7 +145,8 @@ def guarino_figure(result: GuarinoResult, colour: str = PALETTE[0]) -> go.Figure
         row=2,
         col=1,
     )
-    fig.update_yaxes(title_text="Features", type="log", dtick=1, tickformat=",d", row=1, col=1)
+    decades = [0, math.log10(steps["features"].max()) + 0.7]  # with room for the labels
+    fig.update_layout(yaxis={"title": "Features", "range": decades, **LOG_AXIS})
     fig.update_yaxes(title_text=ID_TITLE, rangemode="tozero", row=2, col=1)
     fig.update_xaxes(showgrid=False, automargin=True).update_yaxes(automargin=True)
     return _light_grid(fig).update_layout(showlegend=False)

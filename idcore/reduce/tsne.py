@@ -9,6 +9,8 @@ from idcore.reduce.rpca import RandomizedPCA
 PERPLEXITY = 30
 # (exaggeration, momentum, iterations): pull the clusters together, then let them settle.
 STAGES = ((4.0, 0.5, 50), (1.0, 0.8, 450))
+# In many dimensions the kernel is nearly Gaussian, and a longer step can make the descent explode.
+LONGEST_STEP = 0.5
 SETTLED = 1e-4  # stop once a step moves the samples by this share of their spread
 
 
@@ -62,19 +64,26 @@ def _descend(
 ) -> None:
     """Gradient descent in place, with momentum and a gain for each coordinate."""
     samples, size = points.shape
-    rate = samples / (4 * exaggeration)
+    # A sample with many neighbours is pulled hardest, and would overshoot at a common rate.
+    rates = 1 / (4 * exaggeration * joint.sum(axis=1))
     step, gains = np.zeros_like(points), np.ones_like(points)
     scratch = np.empty((2, samples, samples), np.float32)
     for iteration in range(iterations):
         slope = gradient(points, joint, exaggeration, scratch)
+        limit = LONGEST_STEP * (1 - iteration / iterations) ** 2  # shrinks, to end any bouncing
         moved = spread = 0.0
         for i in range(samples):
+            stride = 0.0
             for k in range(size):
                 onward = slope[i, k] * step[i, k] < 0
                 gains[i, k] = gains[i, k] + 0.2 if onward else max(gains[i, k] * 0.8, 0.01)
-                step[i, k] = momentum * step[i, k] - rate * gains[i, k] * slope[i, k]
+                step[i, k] = momentum * step[i, k] - rates[i] * gains[i, k] * slope[i, k]
+                stride += step[i, k] ** 2
+            moved += stride
+            shortening = limit / max(limit, np.sqrt(stride))
+            for k in range(size):
+                step[i, k] *= shortening
                 points[i, k] += step[i, k]
-                moved += step[i, k] ** 2
                 spread += points[i, k] ** 2
         if iteration > 20 and moved < SETTLED**2 * spread:
             return

@@ -142,6 +142,13 @@ def test_tsne_fits_as_well_as_scikit_learn(size, clusters):
     assert divergence(joint, ExactTSNE(size).fit_transform(x)) < 1.05 * theirs.kl_divergence_
 
 
+def test_tsne_fits_better_in_more_dimensions_when_a_few_samples_are_hubs(rng):
+    x = rng.normal(size=(200, 1000)) * rng.uniform(0.2, 1.5, (200, 1))
+    joint = joint_probabilities(cdist(x, x, "sqeuclidean"), 30)
+    costs = [divergence(joint, ExactTSNE(size).fit_transform(x)) for size in (2, 30, 199)]
+    assert costs == sorted(costs, reverse=True)
+
+
 @pytest.mark.parametrize("size", [1, 2, 3, 14, 25])
 def test_the_tsne_gradient_is_the_slope_of_the_cost(size, rng):
     x, points = rng.normal(size=(30, 5)), rng.normal(size=(30, size))
