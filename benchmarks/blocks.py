@@ -77,7 +77,7 @@ def danco_against_skdim() -> list[str]:
     ours, found = timed(partial(block_analysis, x, clean=False, estimator="danco", jobs=2))
     sizes = visited(found)
     probes = [sizes[0], sizes[len(sizes) // 2], sizes[-1]]
-    peer = DANCo(ver="DANCoFit", D=round(4 * found.id))
+    peer = DANCo(ver="DANCoFit", D=100)  # the largest that it allows
     peer.fit(x[:, : sizes[0]])  # whatever it keeps between calls is not charged
     blocks = [x[:, rng.choice(x.shape[1], size, replace=False)] for size in probes]
     each = [timed(partial(peer.fit, block), 2)[0] for block in blocks]

@@ -78,7 +78,7 @@ def pack(
     view = PackedView(values, len(x), canberra, jobs)
     order = rng.permutation(view.features)
     yield from in_rounds(
-        lambda tile: kernels.pack(x, order, tile, values), view.tiles, 1000 * view.features, jobs
+        lambda tile: kernels.pack(x, order, tile, values), view.tiles, 5000 * view.features, jobs
     )
     return view
 

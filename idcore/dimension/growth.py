@@ -40,7 +40,8 @@ def grow(found: Survey, analysis: BlockAnalysis, end: float) -> Snapshots:
     ids, plateau, needed = np.empty((0, settings.tries)), None, len(sizes)
     while len(ids) < needed:
         stop = min(len(ids) + (BATCH if table.fits else LONG_BATCH), needed)
-        fraction = max(analysis.fraction, start + (end - start) * stop / needed)
+        likely = min(needed, max(LONG_BATCH, stop + BATCH))
+        fraction = max(analysis.fraction, start + (end - start) * stop / likely)
         steps = found.block_ids(table, sizes[len(ids) : stop], settings.tries)
         ids = np.vstack([ids, (yield from reported(steps, towards(analysis, fraction)))])
         if analysis.features <= analysis.samples:

@@ -13,7 +13,6 @@ from typing import Any
 
 import numpy as np
 from numba import njit
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from idcore.dimension.lanes import (
     LANES,
@@ -23,6 +22,7 @@ from idcore.dimension.lanes import (
     lesser,
     load,
     load_wide,
+    lowest_bit,
     magnitude,
     prefetch,
     spread,
@@ -35,7 +35,7 @@ CELL = SPAN * LANES
 TINY = np.float32(1e-15)
 
 # No kernel allocates, so none needs the reference counts that threads would contend for.
-kernel = njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
+kernel = njit(cache=True, nogil=True, error_model="numpy", _nrt=False)  # type: ignore[call-overload]
 
 
 @kernel
@@ -194,13 +194,13 @@ def neighbour_ratios(
             bound = load(nearest, (b + 1) * stride - LANES)
             near = 0
             for column in range(SPAN):
-                near |= np.int64(any_less(load(cell, column * LANES), bound)) << column
+                near |= int(any_less(load(cell, column * LANES), bound)) << column
             for draw in range(draws):
                 at = b * stride + 2 * draw * LANES
                 first, second = load(nearest, at), load(nearest, at + LANES)
                 waiting = near & members[span, b, draw]
                 while waiting:
-                    distance = load(cell, trailing_zeros(waiting) * LANES)
+                    distance = load(cell, lowest_bit(waiting) * LANES)
                     second = lesser(second, greater(first, distance))
                     first = lesser(first, distance)
                     waiting &= waiting - 1

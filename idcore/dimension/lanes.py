@@ -10,13 +10,15 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
 
 LANES = 16
 WIDE = 8 * LANES
 
+# numba's annotations count the typing context as an argument, which callers do not pass.
+intrinsic: Any = extending.intrinsic
 _FLOAT, _INT = ir.FloatType(), ir.IntType(32)
 
 
@@ -104,6 +106,12 @@ def any_less(typing: Any, left: Any, right: Any) -> Any:
         return builder.icmp_unsigned("!=", mask, mask.type(0))
 
     return types.boolean(left, right), emit
+
+
+@intrinsic
+def lowest_bit(typing: Any, bits: Any) -> Any:
+    """The position of the lowest set bit."""
+    return bits(bits), lambda context, builder, _, only: builder.cttz(*only, cgutils.true_bit)
 
 
 def _lanewise(instruction: Callable[..., Any]) -> Any:

@@ -42,7 +42,6 @@ def measure_noise(x: np.ndarray, analysis: BlockAnalysis, jobs: int | None) -> S
         x -= x.mean(axis=0)
     shuffled = yield from part(_shuffle(x, np.arange(x.shape[1]), rng, jobs), 0.8, 0.85)
     real = yield from part(_variance_shares(x, jobs), 0.85, 0.9)
-    yield 0.9
     chance = yield from part(_variance_shares(shuffled, jobs), 0.9, 1)
     roots = np.sqrt(x.shape)
     threshold = float(chance[0] * (1 + MARGIN * (1 / roots).sum() ** (1 / 3) / roots.sum()))

@@ -44,7 +44,8 @@ def reported(
 
 def part(steps: Steps[Result], start: float, end: float) -> Steps[Result]:
     """The steps as the stretch from `start` to `end` of a larger piece of work."""
-    return reported(steps, lambda fraction: start + fraction * (end - start))
+    yield start
+    return (yield from reported(steps, lambda fraction: start + fraction * (end - start)))
 
 
 def finish(steps: Steps[Result], progress: Progress = silent) -> Result:

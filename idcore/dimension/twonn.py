@@ -1,6 +1,7 @@
 """Subsampled maximum-likelihood TwoNN (Facco et al. 2017; Gliozzo et al. 2025)."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -42,7 +43,7 @@ class TwoNN:
             columns = self.distances[tile * LANES : (tile + 1) * LANES].T
             table = aligned(view.spans, 1, SPAN, LANES)
             table.reshape(-1, LANES)[: view.samples, : columns.shape[1]] = columns
-            self._scan(tile, table, only_chunk, members, ratios)
+            self._scan(only_chunk, members, ratios, tile, table)
         return self._estimate(ratios, members)[0]
 
     def blocks(
@@ -56,7 +57,7 @@ class TwoNN:
         blocks = table.draw_blocks(sizes, tries, rngs)
         members = np.hstack([self._draw(tries, DRAWS, rng) for rng in rngs])
         ratios = aligned(len(blocks), DRAWS, self.view.padded)
-        yield from table.visit(lambda *tile: self._scan(*tile, blocks, members, ratios), blocks)
+        yield from table.visit(partial(self._scan, blocks, members, ratios), blocks)
         return self._estimate(ratios, members).mean(axis=1)
 
     def _draw(self, blocks: int, draws: int, rng: np.random.Generator) -> np.ndarray:
@@ -69,11 +70,11 @@ class TwoNN:
 
     def _scan(
         self,
-        tile: int,
-        table: np.ndarray,
         blocks: np.ndarray,
         members: np.ndarray,
         ratios: np.ndarray,
+        tile: int,
+        table: np.ndarray,
     ) -> None:
         view, cell = self.view, aligned(kernels.CELL)
         nearest = aligned(len(blocks), 2 * members.shape[2] + 1, LANES)

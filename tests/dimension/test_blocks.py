@@ -55,7 +55,7 @@ def test_snapshots_grow_and_pauses_change_nothing(planted, monkeypatch):
     direct = list(iter_blocks(x, noise_floor=True, jobs=2))
     monkeypatch.setattr(steps, "_ROUND", 1)
     snapshots = list(iter_blocks(x, noise_floor=True, jobs=1))
-    assert len(snapshots) > 2 * len(direct)
+    assert len(snapshots) > len(direct) + 10
     assert [s.done for s in snapshots] == [False] * (len(snapshots) - 1) + [True]
     assert np.all(np.diff([s.fraction for s in snapshots]) >= 0)
     lengths = [len(s.blocks) for s in snapshots]
