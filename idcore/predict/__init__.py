@@ -9,7 +9,7 @@ MODELS = {
         summary="Predicts the event, drawing each tree's patients equally from every class.",
         advice="The papers' model. It is quick and needs no follow-up time.",
         citation="Breiman (2001), Machine Learning 45:5-32",
-        seconds=lambda samples, features, trees: trees * (1e-3 + 6e-7 * samples * features**0.5),
+        seconds=lambda samples, features, trees: trees * (8e-4 + 2.5e-7 * samples * features**0.5),
     ),
     "survival_forest": Method(
         label="Random survival forest",
@@ -17,7 +17,7 @@ MODELS = {
         summary="Predicts how soon the event comes, allowing for patients still being followed.",
         advice="Choose it when follow-up differs much between patients. It is slower.",
         citation="Ishwaran et al. (2008), Annals of Applied Statistics 2:841-860",
-        seconds=lambda samples, features, trees: trees * (1e-3 + 2e-6 * samples * features**0.5),
+        seconds=lambda samples, features, trees: trees * (1e-3 + 8e-7 * samples * features**0.5),
     ),
 }
 

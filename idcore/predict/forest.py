@@ -32,7 +32,7 @@ class Forest(ABC):
 
     def score(self, x: np.ndarray) -> np.ndarray:
         x, trees = _as_trees_read(x), self.forest_.estimators_
-        return self._scores(sum(_votes(tree, x) for tree in trees) / len(trees))
+        return self._scores(np.mean([_votes(tree, x) for tree in trees], axis=0))
 
     def out_of_bag(self, x: np.ndarray) -> np.ndarray:
         """Each training sample's score from the trees that drew no sample of that patient."""

@@ -39,7 +39,16 @@ def make_holdouts(
         )
     folds = RepeatedStratifiedKFold(n_splits=FOLDS, n_repeats=-(-count // FOLDS), random_state=seed)
     tested = (np.isin(patient, test) for _, test in islice(folds.split(label, label), count))
-    return [Holdout(np.flatnonzero(~test), np.flatnonzero(test), patient) for test in tested]
+    holdouts = [Holdout(np.flatnonzero(~test), np.flatnonzero(test), patient) for test in tested]
+    if outcome.time is not None and len(counts) == 2:
+        timed = ((outcome.label == 1) & outcome.time.notna()).to_numpy()
+        if timed.sum() < FOLDS or not all(timed[holdout.train].any() for holdout in holdouts):
+            raise IdcoreError(
+                f"Only {timed.sum()} of the {outcome.label.sum()} samples with the event have a "
+                "follow-up time, which is too few. Fill in the times, or choose no time column.",
+                option="time",
+            )
+    return holdouts
 
 
 def patient_labels(label: np.ndarray, patient: np.ndarray) -> np.ndarray:

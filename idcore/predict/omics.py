@@ -5,6 +5,8 @@ closed form, so every training patient is scored without their own outcome at no
 """
 
 import numpy as np
+from scipy.special import xlogy
+from sklearn.preprocessing import scale
 
 from idcore.predict.features import Features
 from idcore.predict.regression import RiskSets
@@ -19,7 +21,8 @@ class OmicsModel:
     """Scores are samples × target columns × inputs: the blocks' sum first, then each block."""
 
     def __init__(self, features: Features, target: Target):
-        fits = [_fit_block(block, target) for block in _blocks(features)]
+        y = target.indicators if target.time is None else _severity(target)[:, [0, 0]]
+        fits = [_ridge(block, y, target.patient) for block in _blocks(features)]
         self._weights, self._offsets, held_out = zip(*fits, strict=True)
         self.held_out_ = _with_sum(np.stack(held_out, axis=2))
 
@@ -38,22 +41,19 @@ def _with_sum(scores: np.ndarray) -> np.ndarray:
     return np.concatenate([scores.sum(axis=2, keepdims=True), scores], axis=2)
 
 
-def _fit_block(x: np.ndarray, target: Target) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Weights, offsets and held-out scores, in the target's columns."""
-    y = target.indicators
-    if target.time is None:
-        return _ridge(x, y, target.patient)
+def _severity(target: Target) -> np.ndarray:
+    """The mean of the event and its deviance residual, both standardised.
+
+    The residual is high for an early event and low for a long follow-up without one. A sample with
+    no time has only its event to go by.
+    """
     rows, time, event = target.followed()
-    # Martingale residuals: regressing on them is the first step of a ridge Cox fit.
-    residuals = -RiskSets(time, event).loss(np.zeros(len(rows)))[1][:, None]
-    if len(rows) == len(x):
-        return _ridge(x, np.hstack([y, residuals]), target.patient)
-    weights, offset, followed = _ridge(x[rows], residuals, target.patient[rows])
-    held_out = x @ weights - offset
-    held_out[rows] = followed
-    fits = zip(_ridge(x, y, target.patient), (weights, offset, held_out), strict=True)
-    weights, offset, held_out = (np.hstack(pair) for pair in fits)
-    return weights, offset, held_out
+    martingale = -RiskSets(time, event).loss(np.zeros(len(rows)))[1]
+    deviance = -2 * (martingale + xlogy(event, event - martingale))
+    severity = scale(target.indicators)
+    severity[rows, 0] += scale(np.sign(martingale) * np.sqrt(np.maximum(deviance, 0)))
+    severity[rows] /= 2
+    return severity
 
 
 def _ridge(

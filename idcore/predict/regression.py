@@ -10,8 +10,8 @@ from idcore.predict.target import Target
 
 # On standardised inputs. It is scikit-learn's default, and keeps separable data finite.
 LIGHT_RIDGE = 1.0
-# A prior sd of about 0.3 in log odds or log hazard: such a weight has to earn its place.
-FIRM_RIDGE = 10.0
+# A prior sd of 0.2 in log odds or log hazard: such a weight has to earn its place.
+FIRM_RIDGE = 25.0
 
 # From the linear predictor to the negative log-likelihood and its gradient.
 Loss = Callable[[np.ndarray], tuple[float, np.ndarray]]

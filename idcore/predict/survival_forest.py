@@ -18,7 +18,7 @@ class SurvivalForest(Forest):
     """Its one score, the expected number of events, serves as both event and hazard score."""
 
     def _grow(self, x: np.ndarray, target: Target) -> tuple[Any, np.ndarray]:
-        if target.time is None:
+        if target.time is None or not target.followed()[2].any():
             raise IdcoreError(
                 "A survival forest needs a follow-up time. Choose a time column, or the random "
                 "forest.",

@@ -57,3 +57,9 @@ def test_times_that_say_nothing_are_refused(outcome_of):
     for time in (np.full(20, 5.0), np.where(label, np.nan, np.arange(20))):
         with pytest.raises(IdcoreError, match="follow-up times"):
             choose_horizon(outcome_of(label, time), None)
+
+
+def test_too_few_events_with_a_time_are_refused(outcome_of):
+    time = np.where(np.arange(40) < 17, np.nan, np.arange(40))
+    with pytest.raises(IdcoreError, match="Only 3 of the 20"):
+        make_holdouts(outcome_of(np.arange(40) < 20, time), np.arange(40), 15, seed=0)
