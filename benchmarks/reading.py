@@ -6,6 +6,7 @@ python -m benchmarks.reading [FEATURES]
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
@@ -54,19 +55,23 @@ def real_file(name: str) -> list[str]:
     return [name, shape, f"{theirs:.2f} s", f"{ours:.2f} s", f"{theirs / ours:.1f}×"]
 
 
-def methylation(features: int, samples_in: str) -> list[str]:
+def methylation(features: int) -> Iterator[list[str]]:
+    """pandas needs many minutes with samples in rows, so both are held to its better time."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "methylation.csv"
-        write_methylation(path, features, samples_in)
-        (read, cut), peak = isolated(read_and_cut, path)
-        theirs, their_peak = isolated(pandas_seconds, path)
-    return [
-        samples_in,
-        f"{theirs:.1f} s, {their_peak:.2f} GB",
-        f"{read:.1f} s",
-        f"{cut:.1f} s, {peak:.2f} GB",
-        f"{cut / theirs:.2f}",
-    ]
+        for samples_in in ("columns", "rows"):
+            write_methylation(path, features, samples_in)
+            if samples_in == "columns":
+                theirs, peak = isolated(pandas_seconds, path)
+                yield ["pandas, samples in columns", f"{theirs:.1f} s", "", f"{peak:.2f} GB", "1"]
+            (read, cut), peak = isolated(read_and_cut, path)
+            times = [f"{read:.1f} s", f"{cut:.1f} s"]
+            yield [
+                f"idcore, samples in {samples_in}",
+                *times,
+                f"{peak:.2f} GB",
+                f"{cut / theirs:.2f}",
+            ]
 
 
 def main(features: int = 450_000) -> None:
@@ -76,8 +81,7 @@ def main(features: int = 450_000) -> None:
     )
     print(f"Methylation, {SAMPLES} × {features:,}. Targets: 2 GB, and 1.5 times pandas' time.\n")
     print_table(
-        ["Samples in", "pandas, parsing", "Read", "Read and cut", "Of pandas' time"],
-        (methylation(features, samples_in) for samples_in in ("columns", "rows")),
+        ["Reader", "Read", "Read and cut", "Peak memory", "Of pandas' time"], methylation(features)
     )
 
 

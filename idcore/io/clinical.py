@@ -15,6 +15,7 @@ from idcore.io.names import (
     PLAIN_HEADER,
     SAMPLE_HEADER,
     distinct,
+    like_codes,
     repeats_note,
     some,
     tidy,
@@ -141,19 +142,22 @@ def _id_column(
     words = [word(name) for name in sheet.header]
     if declared := find(layout.ids, words):
         return min(declared, key=lambda column: is_missing(columns[column][0]))
+    # Row numbers and UUIDs come before the IDs that people use.
+    first = int(words[0].endswith("uuid") or (not words[0] and like_codes(columns[0])))
 
     def merit(column: int) -> tuple[bool, bool, bool, int, bool]:
         cells = set(columns[column]) - {""}
         named = bool(SAMPLE_HEADER.fullmatch(words[column])) or words[column] == "id"
         text = any(map(is_word, cells))
-        varied = 2 * len(cells) > len(columns[column])
+        varied, unique = 2 * len(cells) > len(columns[0]), len(cells) == len(columns[0])
         plain = column == 0 and bool(PLAIN_HEADER.fullmatch(words[0]))
-        leading = column == 0 and varied and not _CLINICAL.fullmatch(words[0])
-        plausible = named or (text and (leading or (varied and like_samples(list(cells)) > 0.8)))
-        # Ages and row numbers can equal numeric IDs by chance.
+        leading = column == first and not looks_clinical([words[column]])
+        placed = leading and (unique or column == 0)
+        plausible = named or (text and varied and (placed or like_samples(columns[column]) > 0.8))
+        # Ages can equal numeric IDs by chance.
         matched = (named or plain or (text and varied)) and shared(cells, known_ids) > 0.3
-        usable = plausible or matched or plain or (leading and len(cells) == len(columns[0]))
-        return usable, matched, plausible, len(cells), column == 0 and text
+        usable = plausible or matched or plain or (leading and unique and column == 0)
+        return usable, matched, plausible, len(cells), column == first and text
 
     merits = [merit(column) for column in range(min(len(columns), 300))]
     best = merits.index(max(merits))

@@ -26,6 +26,8 @@ _ANNOTATION = re.compile(
     r"|(gene|tx|chrom|exon|transcript)?(start|end|stop|length|width)(position|bp)?|pos|position"
     r"|mapinfo|genomiccoordinate|gweight|gcontent|basemean"
 )
+# Describes the samples. Taken for a feature, it could give the outcome away.
+_GROUPING = re.compile(r"(sample)?(group|label|class|condition)s?")
 _EDGE = 40  # annotations lie within this many columns of either end
 
 
@@ -64,6 +66,10 @@ def choose_columns(sheet: Sheet, layout: Layout, id_column: str | None) -> Colum
     elif matches := find(layout.values, header):
         chosen = {column: match[match.re.groups] for column, match in matches.items()}
         sheet.notes.append(f"The values come from {some((header[c] for c in chosen), 2)}.")
+
+    while sheet.head and _GROUPING.fullmatch(word(sheet.head[0][0])):
+        sheet.notes.append(f"The row '{sheet.head[0][0]}' is an annotation, not values.")
+        sheet.skip(1)
 
     if chosen is None:
         named, guessed = _annotations(sheet)
@@ -116,8 +122,8 @@ def _annotations(sheet: Sheet) -> tuple[list[int], list[int]]:
     named, guessed = set(), set()
     for end in (range(min(width, _EDGE)), range(width - 1, max(width - _EDGE, 0), -1)):
         for column in end:
-            name, cells = word(header[column]), [row[column] for row in sheet.head]
-            if column and not name:
+            cells = [row[column] for row in sheet.head]
+            if column and not header[column]:
                 guessed.add(column)
             elif _named_as_annotation(sheet, column, cells):
                 named.add(column)
@@ -138,6 +144,8 @@ def _named_as_annotation(sheet: Sheet, column: int, cells: list[str]) -> bool:
         return bool(needed or re.search("id|name|symbol|entrez", name)) and not _has_fractions(
             cells
         )
+    if _GROUPING.fullmatch(name) and not FEATURE_HEADER.fullmatch(word(sheet.header[0])):
+        return True
     # Beside samples, "length" is something measured.
     of_samples = SAMPLE_HEADER.fullmatch(word(sheet.header[0]))
     return is_summary(sheet.header[column]) or bool(_ANNOTATION.fullmatch(name) and not of_samples)

@@ -2,7 +2,6 @@
 
 import io
 import tarfile
-import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -10,8 +9,10 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePath
 from typing import Any
+from zipfile import BadZipFile, ZipFile, is_zipfile
 
-from isal import igzip, isal_zlib
+from isal import igzip
+from isal.igzip_lib import IsalError
 
 from idcore.errors import IdcoreError
 from idcore.io.limits import check_size
@@ -19,7 +20,7 @@ from idcore.io.limits import check_size
 _GZIP = b"\x1f\x8b"
 _LOOK_AHEAD = 2**24  # bytes that `peek` shows, and so that settle the text encoding
 _WORKBOOK_PARTS = {"[Content_Types].xml", "mimetype"}
-_DAMAGE = (OSError, EOFError, zlib.error, isal_zlib.error, zipfile.BadZipFile, tarfile.TarError)
+_DAMAGE: tuple[Any, ...] = (OSError, EOFError, zlib.error, IsalError, BadZipFile, tarfile.TarError)
 _PAPERWORK = ("__macosx", "manifest", "readme", "annotations.txt")
 
 
@@ -57,8 +58,8 @@ def _files_at(path: Path, archives: ExitStack) -> list[File]:
         check_size(path.name, file.size)
         with file.open(512) as stream:
             start = stream.peek()
-        if start.startswith(b"PK\x03\x04") and zipfile.is_zipfile(path):
-            archive = archives.enter_context(zipfile.ZipFile(path))
+        if start.startswith(b"PK\x03\x04") and is_zipfile(path):
+            archive = archives.enter_context(ZipFile(path))
             check_size(path.name, sum(entry.file_size for entry in archive.infolist()))
             if _WORKBOOK_PARTS.intersection(archive.namelist()):
                 return [file]

@@ -87,7 +87,12 @@ def recognise(sheet: Sheet) -> Layout:
             return STAR
         return COUNTS if len(sheet.header) == 2 else TABLE
     words = f" {' '.join(map(word, sheet.header[:300]))} "
-    return next((layout for layout in _LAYOUTS if re.search(layout.sign, words)), TABLE)
+    for layout in _LAYOUTS:
+        if re.search(layout.sign, words) and (
+            not layout.values or find(layout.values, sheet.header)
+        ):
+            return layout
+    return TABLE
 
 
 def find(patterns: tuple[str, ...], names: list[str]) -> dict[int, re.Match[str]]:

@@ -176,7 +176,7 @@ def _check_annotation(sheet: Sheet, column: int, cells: list[str], ids: list[str
         return
     if not sheet.header[column]:
         raise IdcoreError(f"Column {column + 1} of {sheet.name} has no name. Give it one.")
-    row = next(position for position, cell in enumerate(cells) if is_word(cell))
+    row = next((position for position, cell in enumerate(cells) if is_word(cell)), 0)
     raise IdcoreError(
         f"{sheet.name}, row '{ids[row]}', column '{sheet.header[column]}': "
         + BadCell(cells[row], 0).problem

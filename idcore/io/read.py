@@ -98,8 +98,9 @@ def load_matrix(
         if len(files) > 1:
             return merge_samples(source, files, read, progress)
         matrix = read(files[0], progress)
-        columns = [sample_name(files[0])] if matrix.layout.one_sample else matrix.columns
-        return replace(matrix, source=source, columns=columns)
+        if matrix.layout.one_sample and len(matrix.columns) == 1:
+            matrix = replace(matrix, columns=[sample_name(files[0])])
+        return replace(matrix, source=source)
 
 
 def orient(matrix: Matrix, options: ReadOptions, known_ids: Collection[str]) -> Table:

@@ -24,7 +24,8 @@ VIEWS = {
     ),
     "Firehose methylation": (
         "Hybridization REF|a|a|a|b|b|b\n"
-        "Composite Element REF|Beta_value|Gene_Symbol|Chromosome|Beta_value|Gene_Symbol|Chromosome\n"
+        "Composite Element REF|Beta_value|Gene_Symbol|Chromosome|"
+        "Beta_value|Gene_Symbol|Chromosome\n"
         "TP53|1|A|16|2|A|16\nXYZ|3||X|4||X\n"
     ),
     "Firehose RPPA": "Composite.Element.REF|a|b\nTP53|1|2\nXYZ|3|4\n",
@@ -49,9 +50,11 @@ VIEWS = {
     "R write.csv2": '"";"a";"b"\n"TP53";1,0;2\n"XYZ";3;4\n',
     "pandas with its index": ",sample_id,TP53,XYZ\n0,a,1,3\n1,b,2,4\n",
     "commented header": "# made today\n#gene|a|b\nTP53|1|2\nXYZ|3|4\n",
-    "annotations at the end": "gene,a,b,remark,Total\nTP53,1,2,good,3\nXYZ,3,4,poor,7\nSum,4,6,,10\n",
+    "annotations at the end": "gene,a,b,note,Sum\nTP53,1,2,good,3\nXYZ,3,4,poor,7\nSum,4,6,,10\n",
     "units, and a separator too many": "gene,a,b\n,-,-,\nTP53,1,2,\nXYZ,3,4,\n",
     "export details": "Exported by,me,\nRows,2,\ngene,a,b,\nTP53,1,2,\nXYZ,3,4,\nNote: made up\n",
+    "a row of groups": "gene,a,b\nLabel,0,1\nTP53,1,2\nXYZ,3,4\n",
+    "a column of groups": "sample,class,TP53,XYZ\na,0,1,3\nb,1,2,4\n",
     "merged HTSeq": "gene|a|b\nTP53|1|2\nXYZ|3|4\n__no_feature|90|80\n",
 }
 SAMPLES = {
@@ -123,6 +126,11 @@ def test_files_are_merged_by_name_and_not_by_position(write):
     assert "'a.txt'" in table.notes[-1]
 
 
+def test_merged_counts_are_not_taken_for_one_sample(write):
+    values = read_view(write("gene_id|a_unstranded|b_unstranded\nTP53|1|2\n"))
+    assert values.index.tolist() == ["a_unstranded", "b_unstranded"]
+
+
 def test_whole_tables_are_not_merged(write):
     with pytest.raises(IdcoreError, match=r"a\.txt holds 2 columns"):
         read_view([write(VIEWS["Xena"], "a.txt"), write(VIEWS["Xena"], "b.txt")])
@@ -181,6 +189,19 @@ def test_the_clinical_id_is_the_column_that_the_views_share(write):
     assert read_clinical(path, id_column="AGE").index.tolist() == ["50", "60"]
 
 
+@pytest.mark.parametrize(
+    "text", [",code,age\n1,a,50\n2,b,60\n", "uuid,code,age\nf0,a,50\ne1,b,60\n"]
+)
+def test_row_numbers_and_uuids_give_way_to_ids(write, text):
+    assert read_clinical(write(text))["age"].to_dict() == {"a": 50, "b": 60}
+
+
+def test_numbers_typed_as_text_in_a_workbook_can_be_ambiguous(tmp_path):
+    pd.DataFrame({"gene": ["A", "B"], "a": ["2.425", 3], "b": [1, 2]}).to_excel(tmp_path / "x.xlsx")
+    with pytest.raises(IdcoreError, match="ambiguous"):
+        read_view(tmp_path / "x.xlsx")
+
+
 def test_workbook(tmp_path):
     path = tmp_path / "supplement.xlsx"
     with pd.ExcelWriter(path) as workbook:
@@ -208,7 +229,9 @@ def test_anndata_gives_a_view_and_a_clinical_table(tmp_path):
     anndata.AnnData(
         EXPECTED.to_numpy(),
         obs=pd.DataFrame({"age": [50, 60]}, pd.Index(["a", "b"], dtype=object)),
-        var=pd.DataFrame({"gene_name": ["p", "x"]}, pd.Index(["TP53", "XYZ"], dtype=object)),
+        var=pd.DataFrame(
+            {"gene_name": ["p", "x"]}, pd.Index(["TP53", "XYZ"], dtype=object), dtype=object
+        ),
     ).write_h5ad(tmp_path / "x.h5ad")
     table = load_view(tmp_path / "x.h5ad")
     check(table.values)

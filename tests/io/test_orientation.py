@@ -39,7 +39,7 @@ def test_a_table_from_pandas_needs_no_option(tmp_path, samples, features, flippe
 
 def test_real_doubt_is_asked_about_and_settled_by_shared_ids(write):
     path = write(table(numbered("K{}", 8), numbered("{}-m", 9)).to_csv())
-    with pytest.raises(IdcoreError, match="8 rows .* 9 columns") as refusal:
+    with pytest.raises(IdcoreError, match=r"8 rows .* 9 columns") as refusal:
         read_view(path)
     assert (refusal.value.option, refusal.value.choices) == ("samples_in", ("rows", "columns"))
     assert read_view(path, samples_in="columns").shape == (9, 8)
