@@ -1,3 +1,12 @@
+from .analysis.predictor import Predictor as Predictor
+from .analysis.project import open_project as open_project
+from .analysis.project import save_project as save_project
+from .analysis.settings import Settings as Settings
+from .analysis.study import Study as Study
+from .cohort.build import build_cohort as build_cohort
+from .cohort.outcome import suggest_outcome as suggest_outcome
+from .cohort.settings import CohortSettings as CohortSettings
+from .demo import simulate as simulate
 from .dimension.blocks import block_analysis as block_analysis
 from .errors import IdcoreError as IdcoreError
 from .explain.subtypes import assign_subtypes as assign_subtypes
@@ -17,4 +26,5 @@ from .reduce.rcur import RCUR as RCUR
 from .reduce.rpca import RandomizedPCA as RandomizedPCA
 from .reduce.tsne import ExactTSNE as ExactTSNE
 from .reduce.umap import UMAP as UMAP
+from .report.files import export as export
 from .version import __version__ as __version__

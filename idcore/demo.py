@@ -16,8 +16,8 @@ MODULES = 10  # groups of features that rise and fall together
 MODULE_HAZARDS = np.array([1.2, -0.9])  # log hazard ratios of the first modules; the rest have none
 # Each view: the prefix of its features' names, their number, and the modules that it sees.
 VIEWS = {
-    "mrna": ("gene", 4000, (0, 1, 2, 3, 4, 5, 6, 7)),
-    "methylation": ("cpg", 3000, (0, 1, 4, 5, 8, 9)),
+    "mrna": ("gene", 5000, (0, 1, 2, 3, 4, 5, 6, 7)),
+    "methylation": ("cpg", 4000, (0, 1, 4, 5, 8, 9)),
     "mirna": ("mir", 150, (1, 2, 6, 8)),
     "protein": ("protein", 120, (0, 3, 7, 9)),
 }
@@ -64,7 +64,7 @@ def simulate(
         loading = rng.choice([-1, 1], width) * rng.uniform(0.6, 1.1, width)
         shift = rng.normal(0, 0.7, (len(SUBTYPES), width))
         level = activity[:, module] * loading + shift[subtype]
-        level += rng.normal(0, 0.6, level.shape)
+        level += rng.normal(0, 0.4, level.shape)
         features = pd.Index([f"{prefix}_{i + 1:04}" for i in range(width)])
         views[name] = pd.DataFrame(_measure(name, level, rng), samples, features)
         drives = module < len(MODULE_HAZARDS)

@@ -26,6 +26,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 HEARTBEAT_SECONDS = 0.2
+CONNECT_SECONDS = 10
 
 _thread_pools = cache(ThreadpoolController)
 _blas_lock = threading.Lock()
@@ -72,10 +73,12 @@ def in_processes(
     jobs: int | None = None,
     progress: Progress = silent,
     message: str = "Working",
+    cluster: str | None = None,
 ) -> Iterator[tuple[int, Result]]:
     """Yield each task's position and result as it ends.
 
     `progress` is called several times a second; if it raises, the workers are killed.
+    `cluster` is the address of a Dask scheduler to use instead of local cores.
     """
     pending = dict(enumerate(tasks))
 
@@ -85,15 +88,14 @@ def in_processes(
     for _attempt in range(2):
         if not pending:
             return
-        run = joblib.Parallel(
-            worker_count(jobs),
-            return_as="generator_unordered",
-            batch_size=1,
-            initializer=_prepare_worker,
-        )
+        # Inside a tuple, arguments stay with Dask's scheduler, and so outlive a lost worker.
         calls = [joblib.delayed(_numbered)(function, *task) for task in pending.items()]
         try:
-            with _turn_at_workers(progress), _heartbeat(run, report):
+            with (
+                _turn_at_workers(progress),
+                _workers(jobs, cluster) as run,
+                _heartbeat(run, report),
+            ):
                 for position, result in run(calls):
                     del pending[position]
                     yield position, result
@@ -106,6 +108,32 @@ def in_processes(
         "Close other programs or use fewer workers, then run this again.",
         option="jobs",
     )
+
+
+@contextmanager
+def _workers(jobs: int | None, cluster: str | None) -> Iterator[joblib.Parallel]:
+    options: dict[str, Any] = {"return_as": "generator_unordered", "batch_size": 1}
+    if cluster is None:
+        yield joblib.Parallel(worker_count(jobs), initializer=_prepare_worker, **options)
+        return
+    with _connect(cluster) as client, joblib.parallel_config("dask", client=client):
+        yield joblib.Parallel(-1, **options)
+
+
+def _connect(cluster: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise IdcoreError("A cluster needs Dask. Install idcore's `cluster` extra.") from None
+    try:
+        client = Client(cluster, timeout=CONNECT_SECONDS, set_as_default=False)
+        client.wait_for_workers(1, timeout=CONNECT_SECONDS)
+    except (OSError, ValueError) as error:
+        raise IdcoreError(
+            f"No Dask scheduler with a worker answers at {cluster}. Start both, and give the "
+            "address that the scheduler prints."
+        ) from error
+    return client
 
 
 @contextmanager
@@ -162,5 +190,6 @@ def _prepare_worker() -> None:
 def _numbered(
     function: Callable[..., Result], position: int, task: tuple[Any, ...]
 ) -> tuple[int, Result]:
-    with one_blas_thread():
+    # On a cluster, a library's own use of joblib would spread over the workers again.
+    with one_blas_thread(), joblib.parallel_config("sequential"):
         return position, function(*task)

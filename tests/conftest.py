@@ -1,8 +1,13 @@
 import importlib.util
 import os
+import shutil
 from pathlib import Path
 
 import pytest
+
+import idcore
+from benchmarks.browsing import chromium
+from idcore import demo
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
@@ -27,3 +32,49 @@ def plain(shared):
     module = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
     return module
+
+
+@pytest.fixture(scope="session")
+def small():
+    """A simulated cohort that runs in moments."""
+    return idcore.simulate(70, max_features=150)
+
+
+@pytest.fixture(scope="session")
+def study_of():
+    """Makes a study of a simulation, with few holdouts and trees unless told otherwise."""
+
+    def make(simulation, cohort=demo.SETTINGS, jobs=1, cache=None, evaluation=None, **settings):
+        built = idcore.build_cohort(simulation.views, simulation.clinical, cohort)
+        quick = {"holdouts": 5, "trees": 20} | (evaluation or {})
+        settings = idcore.Settings(evaluation=quick, **settings)
+        return idcore.Study(built, settings, jobs=jobs, cache=cache)
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def finished(small, study_of):
+    """A study with a result for every stage. Its users' text is hostile."""
+    views = dict(small.views)
+    views["<b>x</b>"] = views.pop("protein").rename(columns=lambda name: f"=1+{name[-3:]}+1")
+    views["../x"] = views.pop("mirna").rename(columns=lambda name: f"<img src=x>{name}")
+    ids = {"SIM-0001": "=1+1", "SIM-0002": "**x**", "SIM-0003": "</script><b>x</b>"}
+    hostile = demo.Simulation(
+        {name: view.rename(index=ids) for name, view in views.items()},
+        small.clinical.rename(index=ids),
+        {},
+    )
+    contest = {"select": ["none"], "extract": ["rpca", "none"], "fuse": ["snf", "concat"]}
+    study = study_of(hostile, contest=contest)
+    for stage in study.stages.values():
+        stage()
+    return study
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not shutil.which("chromium") and not os.environ.get("CI"):
+        pytest.skip("chromium is not on the PATH")
+    with chromium() as found:
+        yield found

@@ -2,8 +2,7 @@
 
 import os
 import pickle
-import tempfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
@@ -12,11 +11,13 @@ import platformdirs
 import xxhash
 
 from idcore.analysis.provenance import code_version
+from idcore.io.atomic import replacing
 
 Value = TypeVar("Value")
 
 MAX_BYTES = 4 * 10**9
 CHECKSUM_BYTES = 16
+RESULTS, WORKSPACES = "results", "workspaces"  # the folders in the cache
 
 
 def cache_folder() -> Path:
@@ -27,7 +28,7 @@ class Cache:
     """Values by the hash of their inputs. An entry that cannot be read or written is a miss."""
 
     def __init__(self, folder: Path | None = None, max_bytes: int = MAX_BYTES):
-        self.folder = (folder or cache_folder()) / "results"
+        self.folder = (folder or cache_folder()) / RESULTS
         self.max_bytes = max_bytes
         self.used: set[str] = set()  # the files that hold this user's data
         self._unchecked_bytes = max_bytes  # so that the first write checks the cap
@@ -48,18 +49,15 @@ class Cache:
 
     def put(self, key: str, value: object) -> None:
         payload = pickle.dumps(value, protocol=5)
+        if len(payload) > self.max_bytes // 4:
+            return
         path = self._path(key)
         with suppress(OSError):
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             self._make_room(len(payload))
-            handle, draft = tempfile.mkstemp(dir=self.folder)
-            try:
-                with os.fdopen(handle, "wb") as file:
-                    file.writelines([xxhash.xxh128_digest(payload), payload])
-                Path(draft).replace(path)
-                self.used.add(path.name)
-            finally:
-                Path(draft).unlink(missing_ok=True)
+            with replacing(path) as file:
+                file.writelines([xxhash.xxh128_digest(payload), payload])
+            self.used.add(path.name)
 
     def remember(self, key: str, compute: Callable[[], Value]) -> Value:
         if (value := self.get(key)) is None:
@@ -67,9 +65,9 @@ class Cache:
             self.put(key, value)
         return value
 
-    def delete(self, names: Iterable[str]) -> None:
-        for name in names:
-            (self.folder / name).unlink(missing_ok=True)
+    def delete_used(self) -> None:
+        while self.used:
+            (self.folder / self.used.pop()).unlink(missing_ok=True)
 
     def _path(self, key: str) -> Path:
         return self.folder / xxhash.xxh128_hexdigest(f"{code_version()} {key}".encode())

@@ -57,7 +57,7 @@ def _feed(hasher: xxhash.xxh128, value: object) -> None:
     elif isinstance(value, np.ndarray) and value.dtype != object:
         hasher.update(f"{value.dtype}{value.shape}".encode())
         for start in range(0, len(value), 256):  # in pieces, so any memory layout is cheap
-            hasher.update(np.ascontiguousarray(value[start : start + 256]))
+            hasher.update(np.ascontiguousarray(value[start : start + 256]).data)
     elif isinstance(value, pd.Index | np.ndarray):
         hasher.update(repr(value.tolist()).encode())
     elif is_dataclass(value):

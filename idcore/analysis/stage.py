@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar, get_args
 
 from idcore.analysis.provenance import digest
 from idcore.parallel import in_processes, one_blas_thread
@@ -23,12 +23,18 @@ def unseen(partial: object) -> None:
 class Stage(ABC, Generic[Result]):
     """Call it for its result. It is computed once for the same data and settings."""
 
-    name: ClassVar[str]
+    name: ClassVar[str]  # its attribute on a Study
+    title: ClassVar[str]  # what it is called while it runs
 
     def __init__(self, study: "Study"):
         self.study = study
         self.cohort = study.cohort
         self.settings = study.settings
+
+    @classmethod
+    def kind(cls) -> Any:
+        """The type of its result."""
+        return get_args(vars(cls)["__orig_bases__"][0])[0]
 
     @abstractmethod
     def inputs(self) -> tuple[Any, ...]:
@@ -37,6 +43,14 @@ class Stage(ABC, Generic[Result]):
     @abstractmethod
     def compute(self, progress: Progress, show: Callable[[Result], None]) -> Result:
         """`show` takes partial results."""
+
+    def needs(self) -> list["Stage[Any]"]:
+        """The stages that it builds on, earliest first. Calling it runs them too."""
+        return []
+
+    def seconds(self) -> float | None:
+        """A rough time for it, where one is known. Ask once its `needs` are met."""
+        return None
 
     @cached_property
     def key(self) -> str:
@@ -53,6 +67,8 @@ class Stage(ABC, Generic[Result]):
         self, progress: Progress = silent, show: Callable[[Result], None] = unseen
     ) -> Result:
         if (result := self.peek()) is None:
+            for earlier in self.needs():
+                earlier(progress)
             with one_blas_thread():
                 result = self.compute(progress, show)
             self.study.results[self.key] = result
@@ -71,15 +87,23 @@ class Stage(ABC, Generic[Result]):
         A task is what its result depends on, and the function's arguments. Results are cached as
         they arrive, so stopped work resumes, and workers need no disk.
         """
-        cache, missing = self.study.cache, []
-        for name, (inputs, arguments) in tasks.items():
-            key = digest(function.__qualname__, inputs)
-            if (result := cache.get(key)) is None:
-                missing.append((name, key, arguments))
+        missing = []
+        for name, (inputs, _) in tasks.items():
+            if (result := self.from_cache(function, inputs)) is None:
+                missing.append(name)
             else:
                 yield name, result
-        work = [arguments for _, _, arguments in missing]
-        for position, result in in_processes(function, work, self.study.jobs, progress, message):
-            name, key, _ = missing[position]
-            cache.put(key, result)
+        work = [tasks[name][1] for name in missing]
+        jobs, cluster = self.study.jobs, self.study.cluster
+        for position, result in in_processes(function, work, jobs, progress, message, cluster):
+            name = missing[position]
+            self.study.cache.put(_task_key(function, tasks[name][0]), result)
             yield name, result
+
+    def from_cache(self, function: Callable[..., Any], inputs: Any) -> Any:
+        """What `in_workers` already has for a task, or None."""
+        return self.study.cache.get(_task_key(function, inputs))
+
+
+def _task_key(function: Callable[..., Any], inputs: Any) -> str:
+    return digest(function.__module__, function.__qualname__, inputs)

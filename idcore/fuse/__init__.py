@@ -5,9 +5,9 @@ from idcore.methods import Method
 # In `seconds`, the features are those of all reduced views together and the size counts the views.
 FUSIONS: dict[str, Method] = {
     "snf": Method(
-        label="Similarity network fusion",
+        label="SNF",
         target="idcore.fuse.snf:SNF",
-        summary="Links each patient to similar ones in every view, and strengthens the links "
+        summary="Similarity network fusion links alike patients, and strengthens the links "
         "that the views agree on.",
         advice="The papers' best choice, and the usual one for finding subtypes.",
         citation="Wang et al. 2014, Nature Methods 11:333",
@@ -22,9 +22,9 @@ FUSIONS: dict[str, Method] = {
         seconds=lambda samples, features, views: 1e-8 * samples * features,
     ),
     "umkl": Method(
-        label="Unsupervised multiple kernel learning",
+        label="Unsupervised MKL",
         target="idcore.fuse.umkl:UMKL",
-        summary="Averages the views' similarities, weighted to keep each patient's neighbours.",
+        summary="Multiple kernel learning averages the views so as to keep neighbours close.",
         advice="When distant patients matter as well as close ones.",
         citation="Mariette and Villa-Vialaneix 2018, Bioinformatics 34:1009",
         seconds=lambda samples, features, views: (

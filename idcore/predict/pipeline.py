@@ -1,4 +1,4 @@
-"""A cohort's data with the recipe for it: all that a worker needs to make one holdout's features."""
+"""A cohort's data with the recipe for it: what a worker needs to make a holdout's features."""
 
 from dataclasses import dataclass
 

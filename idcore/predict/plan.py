@@ -11,25 +11,35 @@ from idcore.reduce import EXTRACTORS, SELECTORS
 
 NONE = "none"
 
+Selector = Annotated[str, one_of([*SELECTORS, NONE])]
+Extractor = Annotated[str, one_of([*EXTRACTORS, NONE])]
+FusionMethod = Annotated[str, one_of(FUSIONS)]
+SizeRule = Literal["blocks", "hd1", "hd2"]
+Variant = Literal["full", "sparse", "statis"]
+ClinicalWay = Literal["append", "view", "none"]
+
 
 class Reduction(Options):
-    select: Annotated[str, one_of([*SELECTORS, NONE])] = "rcur"
-    extract: Annotated[str, one_of([*EXTRACTORS, NONE])] = "rpca"
-    size: Literal["blocks", "hd1", "hd2"] = "blocks"
+    preset: Literal["gliozzo", "guarino"] = "gliozzo"  # Guarino's makes the other choices itself
+    select: Selector = "rcur"
+    extract: Extractor = "rpca"
+    size: SizeRule = "blocks"
     features: PositiveInt | None = None  # the user's own sizes win over `size`
     dimension: PositiveInt | None = None
 
     @property
     def label(self) -> str:
+        if self.preset == "guarino":
+            return "Guarino workflow"
         steps = (SELECTORS.get(self.select), EXTRACTORS.get(self.extract))
-        return " + ".join(step.label for step in steps if step) or "no reduction"
+        return " + ".join(step.label for step in steps if step) or "No reduction"
 
 
 class Fusion(Options):
-    method: Annotated[str, one_of(FUSIONS)] = "snf"
-    variant: Literal["full", "sparse", "statis"] = "full"  # of unsupervised MKL
+    method: FusionMethod = "snf"
+    variant: Variant = "full"  # of unsupervised MKL
     views: tuple[str, ...] = ()  # empty: all
-    clinical: Literal["append", "view", "none"] = "append"
+    clinical: ClinicalWay = "append"
 
 
 @dataclass(frozen=True)

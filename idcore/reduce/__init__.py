@@ -65,7 +65,6 @@ EXTRACTORS = {
     ),
 }
 
-STEPS = SELECTORS | EXTRACTORS
 
 # Every step that a view can take. The filter is only offered as part of the Guarino workflow.
 STEPS = {

@@ -1,0 +1,43 @@
+"""The Home page. Start the app with `idcore app` or `streamlit run app.py`."""
+
+import streamlit as st
+
+from idcore.ui import frame, uploads, widgets
+from idcore.ui.workspace import find_workspace
+
+with frame.page("Home") as workspace:
+    widgets.answer(
+        "Find out how many dimensions your omics tables really have, reduce and fuse them, and "
+        "see whether they predict survival better than the clinical table alone."
+    )
+    st.image((frame.ASSETS / "overview.svg").read_text(encoding="utf-8"), width="stretch")
+
+    demo, own, saved = st.columns(3, border=True)
+    with demo:
+        st.write("**New here?** Watch every step on 200 simulated patients.")
+        if st.button("Try the demo", type="primary", icon=":material/play_arrow:"):
+            frame.go_to(uploads.start_demo(workspace), "Dimension")
+    with own:
+        st.write("**Have a cohort?** Drop its tables as they are. Nothing leaves this machine.")
+        if st.button("Use my data", icon=":material/upload:"):
+            theirs = not (workspace.choices.demo or workspace.choices.project)
+            frame.go_to(workspace if theirs else uploads.fresh(workspace), "Data")
+    with saved:
+        st.write("**Coming back?** A project file holds the data and every result.")
+        with st.popover("Open a project", icon=":material/folder_open:"):
+            if project := st.file_uploader("Project file", type="idcore"):
+                frame.go_to(uploads.add_project(workspace, project), "Data")
+
+    if earlier := workspace.choices.earlier:
+        frame.link(find_workspace(earlier), "Data", "Back to the data that I had open before")
+
+    with st.expander("What is intrinsic dimension?"):
+        st.write(
+            "A table of 20,000 genes does not hold 20,000 separate facts about each patient, "
+            "because genes rise and fall together. The number of independent ways in which "
+            "patients differ is the table's *intrinsic dimension*, often a few dozen. Knowing it "
+            "tells you how far the table can shrink before information is lost.\n\n"
+            "*Block analysis* estimates it on larger and larger random blocks of features. Where "
+            "the estimate stops rising, at the *plateau*, more features add nothing new. idcore "
+            "calls each omics table a *view* of the same patients."
+        )

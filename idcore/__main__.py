@@ -1,0 +1,3 @@
+from idcore.cli import main
+
+main()

@@ -1,0 +1,136 @@
+"""The stages that explain a pipeline: its features, its views and its subtypes."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from idcore.analysis.evaluation import EvaluationStage
+from idcore.analysis.stage import Stage
+from idcore.cohort.cohort import Outcome
+from idcore.explain.ranking import Ranking, rank_features
+from idcore.explain.subtypes import Subtypes, find_subtypes
+from idcore.explain.worth import Worth, view_worth
+from idcore.predict.evaluation import evaluate, predict_holdout
+from idcore.predict.holdouts import Holdout
+from idcore.predict.models import RiskModels
+from idcore.predict.pipeline import Pipeline, Prefused, ReducedSplit
+from idcore.predict.settings import EvaluationSettings
+from idcore.progress import Progress, span
+from idcore.reduce.correlation import closest_features
+
+
+class RankingStage(Stage[Ranking]):
+    name = "ranking"
+    title = "Feature ranking"
+
+    def inputs(self) -> tuple[Any, ...]:
+        return (self.study.evaluation.key,)
+
+    def needs(self) -> list[Stage[Any]]:
+        return self.study.evaluation.needs()
+
+    def compute(self, progress: Progress, show: Any) -> Ranking:
+        evaluation = self.study.evaluation
+        source = evaluation.source(progress)
+        scores = evaluation.each_holdout(_omics_scores, source, progress, "Tracing the risk")
+        stand_ins = {view: self._representatives(view) for view in self.study.fused_views}
+        return rank_features(self.cohort, np.stack(scores), stand_ins)
+
+    def _representatives(self, view: str) -> dict[str, str]:
+        cleaned = self.cohort.cleaned(view)
+        kept = cleaned.columns.isin(self.study.reduced()[view].selected)
+        if kept.all():
+            return {}
+        closest = cleaned.columns[closest_features(cleaned.to_numpy(), np.flatnonzero(kept))]
+        return dict(zip(cleaned.columns[~kept], closest[~kept], strict=True))
+
+
+class WorthStage(Stage[Worth]):
+    name = "worth"
+    title = "Worth of views"
+
+    @property
+    def strict(self) -> EvaluationStage:
+        """A view's worth is what it does for a future patient, whatever the chosen protocol."""
+        evaluation = self.settings.evaluation.replace(protocol="strict")
+        return self.study.with_settings(self.settings.replace(evaluation=evaluation)).evaluation
+
+    def inputs(self) -> tuple[Any, ...]:
+        return (self.strict.key,)
+
+    def needs(self) -> list[Stage[Any]]:
+        return [*self.study.evaluation.needs(), self.study.evaluation]
+
+    def compute(self, progress: Progress, show: Any) -> Worth:
+        stage = self.strict
+        evaluation = stage(span(progress, 0, 0.3))
+        verdict, holdouts, views = evaluation.verdict, stage.holdouts(), self.study.fused_views
+
+        def scores_of(scores: pd.DataFrame, model: str = verdict.model) -> np.ndarray:
+            return scores.loc[scores["model"] == model, verdict.metric].to_numpy()
+
+        if len(views) == 1:
+            chance = np.full(len(holdouts), 0.5)
+            baseline = scores_of(evaluation.scores, verdict.baseline)
+            without = {views[0]: chance if verdict.baseline == "chance" else baseline}
+        else:
+            rounds = stage.each_holdout(
+                _without_each, stage.source(), progress, "Leaving views out"
+            )
+            without = {}
+            for view in views:
+                predictions = [predicted[view] for predicted in rounds]
+                rest = evaluate(predictions, holdouts, stage.outcome, evaluation.settings)
+                without[view] = scores_of(rest.scores)
+        return view_worth(scores_of(evaluation.scores), without, verdict.measure)
+
+
+class SubtypeStage(Stage[Subtypes]):
+    name = "subtypes"
+    title = "Subtypes"
+
+    def inputs(self) -> tuple[Any, ...]:
+        study = self.study
+        return study.fused.key, study.view_hashes, study.clinical_hash, self.settings.subtypes
+
+    def needs(self) -> list[Stage[Any]]:
+        return [*self.study.fused.needs(), self.study.fused]
+
+    def compute(self, progress: Progress, show: Any) -> Subtypes:
+        similarity, settings = self.study.fused(progress).similarity, self.settings
+        return find_subtypes(self.cohort, similarity, settings.subtypes, settings.seed, progress)
+
+
+def _omics_scores(
+    holdout: Holdout,
+    source: Pipeline | Prefused,
+    outcome: Outcome,
+    settings: EvaluationSettings,
+    seed: int,
+) -> np.ndarray:
+    """Samples × classes. No patient's score has seen that patient's outcome."""
+    split = source.split(holdout)
+    model = "pipeline" if split.train.covariates is None else "combined"
+    groups = None if holdout.groups is None else holdout.groups[holdout.train]
+    models = RiskModels(settings, seed, [model])
+    models.fit(split.train, outcome.take(holdout.train), groups)
+    scores = np.concatenate([models.held_out_omics_score_, models.omics_score(split.test)])
+    return scores.reshape(len(scores), -1)[np.argsort(np.r_[holdout.train, holdout.test])]
+
+
+def _without_each(
+    holdout: Holdout, pipeline: Pipeline, outcome: Outcome, settings: EvaluationSettings, seed: int
+) -> dict[str, pd.DataFrame]:
+    reduced, predictions = pipeline.reduce(holdout), {}
+    models = ["clinical", "combined"] if len(pipeline.covariates.columns) else ["pipeline"]
+    for view in pipeline.views:
+        train, test = (
+            {name: x for name, x in part.items() if name != view}
+            for part in (reduced.train, reduced.test)
+        )
+        split = pipeline.fuse(ReducedSplit(train, test), holdout)
+        predictions[view] = predict_holdout(
+            split.train, split.test, outcome, holdout, settings, seed, models
+        )
+    return predictions

@@ -1,0 +1,195 @@
+"""A study's pipeline fitted on its whole cohort, for scoring new patients."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import euclidean_distances, pairwise_distances_argmin_min
+
+from idcore.analysis.newcomers import Newcomers, align, optional_column
+from idcore.analysis.study import Study
+from idcore.cohort.cohort import Outcome
+from idcore.cohort.columns import few
+from idcore.cohort.outcome import read_outcome
+from idcore.dimension.result import counted
+from idcore.errors import IdcoreError
+from idcore.explain.subtypes import PATIENTS_A_GROUP, assign_subtypes
+from idcore.io.ids import is_normal, parse_barcode, patient_key
+from idcore.io.table import Table
+from idcore.parallel import one_blas_thread
+from idcore.predict import SCORE_LABELS
+from idcore.predict.features import Features, ViewFuser
+from idcore.predict.horizon import describe_time, time_grid
+from idcore.predict.models import SURVIVAL_COLUMNS, RiskModels
+from idcore.predict.target import Target
+from idcore.predict.validation import validate
+from idcore.progress import Progress, silent
+
+SAME_SAMPLE = 0.05  # a root-mean-square difference, in standard deviations
+REACH_SAMPLES = 300
+SEEN = "was in the training cohort"
+
+
+@dataclass(frozen=True)
+class Predictions:
+    patients: pd.DataFrame  # by sample: risk, group, subtype, survival_<time>..., warnings
+    survival: pd.DataFrame  # by sample, a column a time; none without a follow-up time
+    horizon: str  # in words: `risk` is the chance of the event by then
+    model: str
+    validation: pd.DataFrame  # model, metric, mean, low, high; empty without outcomes
+    outcome: Outcome | None  # of the patients in the validation
+    notes: tuple[str, ...]
+
+    @property
+    def summary(self) -> str:
+        sentence = f"Scored {counted(len(self.patients), 'patient')}"
+        own = self.validation[self.validation["model"] == self.model].set_index("metric")
+        if self.outcome is None or own.empty:
+            return f"{sentence}."
+        metric = "c_index" if "c_index" in own.index else "auc"
+        mean, low, high = own.loc[metric, ["mean", "low", "high"]]
+        return (
+            f"{sentence}. On the {len(self.outcome.label):,} new ones with a known outcome, "
+            f"{SCORE_LABELS[metric]} is {mean:.2f} (95% interval {low:.2f} to {high:.2f})."
+        )
+
+
+class Predictor:
+    """A patient's result never depends on the others who are scored with them."""
+
+    def __init__(self, study: Study, progress: Progress = silent):
+        self.study, cohort, settings = study, study.cohort, study.settings
+        self.models = None
+        if cohort.outcome is not None:
+            study.evaluation.holdouts()  # too few events to test a model are too few to fit one
+        pipeline = study.fused.pipeline(progress)
+        self.reducers, self.training, reduced = {}, {}, {}
+        with one_blas_thread():
+            for position, (name, recipe) in enumerate(pipeline.views.items()):
+                progress(0.6 * position / len(pipeline.views), f"Fitting {name}")
+                self.reducers[name] = recipe.reducer()
+                reduced[name] = self.reducers[name].fit_transform(recipe.samples)
+                self.training[name] = recipe.samples
+            self.fuser = ViewFuser(settings.fusion, settings.seed)
+            self.features = self.fuser.fit_transform(reduced, cohort.covariates)
+            progress(0.7, "Fitting the model")
+            if cohort.outcome is not None:
+                self.models = RiskModels(settings.evaluation, settings.seed)
+                self.models.fit(self.features, cohort.outcome, cohort.groups)
+        enough = len(cohort.samples) >= 2 * PATIENTS_A_GROUP
+        self.subtypes = study.subtypes(progress).labels if enough else None
+
+    def predict(
+        self,
+        views: Mapping[str, Table | pd.DataFrame],
+        clinical: Table | pd.DataFrame | None = None,
+    ) -> Predictions:
+        new = align(self.study.cohort, list(self.reducers), views, clinical)
+        covariates, notes = self._covariates(new)
+        with one_blas_thread():
+            reduced = {name: self.reducers[name].transform(new.views[name]) for name in new.views}
+            features = self.fuser.transform(reduced, covariates)
+            warnings = self._warnings(new)
+        notes = [*new.notes, *notes]
+        for warning, applies in warnings.items():
+            if applies.any():
+                count = counted(int(applies.sum()), "patient")
+                notes.append(f"{count} ({few(new.samples[applies], 3)}): {warning}.")
+        result = self._risks(new, features, ~warnings[SEEN] & ~new.samples.map(is_normal).values)
+        patients = result.patients
+        if self.subtypes is not None:
+            subtype = assign_subtypes(features.fused, self.features.fused, self.subtypes)
+            patients.insert(min(2, patients.shape[1]), "subtype", subtype)
+        patients["warnings"] = ["; ".join(row.index[row]) for _, row in warnings.iterrows()]
+        return replace(result, notes=(*notes, *result.notes))
+
+    def _covariates(self, new: Newcomers) -> tuple[pd.DataFrame, list[str]]:
+        table, notes = pd.DataFrame(index=new.samples), []
+        for name in self.study.cohort.covariates:
+            column = optional_column(new.clinical, name)
+            table[name] = np.nan if column is None else column
+            if gaps := int(table[name].isna().sum()):
+                notes.append(
+                    f"{name} is unknown for {counted(gaps, 'patient')}, who got the training "
+                    "cohort's typical value. Their risk is less exact for it."
+                )
+        return table, notes
+
+    def _warnings(self, new: Newcomers) -> pd.DataFrame:
+        """A column a warning, true for the patients that it applies to."""
+        warnings, differs = {}, np.zeros(len(new.samples), bool)
+        for name, samples in new.views.items():
+            warnings[f"lacks {name}, which was filled in from similar patients"] = ~samples.present
+            if not samples.present.any():
+                continue
+            cleaner = self.reducers[name].cleaner
+            known, x = (
+                cleaner.transform(**part.measured()) for part in (self.training[name], samples)
+            )
+            distance = pairwise_distances_argmin_min(x, known)[1]
+            differs[samples.present] |= distance > SAME_SAMPLE * np.sqrt(x.shape[1])
+            unlike = np.zeros(len(new.samples), bool)
+            unlike[samples.present] = distance > _usual_reach(known)
+            warnings[f"unlike the training patients in {name} (another scale or platform?)"] = (
+                unlike
+            )
+        barcodes = {patient_key(s) for s in self.study.cohort.samples if parse_barcode(s)}
+        warnings[SEEN] = ~differs | new.samples.map(patient_key).isin(barcodes)
+        warnings["is normal tissue, by its barcode"] = new.samples.map(is_normal).to_numpy(bool)
+        return pd.DataFrame(warnings, new.samples)
+
+    def _risks(self, new: Newcomers, features: Features, unseen: pd.Series) -> Predictions:
+        nothing = pd.DataFrame(index=new.samples)
+        untested = pd.DataFrame(columns=["model", "metric", "mean", "low", "high"])
+        models, trained = self.models, self.study.cohort.outcome
+        if models is None or trained is None:
+            note = "The project has no outcome, so there are subtypes but no risks."
+            return Predictions(nothing.copy(), nothing, "", "", untested, None, (note,))
+        every = models.predict(features)
+        own = every[every["model"] == models.best_].set_axis(new.samples)
+        if len(trained.classes) > 2:
+            patients = own[["risk"]].assign(predicted=np.take(trained.classes, own["predicted"]))
+            for code, label in enumerate(trained.classes):
+                patients[f"probability_{label}"] = own[f"probability_{code}"]
+        else:
+            patients = own[["risk", "group"]].copy()
+        survival, horizon = nothing, ""
+        if models.horizon_:
+            survival = own[SURVIVAL_COLUMNS].set_axis(time_grid(models.horizon_), axis=1)
+            patients = patients.join(survival.rename(columns="survival_{:.4g}".format))
+            horizon = describe_time(models.horizon_, trained.time_unit)
+        result = Predictions(patients, survival, horizon, models.best_, untested, None, ())
+        if optional_column(new.clinical, trained.name) is None or not unseen.any():
+            return result
+        try:
+            outcome = self._outcome(new.clinical[unseen.to_numpy()], trained)
+        except IdcoreError as error:
+            return replace(result, notes=(f"There is no validation. {error}",))
+        tested = every[new.samples[every["row"]].isin(outcome.label.index)]
+        target = Target.of(outcome, outcome.label.index.map(patient_key))
+        validation = validate(tested, target, models.horizon_, self.study.settings.seed)
+        return replace(result, validation=validation, outcome=outcome)
+
+    def _outcome(self, clinical: pd.DataFrame, trained: Outcome) -> Outcome:
+        """The new patients' outcomes, coded as in training."""
+        settings = self.study.cohort.settings
+        if any(optional_column(clinical, name) is None for name in settings.time):
+            settings = settings.replace(time=())
+        outcome = read_outcome(clinical, settings)
+        if len(trained.classes) == len(outcome.classes) == 2:
+            # Which of two plain labels is the event was decided in training.
+            flipped = outcome.classes == trained.classes[::-1]
+            return replace(outcome, label=1 - outcome.label) if flipped else outcome
+        if unknown := set(outcome.classes) - set(trained.classes):
+            raise IdcoreError(f"Training had no {few(sorted(unknown))} in {trained.name}.")
+        codes = outcome.label.map(lambda code: trained.classes.index(outcome.classes[code]))
+        return replace(outcome, label=codes, classes=trained.classes)
+
+
+def _usual_reach(known: np.ndarray) -> float:
+    """How far a sample of the training cohort's kind can be from its nearest training sample."""
+    some = known[:: -(-len(known) // REACH_SAMPLES)]
+    nearest = np.partition(euclidean_distances(some, known), 1, axis=1)[:, 1]
+    low, high, top = np.quantile(nearest, [0.25, 0.75, 0.99])
+    return max(top, high + 3 * (high - low))

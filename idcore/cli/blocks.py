@@ -1,0 +1,65 @@
+"""`idcore blocks`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from idcore.cli.flags import ALL, flag
+from idcore.cli.inputs import CleaningFlags, ReadFlags, files_at
+from idcore.cli.methods import BlockFlags, Jobs, Seed
+from idcore.cli.terminal import progress_bar
+
+
+def blocks(
+    file: Annotated[Path, typer.Argument(help="An omics table.")],
+    reading: ReadFlags,
+    cleaning: CleaningFlags,
+    options: BlockFlags,
+    as_json: Annotated[bool, flag("Print JSON.", None, "--json")] = False,
+    noise_floor: Annotated[bool, flag("Compare with a shuffled copy.")] = True,
+    second_opinion: Annotated[
+        bool, flag("Add other estimators.", None, "--second-opinion")
+    ] = False,
+    seed: Seed = 0,
+    jobs: Jobs = None,
+) -> None:
+    """Estimate one view's intrinsic dimension, and where it levels off."""
+    paths, settings = files_at(file), options.settings()
+    with progress_bar("Block analysis") as progress:
+        from idcore.cohort.build import build_cohort
+        from idcore.cohort.settings import CohortSettings
+        from idcore.dimension.blocks import iter_blocks
+        from idcore.io.read import load_view
+        from idcore.progress import span
+        from idcore.report.numbers import dimension_row, json_text
+
+        table = load_view(
+            paths, reading.options(ALL, ()), compact=True, progress=span(progress, 0, 0.3)
+        )
+        cohort_settings = CohortSettings(cleaning=cleaning.settings(())[ALL])
+        view = build_cohort({file.name: table}, None, cohort_settings).cleaned(file.name)
+        x, names = view.to_numpy(), view.index.tolist()
+        for found in iter_blocks(
+            x, settings, seed, noise_floor=noise_floor, jobs=jobs, names=names
+        ):
+            progress(0.3 + 0.7 * found.fraction, "")
+    tables = {"blocks": found.blocks}
+    if second_opinion:
+        from idcore.dimension.second_opinion import second_opinion as ask_others
+
+        with progress_bar("Second opinion") as progress:
+            tables["second_opinion"] = ask_others(x, seed, progress)
+    summary, notes = f"{file.name} {found.summary}.", (*table.notes, *found.notes)
+    if as_json:
+        record = dimension_row(found) | {name: t.to_dict("records") for name, t in tables.items()}
+        about = {"summary": summary, "notes": notes, "settings": dict(settings), "seed": seed}
+        typer.echo(json_text(record | about))
+        return
+    for shown in tables.values():
+        typer.echo(shown.round(2).to_string(index=False) + "\n")
+    plan = (
+        f"{found.samples:,} samples; ID {found.id:.1f} ± {found.sd:.1f}. Selection keeps "
+        f"{found.keep:,} of {found.features:,} features, and extraction {found.dimension:,}."
+    )
+    typer.echo("\n".join([summary, plan, *notes]))

@@ -1,0 +1,123 @@
+"""The flags that name a cohort's files and say how to read, join and clean them."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from idcore.cli.flags import ALL, by_view, flag, listed
+from idcore.cohort.settings import CleaningSettings, CohortSettings
+from idcore.errors import IdcoreError
+from idcore.io.settings import ReadOptions
+
+if TYPE_CHECKING:
+    from idcore.io.inputs import Source
+
+CLINICAL = "clinical"  # stands for the clinical table in NAME=VALUE
+Each = list[str] | None  # VALUE for all files, or NAME=VALUE for one; repeatable
+
+
+@dataclass
+class ReadFlags:
+    samples_in: Annotated[Each, flag("Where a file has its samples.", "[NAME=]rows|columns")] = None
+    sheet: Annotated[Each, flag("The sheet of a workbook.", "[NAME=]SHEET")] = None
+    modality: Annotated[Each, flag("The modality of an .h5mu file.", "[NAME=]MODALITY")] = None
+    id_column: Annotated[Each, flag("The column that holds the IDs.", "[NAME=]COL")] = None
+    decimal: Annotated[Each, flag("The decimal mark.", "[NAME=].|,")] = None
+
+    def options(self, name: str, names: Collection[str]) -> ReadOptions:
+        options = by_view(names, **vars(self))
+        return ReadOptions(**options.get(name, options[ALL]))
+
+
+@dataclass
+class CleaningFlags:
+    scale: Annotated[Each, flag("The values' scale.", "[NAME=]auto|counts|abundance|as_is")] = None
+    max_missing: Annotated[Each, flag("Most gaps in a feature (0.2).", "[NAME=]SHARE")] = None
+    max_zero: Annotated[Each, flag("Most zeros in a count (0.5).", "[NAME=]SHARE")] = None
+    max_features: Annotated[Each, flag("Cut wider views to this (30000).", "[NAME=]N")] = None
+    cut_by: Annotated[Each, flag("What that cut keeps.", "[NAME=]variance|entropy")] = None
+    clip: Annotated[Each, flag("Clip at this many sd (5).", "[NAME=]SD|none")] = None
+
+    def settings(self, views: Collection[str]) -> dict[str, CleaningSettings]:
+        return {
+            name: CleaningSettings(**options)
+            for name, options in by_view(views, **vars(self)).items()
+        }
+
+
+@dataclass
+class FileFlags:
+    view: Annotated[
+        list[str] | None,
+        flag("An omics table, or a folder with one file a sample. Repeat it.", "NAME=FILE"),
+    ] = None
+    clinical: Annotated[Path | None, flag("The clinical table.", "FILE")] = None
+
+    def paths(self) -> dict[str, tuple[Path, ...]]:
+        paths: dict[str, tuple[Path, ...]] = {}
+        for value in self.view or ():
+            name, _, path = value.partition("=")
+            if not name or not path:
+                raise IdcoreError(f"Name the view, as in --view mrna={path or name}.")
+            if name in paths:
+                raise IdcoreError(f"Two views are named {name!r}. Give each its own name.")
+            paths[name] = files_at(Path(path))
+        if not paths:
+            raise IdcoreError("Give at least one omics table, as in --view mrna=counts.csv.")
+        return paths
+
+    def sources(self, reading: ReadFlags) -> tuple[dict[str, "Source"], "Source | None"]:
+        from idcore.io.inputs import Source
+
+        paths = self.paths()
+        names = [*paths, CLINICAL]
+        views = {name: Source(paths[name], reading.options(name, names)) for name in paths}
+        if self.clinical is None:
+            return views, None
+        return views, Source(files_at(self.clinical), reading.options(CLINICAL, names))
+
+
+@dataclass
+class CohortFlags:
+    event: Annotated[str | None, flag("The outcome's column.", "COL")] = None
+    event_value: Annotated[str | None, flag("Its value that is the event.", "VALUE")] = None
+    time: Annotated[
+        str | None, flag("Follow-up time, or time to death and to last follow-up.", "COL[,COL]")
+    ] = None
+    covariates: Annotated[str | None, flag("What the clinic already knows.", "A,B")] = None
+    patient: Annotated[str | None, flag("Says which samples share a patient.", "COL")] = None
+    exclude: Annotated[str | None, flag("Samples to leave out.", "ID,ID")] = None
+    subset: Annotated[list[str] | None, flag("Keep only these samples.", "COL=A,B")] = None
+    batch: Annotated[str | None, flag("The batch column.", "COL")] = None
+    centre_batches: Annotated[bool, flag("Centre each batch.", None, "--centre-batches")] = False
+    complete_only: Annotated[
+        bool, flag("Keep only patients who have every view.", None, "--complete-only")
+    ] = False
+    keep_normals: Annotated[bool, flag("Keep normal tissue.", None, "--keep-normals")] = False
+
+    def settings(self, cleaning: dict[str, CleaningSettings]) -> CohortSettings:
+        subsets = [value.partition("=") for value in self.subset or ()]
+        if not all(values for _, _, values in subsets):
+            raise IdcoreError("Give a column and its values to keep, as in --subset stage=I,II.")
+        parsed: dict[str, Any] = {
+            "time": listed(self.time),
+            "covariates": listed(self.covariates),
+            "exclude": listed(self.exclude),
+            "subset": {column: listed(values) for column, _, values in subsets},
+            "cleaning": cleaning[ALL],
+            "view_cleaning": {name: own for name, own in cleaning.items() if name != ALL},
+        }
+        return CohortSettings(**vars(self) | parsed)
+
+
+def files_at(path: Path) -> tuple[Path, ...]:
+    path = path.expanduser()
+    if not path.exists():
+        raise IdcoreError(f"There is no file {path}. Check its name and folder.")
+    if not path.is_dir():
+        return (path,)
+    files = tuple(sorted(file for file in path.rglob("[!.]*") if file.is_file()))
+    if not files:
+        raise IdcoreError(f"The folder {path} is empty. Name a table, or a folder of count files.")
+    return files

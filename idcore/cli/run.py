@@ -1,0 +1,95 @@
+"""`idcore run`, and the commands that carry on from its project file."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from idcore.analysis.settings import Settings
+from idcore.cli import studies
+from idcore.cli.flags import flag
+from idcore.cli.inputs import files_at
+from idcore.cli.methods import BlockFlags, FusionFlags, ModelFlags, ReductionFlags, Seed
+from idcore.cli.studies import InputFlags, MachineFlags, Out, Project, finish
+
+if TYPE_CHECKING:
+    from idcore.analysis.study import Study
+
+
+@dataclass
+class ExplainFlags:
+    subtypes: Annotated[int | None, flag("How many subtypes (as suggested).", "N")] = None
+    names: Annotated[Path | None, flag("Feature IDs and names, for .rnk lists.", "FILE")] = None
+
+    def table(self) -> dict[str, str] | None:
+        if self.names is None:
+            return None
+        from idcore.explain.enrichment import read_names
+
+        return read_names(files_at(self.names)[0])
+
+
+def run(
+    inputs: InputFlags,
+    out: Out,
+    blocks: BlockFlags,
+    reductions: ReductionFlags,
+    fusion: FusionFlags,
+    model: ModelFlags,
+    explaining: ExplainFlags,
+    protocol: Annotated[Literal["strict", "published"], flag("What holdouts may see.")] = "strict",
+    explain: Annotated[bool, flag("Also do what `explain` does.", None, "--explain")] = False,
+    seed: Seed = 0,
+) -> None:
+    """Size, reduce and fuse the views, and test whether they predict the outcome."""
+    reduction, exceptions = reductions.settings(inputs.files.paths())
+    settings = Settings(
+        blocks=blocks.settings(),
+        reduction=reduction,
+        view_reductions=exceptions,
+        fusion=fusion.settings(),
+        evaluation=model.settings(protocol),
+        subtypes=explaining.subtypes,
+        seed=seed,
+    )
+    names, study = explaining.table(), inputs.study(settings)
+    out.mkdir(parents=True, exist_ok=True)
+    if study.cohort.outcome is None:
+        finish(study.fused)
+        studies.say(["No --event was given, so nothing was predicted."])
+    else:
+        from idcore.report.tables import score_summary
+
+        study.evaluation.holdouts()
+        studies.say([score_summary(finish(study.evaluation)).to_string()])
+    if explain or explaining.subtypes:
+        _explain(study)
+    studies.export(study, out, names)
+
+
+def explain(project: Project, out: Out, flags: ExplainFlags, machine: MachineFlags) -> None:
+    """Rank a project's features and views, and find its subtypes."""
+    from idcore.analysis.project import open_project
+
+    names, study = flags.table(), open_project(project, **vars(machine))
+    if flags.subtypes:
+        study = study.with_settings(study.settings.replace(subtypes=flags.subtypes))
+    _explain(study)
+    studies.export(study, out, names)
+
+
+def export(project: Project, out: Out) -> None:
+    """Write a project's report and tables, computing nothing."""
+    from idcore.analysis.project import open_project
+
+    studies.export(open_project(project), out)
+
+
+def _explain(study: "Study") -> None:
+    finish(study.subtypes)
+    if study.cohort.outcome is None:
+        typer.echo("Features and views can only be ranked against an outcome.")
+    else:
+        finish(study.ranking)
+        finish(study.worth)

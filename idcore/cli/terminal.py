@@ -1,0 +1,25 @@
+"""Progress bars. They go to stderr, so that stdout holds only results."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from idcore.progress import Progress
+
+
+@contextmanager
+def progress_bar(title: str) -> Iterator[Progress]:
+    from rich import progress as rich
+    from rich.console import Console
+
+    columns = (
+        rich.TextColumn("{task.description:<18}", markup=False),
+        rich.BarColumn(bar_width=24),
+        rich.TaskProgressColumn(),
+        rich.TimeRemainingColumn(elapsed_when_finished=True),
+        rich.TextColumn("{task.fields[message]}", markup=False),
+    )
+    with rich.Progress(*columns, console=Console(stderr=True), redirect_stdout=False) as bar:
+        task = bar.add_task(title, total=1, message="")
+        # A step may report 1 before its last touches, which would stop the bar's clock.
+        yield lambda done, message: bar.update(task, completed=min(done, 0.99), message=message)
+        bar.update(task, completed=1, message="")

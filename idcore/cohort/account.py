@@ -1,0 +1,80 @@
+"""What was done to a cohort, in sentences. The app, the command line and the report print these."""
+
+from collections.abc import Iterator
+
+from idcore.cohort.cohort import Cohort
+from idcore.cohort.columns import few
+from idcore.cohort.scale import SCALES
+
+LEVEL = 0.05
+
+
+def account(cohort: Cohort) -> list[str]:
+    """The cohort's summary comes first."""
+    views = (f"{name}: {line}" for name in cohort.views for line in view_account(cohort, name))
+    return [cohort.summary, *sample_account(cohort), *views, *batch_account(cohort)]
+
+
+def sample_account(cohort: Cohort) -> Iterator[str]:
+    for (view, reason), rows in cohort.dropped.groupby(["view", "reason"]):
+        where = f" of {view}" if view else ""
+        yield f"Left out{where}, {reason}: {len(rows):,} ({few(rows['sample'], 3)})."
+    if partial := int((~cohort.presence).any(axis=1).sum()):
+        yield f"Samples that lack a view: {partial:,}. They are kept, and filled in from similar ones."
+    for how, rows in cohort.matches.groupby("how"):
+        example = f"{rows['id'].iloc[0]} to {rows['sample'].iloc[0]}"
+        yield f"IDs matched as {how}: {len(rows):,}, such as {example}."
+    if shared := int(cohort.groups.duplicated(keep=False).sum()):
+        yield (
+            f"{shared:,} samples share a patient with another or duplicate it, and so stay on the "
+            "same side of every holdout."
+        )
+    outcome = cohort.outcome
+    if outcome and outcome.time is not None and (untimed := outcome.time.isna()).any():
+        yield (
+            f"No follow-up time, so left out of time-based fits and scores: {untimed.sum():,} "
+            f"({few(untimed.index[untimed], 3)})."
+        )
+    for name, column in cohort.covariates.items():
+        if gaps := int(column.isna().sum()):
+            yield f"Gaps in {name}: {gaps:,}. They get the training part's typical value."
+
+
+def view_account(cohort: Cohort, name: str) -> Iterator[str]:
+    view = cohort.views[name]
+    read = f"Read from {view.source} as {view.layout}: " if view.source else ""
+    yield f"{read}{len(view.values):,} samples × {view.features_read:,} features."
+    yield from view.notes
+    yield f"It was {SCALES[view.scale]}, because {view.scale_reason}."
+    if len(view.dropped):
+        reasons = "; ".join(f"{n:,} {why}" for why, n in view.dropped.value_counts().items())
+        yield f"{view.features_kept:,} features were kept. Dropped: {reasons}."
+    if view.gaps_filled:
+        yield f"Missing values filled with their feature's median: {view.gaps_filled:,}."
+    samples = view.quality.samples
+    if len(outliers := samples[samples["outlier"]].sort_values("distance", ascending=False)):
+        yield f"Outlying samples, which were kept: {len(outliers):,} ({few(outliers.index, 3)})."
+    if len(pairs := view.quality.duplicates):
+        names = (f"{pair.first} and {pair.second}" for pair in pairs.itertuples())
+        yield f"These look like one sample twice: {few(names, 3)}."
+
+
+def batch_account(cohort: Cohort) -> Iterator[str]:
+    if (effect := cohort.batch_effect) is None:
+        return
+    for view, rows in effect.components.groupby("view"):
+        worst = rows.loc[rows["explained"].idxmax()]
+        if worst["p"] * len(rows) < LEVEL:
+            share = f"{worst['explained']:.0%} of {worst['component']}"
+            yield f"In {view}, {effect.column} explains {share}."
+        else:
+            yield f"In {view}, {effect.column} drives none of the leading components."
+    if effect.outcome_p is not None and effect.outcome_p < LEVEL:
+        yield (
+            f"{effect.column} is tied to the outcome (p = {effect.outcome_p:.2g}), so a model can "
+            "score well merely by recognising the batch."
+        )
+    elif effect.outcome_p is not None:
+        yield f"{effect.column} is not clearly tied to the outcome (p = {effect.outcome_p:.2g})."
+    if cohort.batch is not None:
+        yield "Each batch is centred, on means learned in training."

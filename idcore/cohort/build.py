@@ -1,0 +1,212 @@
+"""Join views and a clinical table into a cohort."""
+
+from collections import Counter
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+from scipy.cluster.hierarchy import DisjointSet
+
+from idcore.cohort.batches import measure_batches
+from idcore.cohort.cleaning import Cleaner
+from idcore.cohort.cohort import Cohort, Outcome, View
+from idcore.cohort.columns import as_text, few, find_column, text_labels
+from idcore.cohort.covariates import typed_covariates
+from idcore.cohort.leaks import refuse_leaks
+from idcore.cohort.matching import File, Sample, how_matched, match_samples
+from idcore.cohort.outcome import read_outcome
+from idcore.cohort.prepare import FEWEST_SAMPLES, Matrix, prepare
+from idcore.cohort.quality import inspect
+from idcore.cohort.selection import (
+    BLANK,
+    NO_VIEW,
+    NORMAL,
+    clinical_rows,
+    refuse_conflicts,
+    select_samples,
+)
+from idcore.cohort.settings import CleaningSettings, CohortSettings
+from idcore.errors import IdcoreError
+from idcore.io.ids import patient_key
+from idcore.io.table import Table
+from idcore.progress import Progress, silent, span
+
+DEFAULTS = CohortSettings()
+CLINICAL = "the clinical table"
+
+
+def build_cohort(
+    views: Mapping[str, Table | pd.DataFrame],
+    clinical: Table | pd.DataFrame | None = None,
+    settings: CohortSettings = DEFAULTS,
+    progress: Progress = silent,
+) -> Cohort:
+    """Match samples by ID, read the outcome and covariates, and scale and inspect each view."""
+    if not views:
+        raise IdcoreError("Add at least one omics table, such as mRNA counts or proteins.")
+    if unknown := sorted(set(settings.view_cleaning) - set(views)):
+        raise IdcoreError(f"Cleaning is set for {few(unknown)}, but the views are {few(views)}.")
+    progress(0, "Matching samples")
+    tables = {name: as_table(views[name]) for name in sorted(views)}
+    cleaning = {name: settings.view_cleaning.get(name, settings.cleaning) for name in tables}
+    matrices = {name: Matrix.of(table, f"the view {name}") for name, table in tables.items()}
+    files, dropped = {}, []
+    for name, matrix in matrices.items():
+        blank = matrix.blank(cleaning[name])
+        if blank.all():
+            raise IdcoreError(f"Every sample is blank in {matrix.title}. Remove this view.")
+        dropped += [(sample, name, BLANK) for sample in sorted(matrix.samples[blank])]
+        files[name] = File(matrix.title, matrix.samples[~blank].tolist(), tables[name].repeats)
+
+    table, file = clinical_file(clinical)
+    matched = match_samples(files, file)
+    samples, reasons = select_samples(matched, table, tables.keys(), settings)
+    _require_samples(samples, reasons, matched, files)
+    dropped += [(sample, "", reason) for sample, reason in sorted(reasons.items())]
+    patients = {sample.patient for sample in matched}
+    written = file.repeats if file else {}
+    unseen = (row for row in table.index if patient_key(written.get(row, row)) not in patients)
+    dropped += [(row, "", NO_VIEW) for row in sorted(unseen)]
+
+    rows = clinical_rows(samples, table)
+    outcome, covariates = _read_clinical(samples, table, rows, settings)
+    built = {}
+    for position, name in enumerate(tables):
+        ids = {sample.name: sample.entries[name].id for sample in samples if name in sample.entries}
+        own = span(progress, position / len(tables), (position + 1) / len(tables))
+        built[name] = _build_view(tables[name], matrices[name], ids, cleaning[name], own)
+
+    effect = None
+    if settings.batch:
+        effect = measure_batches(rows[find_column(rows, settings.batch, "batch")], built, outcome)
+    elif settings.centre_batches:
+        raise IdcoreError("To centre batches, name the clinical column that holds them.", "batch")
+    return Cohort(
+        samples=tuple(rows.index),
+        views=built,
+        clinical=rows,
+        outcome=outcome,
+        covariates=covariates,
+        groups=_groups(samples, rows, built, settings),
+        batch=effect.labels if effect and settings.centre_batches else None,
+        settings=settings,
+        matches=_matches(samples),
+        dropped=pd.DataFrame(dropped, columns=["sample", "view", "reason"], dtype=str),
+        batch_effect=effect,
+    )
+
+
+def as_table(values: Table | pd.DataFrame) -> Table:
+    if isinstance(values, Table):
+        return values
+    frame = pd.DataFrame(values, copy=False)
+    names = zip(text_labels(frame.index), map(str, frame.index), strict=True)
+    return Table(frame, repeats={name: given for name, given in names if name != given})
+
+
+def clinical_file(clinical: Table | pd.DataFrame | None) -> tuple[pd.DataFrame, File | None]:
+    """The table with text for names and one type a column, and its IDs for matching."""
+    if clinical is None:
+        return pd.DataFrame(), None
+    table = as_table(clinical)
+    values = table.values.set_axis(text_labels(table.values.index)).infer_objects()
+    values = values.set_axis(text_labels(values.columns), axis=1)
+    columns = {
+        name: column if column.dtype.kind in "fiu" else column.map(str, "ignore").astype(object)
+        for name, column in values.items()
+    }
+    file = File(table.source or CLINICAL, values.index.tolist(), table.repeats)
+    return pd.DataFrame(columns, values.index), file
+
+
+def _require_samples(
+    kept: list[Sample], reasons: dict[str, str], matched: list[Sample], files: dict[str, File]
+) -> None:
+    for view, file in files.items():
+        staying = sum(view in sample.entries for sample in kept)
+        lost = Counter(reasons.get(sample.name) for sample in matched if view in sample.entries)
+        del lost[None]
+        if staying < FEWEST_SAMPLES and lost:
+            why = "; ".join(f"{count:,}: {reason}" for reason, count in lost.most_common())
+            raise IdcoreError(
+                f"Only {staying} sample(s) of {file.title} remain, and any analysis needs at least "
+                f"{FEWEST_SAMPLES}. The others were left out ({why}). "
+                "Keep more samples, or remove this view.",
+                "keep_normals" if lost.most_common(1)[0][0] == NORMAL else None,
+            )
+
+
+def _read_clinical(
+    samples: list[Sample], table: pd.DataFrame, rows: pd.DataFrame, settings: CohortSettings
+) -> tuple[Outcome | None, pd.DataFrame]:
+    if settings.time and not settings.event:
+        raise IdcoreError("A survival time needs the column that says who had the event.", "event")
+    own = [find_column(rows, settings.event, "event")] if settings.event else []
+    own += [find_column(rows, name, "time") for name in settings.time]
+    covariates = typed_covariates(rows, settings.covariates)
+    refuse_conflicts(samples, table, [*own, *covariates.columns])
+    outcome = read_outcome(rows, settings) if settings.event else None
+    if outcome is not None:
+        refuse_leaks(covariates, outcome, own)
+    if blank := [name for name, column in covariates.items() if column.isna().all()]:
+        raise IdcoreError(f"{few(blank)} is blank for every sample. Leave it out.", "covariates")
+    return outcome, covariates
+
+
+def _build_view(
+    table: Table,
+    matrix: Matrix,
+    ids: dict[str, str],
+    cleaning: CleaningSettings,
+    progress: Progress,
+) -> View:
+    prepared = prepare(matrix, ids, cleaning, span(progress, 0, 0.7))
+    progress(0.7, f"Looking for outliers and duplicates in {matrix.title}")
+    cleaner = Cleaner.for_view(prepared.scale, cleaning)
+    features = prepared.values.columns.tolist()
+    return View(
+        values=prepared.values,
+        scale=prepared.scale,
+        scale_reason=prepared.scale_reason,
+        cleaning=cleaning,
+        symbols={name: table.symbols[name] for name in features if name in table.symbols},
+        source=table.source,
+        layout=table.layout,
+        notes=table.notes,
+        features_read=table.values.shape[1],
+        flagged=tuple(sorted(table.flagged)),
+        dropped=prepared.dropped,
+        gaps_filled=prepared.gaps_filled,
+        quality=inspect(matrix, [ids[name] for name in sorted(ids)], prepared, cleaner),
+    )
+
+
+def _groups(
+    samples: list[Sample], rows: pd.DataFrame, views: dict[str, View], settings: CohortSettings
+) -> pd.Series:
+    links = DisjointSet(rows.index)
+    # Two IDs that one file tells apart by spelling alone are two patients.
+    by_id = [s.patient if (e := s.entries[min(s.entries)]).barcode else e.written for s in samples]
+    patients = [pd.Series(by_id, rows.index)]
+    if settings.patient:
+        patients.append(as_text(rows[find_column(rows, settings.patient, "patient")]).dropna())
+    for patient in patients:
+        first: dict[str, str] = {}
+        for sample, name in patient.items():
+            links.merge(first.setdefault(name, sample), sample)
+    for view in views.values():
+        for pair in view.quality.duplicates.itertuples():
+            links.merge(pair.first, pair.second)
+    codes, _ = pd.factorize(np.array([links[sample] for sample in rows.index]))
+    return pd.Series(codes, rows.index, name="group")
+
+
+def _matches(samples: list[Sample]) -> pd.DataFrame:
+    found = [
+        (sample.name, file, other, how_matched(sample, other))
+        for sample in samples
+        for file, other in zip([*sample.entries, CLINICAL], sample.ids, strict=False)
+        if other != sample.name
+    ]
+    table = pd.DataFrame(found, columns=["sample", "file", "id", "how"], dtype=str)
+    return table.sort_values(["sample", "file"], ignore_index=True)

@@ -1,0 +1,87 @@
+"""Find a clinical column by its name, and read its cells as text or as numbers."""
+
+import re
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+import numpy as np
+import pandas as pd
+
+from idcore.errors import IdcoreError
+
+_MISSING = re.compile(
+    r"|'?-+|\.|\?|#?n/?a|n\.a\.|<na>|nan|nat|null|missing|unknown|unk"
+    r"|not (available|reported|applicable|evaluated)|\[(not .*|unknown|discrepancy|pending)\]"
+)
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+
+
+def words(name: object) -> str:
+    """`OS.time`, `os_time` and `osTime` all give "os time"."""
+    return " ".join(_WORD.findall(str(name))).lower()
+
+
+def few(items: Iterable[object], most: int = 5) -> str:
+    names = list(map(str, items))
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
+
+
+def text_labels(labels: pd.Index) -> pd.Index:
+    """Names as text, with any repeats numbered."""
+    if labels.inferred_type != "string" or labels.hasnans:
+        labels = pd.Index([str(label) for label in labels], dtype=str)
+    while labels.has_duplicates:
+        turns = pd.Series(labels).groupby(labels.to_numpy()).cumcount()
+        labels = pd.Index(
+            [f"{name} ({n + 1})" if n else name for name, n in zip(labels, turns, strict=True)]
+        )
+    return labels.rename(None)
+
+
+def find_column(table: pd.DataFrame, name: str, option: str) -> str:
+    """The column called `name`, forgiving letter case and punctuation."""
+    if name in table.columns:
+        return name
+    if table.columns.empty:
+        raise IdcoreError(f"The column {name} needs a clinical table. Add one that has it.")
+    keys = {column: re.sub(r"[\W_]", "", column.casefold()) for column in table.columns}
+    key = re.sub(r"[\W_]", "", name.casefold())
+    same = [column for column in keys if keys[column] == key]
+    if len(same) == 1:
+        return same[0]
+    close = get_close_matches(key, set(keys.values()))
+    likely = same or [c for c in keys if keys[c] in close or words(name) in words(c).split()]
+    hint = f"Did you mean {' or '.join(likely[:3])}?" if likely else f"It has {few(keys, 12)}."
+    raise IdcoreError(
+        f"The clinical table has no column {name}. {hint}", option, likely or list(keys)
+    )
+
+
+def cell_text(cell: object) -> str | None:
+    """None for a gap. The number 1.0 and the text "1.0" both give "1"."""
+    text = " ".join(str(cell).split())
+    if cell is None or _MISSING.fullmatch(text.casefold()):
+        return None
+    return re.sub(r"^(-?\d+)\.0+$", r"\1", text)
+
+
+def as_text(column: pd.Series) -> pd.Series:
+    """Text with NaN for gaps. Values that differ only in letter case get one spelling."""
+    cells = [cell_text(cell) for cell in column]
+    spelling = {text.casefold(): text for text in sorted(filter(None, set(cells)), reverse=True)}
+    texts = [spelling[text.casefold()] if text else np.nan for text in cells]
+    return pd.Series(texts, column.index, dtype=object, name=column.name)
+
+
+def as_numbers(column: pd.Series, title: str = "the clinical table") -> pd.Series:
+    """Floats with NaN for gaps. Any other cell is refused by name."""
+    cells = column if column.dtype.kind in "fiub" else as_text(column)
+    numbers = pd.to_numeric(cells, errors="coerce").astype(float)
+    bad = cells[cells.notna() & ~np.isfinite(numbers)]
+    if len(bad):
+        raise IdcoreError(
+            f'In {title}, sample {bad.index[0]} has "{bad.iloc[0]}" in the column {column.name}, '
+            "where a number belongs. Correct it, or leave it blank."
+        )
+    return numbers

@@ -1,0 +1,161 @@
+"""Clinical variables as numbers, stages and categories, and their encoding for models."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from idcore.cohort.columns import as_numbers, as_text, find_column, words
+from idcore.errors import IdcoreError
+
+MOST_CATEGORIES = 40
+
+_ROMAN = {"i": 1, "ii": 2, "iii": 3, "iv": 4, "v": 5, "is": 0, "a": 0}
+_STAGE = re.compile(
+    r"(?:(?:figo |ajcc |who )?(?:stage|grade)[ _:.-]*)?(?:y?[cp]?[tnm]|g)?"
+    r"(?:(?P<unknown>x|b|i/ii nos|nos)|(?P<level>iv|v|i{1,3}|[0-5])"
+    r" ?(?:[a-es]\d?|is|mic?)? ?(?:\(.*\)|nos)?|(?<=t)(?P<surface>is|a))"
+)
+_BOUND = r"^[<>≤≥]=? ?(?=\d)|(?<=\d)\+$"  # as in the censored ages ">89" and "90+"
+_SEXES = {"f": "female", "woman": "female", "m": "male", "man": "male"}
+# For each of age, sex and stage, the likeliest name first.
+USUAL = (
+    (r"age( in)?( (years?|yrs?))?", r"(.* )?age( at)?( .*)? (diagnosis|dx|index)( .*)?", r"age .*"),
+    (r"sex|gender", r"(.* )?(sex|gender)( .*)?"),
+    (
+        r"((ajcc|figo|tumou?r|path\w*|tnm|overall|disease) )*p?stage",
+        r"(?!.*\b[cp]?[tnm]\b)(.* )?stage( .*)?",
+    ),
+)
+
+
+class Covariates(NamedTuple):
+    columns: np.ndarray  # standardised, one-hot, gaps filled
+    gower: np.ndarray  # coordinates whose cityblock distance is the Gower distance
+
+
+def suggest_covariates(table: pd.DataFrame) -> tuple[str, ...]:
+    """Age, sex and stage, where the table has them for most rows."""
+
+    def usable(name: str) -> bool:
+        if re.search(r"death|last|follow|recur|relapse|progress", words(name)):
+            return False
+        try:
+            typed = _typed(table[name])
+        except IdcoreError:
+            return False
+        return typed.notna().mean() >= 0.5 and typed.nunique() > 1
+
+    def best(patterns: Sequence[str]) -> str | None:
+        names = sorted(table.columns.drop_duplicates(keep=False), key=str)
+        fitting = (n for pattern in patterns for n in names if re.fullmatch(pattern, words(n)))
+        return next(filter(usable, fitting), None)
+
+    return tuple(filter(None, map(best, USUAL)))
+
+
+def typed_covariates(table: pd.DataFrame, columns: Sequence[str]) -> pd.DataFrame:
+    """Numbers and stages as floats, categories as lower-case text, gaps as NaN."""
+    names = sorted({find_column(table, column, "covariates") for column in columns})
+    return pd.DataFrame({name: _typed(table[name]) for name in names}, table.index)
+
+
+def as_stages(column: pd.Series) -> pd.Series | None:
+    """`Stage IIIA`, `iii`, `3a` and `pT3` all give 3. None if the column is not of stages."""
+    cells = as_text(column)
+    found = {value: _STAGE.fullmatch(value.casefold()) for value in cells.dropna().unique()}
+    named = re.search(r"stag|grade|\b[cp]?[tnm]\b", words(column.name))
+    spelt = any(re.match(r"stage|ii|iv", value.casefold()) for value in found)
+    levels = {
+        value: match["level"] or match["surface"]
+        for value, match in found.items()
+        if match is not None
+    }
+    if len(levels) < len(found) or not (named or spelt):
+        return None
+    numbers = {value: float(_ROMAN.get(level, level)) for value, level in levels.items() if level}
+    return cells.map(numbers).astype(float)
+
+
+def _numbers(column: pd.Series) -> pd.Series:
+    stages = None if column.dtype.kind in "fiu" else as_stages(column)
+    return as_numbers(_unbounded(column)) if stages is None else stages
+
+
+def _unbounded(column: pd.Series) -> pd.Series:
+    if column.dtype.kind in "fiu":
+        return column
+    return as_text(column).map(lambda cell: re.sub(_BOUND, "", cell), na_action="ignore")
+
+
+def _categories(column: pd.Series) -> pd.Series:
+    cells = as_text(column).map(str.casefold, na_action="ignore")
+    if re.search("sex|gender", words(column.name)):
+        cells = cells.map(lambda cell: _SEXES.get(cell, cell))
+    return cells.astype(object)
+
+
+def _typed(column: pd.Series) -> pd.Series:
+    cells = _unbounded(column).dropna()
+    numeric = pd.to_numeric(cells, errors="coerce").notna()
+    if numeric.all() or numeric.mean() > 0.8 or as_stages(column) is not None:
+        return _numbers(column)
+    categories = _categories(column)
+    if categories.nunique() > min(MOST_CATEGORIES, max(len(cells) / 2, 5)):
+        raise IdcoreError(
+            f"{column.name} has {categories.nunique()} different values among {len(cells)} "
+            "samples, too many for a category. Merge them, or leave this covariate out.",
+            "covariates",
+        )
+    return categories
+
+
+class CovariateEncoder:
+    """A missing number gets the training median; a missing or new category, the training mix."""
+
+    def fit(self, table: pd.DataFrame) -> Self:
+        self.medians_: dict[str, float] = {}
+        self.shares_: dict[str, pd.Series] = {}
+        self.levels_: dict[str, list[str]] = {}
+        self.variables_ = tuple(table.columns)
+        names, owners = [], []
+        for name, column in table.items():
+            if column.dtype.kind in "fiu":
+                self.medians_[name] = column.median() if column.notna().any() else 0.0
+                labels = [name]
+            else:
+                shares = _categories(column).value_counts(normalize=True).sort_index()
+                self.levels_[name] = shares.index.tolist()
+                shares = shares.iloc[1:] if len(shares) == 2 else shares
+                self.shares_[name] = shares if len(shares) else pd.Series({"": 0.0})
+                labels = [f"{name}: {level}" for level in self.shares_[name].index]
+            names += labels
+            owners += [len(labels)] * len(labels)
+        self.names_ = tuple(names)
+        x = self._encoded(table)
+        varies = np.ptp(x, axis=0) > 0
+        self.mean_ = x.mean(axis=0)
+        self.weight_ = varies / np.where(varies, x.std(axis=0, ddof=1), 1)
+        # Two categories of several differ in two one-hot columns, so each counts a half.
+        reach = np.where(np.array(owners) > 1, 2, np.where(varies, np.ptp(x, axis=0), 1))
+        self.gower_weight_ = varies / reach / max(len(self.variables_), 1)
+        return self
+
+    def transform(self, table: pd.DataFrame) -> Covariates:
+        centred = self._encoded(table) - self.mean_
+        return Covariates(centred * self.weight_, centred * self.gower_weight_)
+
+    def _encoded(self, table: pd.DataFrame) -> np.ndarray:
+        parts = [np.empty((len(table), 0))]
+        for name in self.variables_:
+            column = table[find_column(table, name, "covariates")]
+            if name in self.medians_:
+                parts.append(_numbers(column).fillna(self.medians_[name]).to_numpy()[:, None])
+                continue
+            shares, cells = self.shares_[name], _categories(column)
+            hot = cells.to_numpy()[:, None] == shares.index.to_numpy()
+            known = cells.isin(self.levels_[name]).to_numpy()
+            parts.append(np.where(known[:, None], hot, shares.to_numpy()))
+        return np.hstack(parts)

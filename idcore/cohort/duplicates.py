@@ -1,0 +1,73 @@
+"""Find one sample that is in a view twice, without mistaking two uneventful profiles for it."""
+
+from functools import cache
+
+import numpy as np
+
+NEIGHBOURS = 4
+CLOSE = 0.25  # of the distance to other samples, and of the samples' own spread
+
+
+def find_duplicates(
+    scaled: np.ndarray, clean: np.ndarray, medians: np.ndarray
+) -> list[tuple[int, int, bool]]:
+    """Pairs of rows, and whether each is identical. `scaled` is `clean` before its cleaning."""
+    distance, nearest = _neighbours(clean)
+    # Chance puts a first neighbour within r times the third's distance about r^dimension of the
+    # time, so on a plane only a far smaller r is remarkable.
+    steps = np.log((distance[:, 3] + 1e-9) / (distance[:, 2] + 1e-9))
+    ratio = min(CLOSE, (1e-4 / len(clean)) ** (3 * np.median(steps) / np.log(2)))
+    isolated = distance < ratio * np.minimum(distance[:, [2]], distance[nearest, 2])
+    touching = distance < 0.005 * np.linalg.norm(clean, axis=1, keepdims=True)
+
+    @cache
+    def distinctive(row: int) -> bool:
+        return _distinctive(scaled[row], clean, medians)
+
+    pairs = set()
+    for row, place in np.argwhere(isolated | touching):
+        first, second = sorted((int(row), int(nearest[row, place])))
+        both = ~np.isnan(scaled[first] + scaled[second])
+        if both.sum() < 8 or not distinctive(first) or not distinctive(second):
+            continue
+        a, b = scaled[first, both], scaled[second, both]
+        identical = bool(np.allclose(a, b, rtol=1e-5, atol=0))
+        z, other = clean[first, both], clean[second, both]
+        alike = np.linalg.norm(z - other) < CLOSE * np.linalg.norm(z)
+        if identical or (isolated[row, place] and alike and (a - b).std() < CLOSE * a.std()):
+            pairs.add((first, second, identical))
+    return sorted(pairs)
+
+
+def _neighbours(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    squared = x @ x.T
+    norms = squared.diagonal().copy()
+    squared *= -2
+    squared += norms
+    squared += norms[:, None]
+    np.fill_diagonal(squared, np.inf)
+    rows = np.arange(len(x))
+    distance, nearest = np.empty((len(x), NEIGHBOURS)), np.empty((len(x), NEIGHBOURS), int)
+    for place in range(NEIGHBOURS):
+        nearest[:, place] = closest = squared.argmin(axis=1)
+        distance[:, place] = np.sqrt(squared[rows, closest].clip(0))
+        squared[rows, closest] = np.inf
+    return distance, nearest
+
+
+def _distinctive(profile: np.ndarray, clean: np.ndarray, medians: np.ndarray) -> bool:
+    """Whether two patients could not share this profile by chance.
+
+    Measurements take many values. Calls take few, and then the profile needs many unusual ones
+    that do not go together, as the genes of one lost chromosome do.
+    """
+    unusual = np.flatnonzero(np.abs(profile - medians) > 0)
+    values = np.unique(profile[unusual])
+    if len(values) >= 6 and (values != values.round()).any() or len(values) >= 20:
+        return True
+    if len(unusual) < 15:
+        return False
+    part = clean[:, unusual[:: len(unusual) // 100 + 1]]
+    products = part.T @ part
+    independent = np.trace(products) ** 2 / np.square(products).sum()
+    return bool(independent >= min(10, len(clean) / 3))

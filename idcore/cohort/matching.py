@@ -1,0 +1,168 @@
+"""Decide which IDs of the different files are one sample."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from idcore.cohort.columns import few
+from idcore.errors import IdcoreError
+from idcore.io.ids import Barcode, id_key, parse_barcode, patient_key
+
+
+class File(NamedTuple):
+    title: str
+    ids: Sequence[str]
+    repeats: Mapping[str, str]  # the distinct name of a repeated ID -> that ID
+
+
+class Entry(NamedTuple):
+    id: str
+    written: str  # as in the file, where it may have been repeated
+    key: str
+    barcode: Barcode | None
+
+
+@dataclass
+class Sample:
+    patient: str
+    entries: dict[str, Entry] = field(default_factory=dict)  # by view
+    rows: list[str] = field(default_factory=list)  # its clinical row, then any equally good ones
+    name: str = ""
+
+    @property
+    def ids(self) -> list[str]:
+        return [*(entry.id for entry in self.entries.values()), *self.rows[:1]]
+
+    @property
+    def sample_type(self) -> int | None:
+        types = (entry.barcode.sample_type for entry in self.entries.values() if entry.barcode)
+        return next((kind for kind in types if kind is not None), None)
+
+
+def match_samples(views: Mapping[str, File], clinical: File | None) -> list[Sample]:
+    """Every sample of any view, sorted by name. Each ID of a view belongs to exactly one."""
+    _require_overlap(views, clinical)
+    by_view = {view: _by_patient(views[view]) for view in sorted(views)}
+    rows = _by_patient(clinical) if clinical else {}
+    samples = []
+    for patient in {patient for entries in by_view.values() for patient in entries}:
+        own = {view: entries[patient] for view, entries in by_view.items() if patient in entries}
+        found = _join(patient, own, views)
+        for sample in found:
+            sample.rows = _clinical_rows(sample, rows.get(patient, []), clinical)
+        users = Counter(sample.rows[0] for sample in found if sample.rows)
+        claimed = {entry.id for entries in own.values() for entry in entries}
+        for sample in found:
+            row = sample.rows[0] if sample.rows else None
+            alone = row is not None and users[row] == 1 and (len(found) == 1 or row not in claimed)
+            sample.name = row if row and alone else sample.entries[min(sample.entries)].id
+        samples += found
+    return sorted(samples, key=lambda sample: sample.name)
+
+
+def how_matched(sample: Sample, other: str) -> str:
+    if id_key(other) == id_key(sample.name):
+        return "another spelling"
+    return "the same patient's barcode" if parse_barcode(other) else "a repeated ID"
+
+
+def _by_patient(file: File) -> dict[str, list[Entry]]:
+    entries = defaultdict(list)
+    for name in sorted(file.ids):
+        written = file.repeats.get(name, name)
+        entry = Entry(name, written, id_key(written), parse_barcode(written))
+        entries[entry.barcode.patient if entry.barcode else entry.key].append(entry)
+    return dict(entries)
+
+
+def _require_overlap(views: Mapping[str, File], clinical: File | None) -> None:
+    files = [*(views[view] for view in sorted(views)), *([clinical] if clinical else [])]
+    keys = [set(map(patient_key, file.ids)) for file in files]
+    for position, file in enumerate(files[: len(views)]):
+        others = [len(views)] if clinical else [i for i in range(len(files)) if i != position]
+        if others and all(keys[position].isdisjoint(keys[other]) for other in others):
+            other = files[others[0]]
+            raise IdcoreError(
+                f"No sample ID is shared between {file.title} ({few(file.ids, 3)}) and "
+                f"{other.title} ({few(other.ids, 3)}). Give each sample the same ID in both, "
+                "and check that samples and features are not the wrong way round."
+            )
+
+
+def _join(patient: str, own: Mapping[str, list[Entry]], files: Mapping[str, File]) -> list[Sample]:
+    """One patient's samples. The views with most to tell apart go first."""
+
+    def detail(view: str) -> tuple[int, int]:
+        typed = [entry for entry in own[view] if entry.barcode and entry.barcode.sample_type]
+        return -len(typed), -len(own[view])
+
+    samples: list[Sample] = []
+    for view in sorted(own, key=detail):
+        waiting, earlier = list(own[view]), list(samples)
+        for needed in range(4, 0, -1):
+            for entry in list(waiting):
+                fitting = [
+                    sample
+                    for sample in earlier
+                    if view not in sample.entries and _sample_fit(entry, sample) >= needed
+                ]
+                if not fitting:
+                    continue
+                rivals = {other.written for other in waiting}
+                rivals |= {e.written for sample in fitting for e in sample.entries.values()}
+                if needed < 4 and not entry.barcode and (len(waiting) > 1 or len(fitting) > 1):
+                    if len({other.written for other in waiting}) > 1 or _spelt_apart(fitting):
+                        raise _ambiguous(files[view].title, entry.written, rivals)
+                best = min(fitting, key=lambda sample: sample.sample_type or 0)
+                best.entries[view] = entry
+                waiting.remove(entry)
+        samples += [Sample(patient, {view: entry}) for entry in waiting]
+    return samples
+
+
+def _spelt_apart(samples: Sequence[Sample]) -> bool:
+    """Whether one file tells these samples apart by spelling alone."""
+    spellings = {(view, e.written) for sample in samples for view, e in sample.entries.items()}
+    return len(spellings) > len({view for view, _ in spellings})
+
+
+def _sample_fit(entry: Entry, sample: Sample) -> int:
+    others = sample.entries.values()
+    typed = [other for other in others if other.barcode and other.barcode.sample_type is not None]
+    fits = [_fit(entry, other) for other in others]
+    return 0 if any(_fit(entry, other) == 0 for other in typed) else max(fits)
+
+
+def _fit(first: Entry, second: Entry) -> int:
+    """4 for the same text, down to 1 for a tumour and its patient; 0 for different tissues."""
+    if first.written == second.written:
+        return 4
+    if first.key == second.key or not first.barcode or not second.barcode:
+        return 3
+    a, b = first.barcode, second.barcode
+    if a.sample_type == b.sample_type:
+        return 3 if a.vial == b.vial else 2
+    return int(None in (a.sample_type, b.sample_type) and not a.normal and not b.normal)
+
+
+def _clinical_rows(sample: Sample, rows: list[Entry], file: File | None) -> list[str]:
+    fits = {row: _sample_fit(row, sample) for row in rows}
+    if not any(fits.values()):
+        # A patient's row also describes their normal tissue, where that is kept on request.
+        return [row.id for row in rows if row.barcode and row.barcode.sample_type is None]
+    best = [row for row in rows if fits[row] == max(fits.values())]
+    written = {row.written for row in best}
+    if file and len(written) > 1 and not best[0].barcode:
+        raise _ambiguous(file.title, sample.ids[0], written)
+    best.sort(key=lambda row: (row.id not in sample.ids, row.barcode and row.barcode.sample_type))
+    if best[0].id in sample.ids and len(sample.entries) and best[0].id != best[0].written:
+        return [best[0].id]  # the ID is repeated in a view as well, so the repeats pair up
+    return [row.id for row in best if row.written == best[0].written]
+
+
+def _ambiguous(title: str, sample: str, rivals: set[str]) -> IdcoreError:
+    return IdcoreError(
+        f"The IDs {few(sorted(rivals | {sample}))} differ only in spelling, so those in {title} "
+        "cannot be matched one to one. Spell each sample the same way in every file."
+    )

@@ -1,0 +1,64 @@
+"""Recognise what a view's numbers are, and put them on a scale that suits distances."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from idcore.cohort.settings import Scale
+
+SCALES: dict[Scale, str] = {
+    "counts": "turned into counts per million, then log2(x + 1)",
+    "abundance": "turned into log2(x + 1)",
+    "as_is": "left on its own scale",
+}
+
+
+def recognise_scale(pieces: Iterable[np.ndarray]) -> tuple[Scale, str]:
+    """The scale of a view that comes in column pieces, and the reason."""
+    features = positive = above_ten = 0
+    highest, lowest_positive, whole = 0.0, np.inf, True
+    for piece in pieces:
+        if (piece < 0).any():
+            return "as_is", "it has negative values, like logs, z-scores or copy-number ratios"
+        features += piece.shape[1]
+        highest = np.fmax.reduce(piece, axis=None, initial=highest)
+        whole = whole and not (np.floor(piece) < piece).any()
+        if whole:
+            is_positive = piece > 0
+            positive += np.count_nonzero(is_positive)
+            above_ten += np.count_nonzero(piece > 10)
+            if lowest_positive >= 1000:
+                lowest_positive = piece.min(where=is_positive, initial=lowest_positive)
+    if highest <= 100:
+        kind = "copy numbers or mutation calls" if whole else "logs or beta values"
+        return "as_is", f"its values lie between 0 and {highest:.3g}, like {kind}"
+    if not whole:
+        return "abundance", f"it has fractions, none negative, up to {highest:,.0f}: abundances"
+    if above_ten < 0.02 * positive:
+        return "as_is", "nearly all its values are small whole numbers, like copy numbers"
+    if lowest_positive >= 1000:
+        return "abundance", "its whole numbers start above 1,000: intensities, not read counts"
+    if features < 10:
+        return "abundance", "it has too few features for a sample's total count to mean anything"
+    return "counts", f"it has whole numbers, none negative, up to {highest:,.0f}: raw counts"
+
+
+def totals(piece: np.ndarray) -> np.ndarray:
+    """Each sample's sum."""
+    return np.fmax(piece, 0).sum(axis=1, dtype=np.float64)
+
+
+def rescaled(piece: np.ndarray, scale: Scale, total: np.ndarray) -> np.ndarray:
+    """Some features of a view, given each sample's total over all of them."""
+    if scale == "as_is":
+        return piece
+    if scale == "counts":
+        piece = piece * (1e6 / np.where(total > 0, total, 1)).astype(np.float32)[:, None]
+    return np.log1p(piece) * np.float32(1 / np.log(2))
+
+
+def apply_scale(values: pd.DataFrame, scale: Scale) -> pd.DataFrame:
+    """Transform each sample on its own. Counts need all of the file's features."""
+    x = values.to_numpy(np.float32)
+    return pd.DataFrame(rescaled(x, scale, totals(x)), values.index, values.columns)

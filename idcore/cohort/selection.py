@@ -1,0 +1,105 @@
+"""Which of the matched samples join the cohort, and why the others do not."""
+
+from collections.abc import Callable, Collection, Sequence
+
+import pandas as pd
+
+from idcore.cohort.columns import as_text, cell_text, few, find_column
+from idcore.cohort.matching import Sample
+from idcore.cohort.settings import CohortSettings
+from idcore.errors import IdcoreError
+from idcore.io.ids import id_key, is_normal, parse_barcode
+
+NORMAL = "normal tissue, by its barcode"
+NO_VIEW = "in the clinical table, but in no view"
+BLANK = "blank in this view"
+
+
+def clinical_rows(samples: Sequence[Sample], table: pd.DataFrame) -> pd.DataFrame:
+    """The table with a row for each sample, blank for those that it lacks."""
+    rows = table.reindex([sample.rows[0] if sample.rows else None for sample in samples])
+    return rows.set_axis(pd.Index([sample.name for sample in samples], name="sample"))
+
+
+def select_samples(
+    samples: list[Sample], table: pd.DataFrame, views: Collection[str], settings: CohortSettings
+) -> tuple[list[Sample], dict[str, str]]:
+    """The samples that stay, and the reason for each that does not."""
+    rows = clinical_rows(samples, table)
+    excluded = _excluded(samples, table, settings.exclude)
+    reasons: dict[str, str] = {}
+
+    def drop(reason: str, applies: Callable[[Sample], object]) -> None:
+        reasons.update({s.name: reason for s in samples if s.name not in reasons and applies(s)})
+
+    drop("excluded on request", lambda sample: sample.name in excluded)
+    if not settings.keep_normals and (len(table) or not all(is_normal(s.ids[0]) for s in samples)):
+        drop(NORMAL, lambda sample: is_normal(sample.ids[0]))
+    if settings.event or settings.subset:
+        drop("not in the clinical table", lambda sample: not sample.rows)
+    for name, wanted in sorted(settings.subset.items()):
+        inside = _inside(rows[find_column(table, name, "subset")], wanted)
+        drop(f"its {inside.name} is not {' or '.join(wanted)}", _failing(inside))
+    if settings.event:
+        event = find_column(table, settings.event, "event")
+        drop(f"its {event} is missing", _failing(as_text(rows[event]).notna()))
+    if settings.complete_only:
+        drop("lacks a view", lambda sample: len(sample.entries) < len(views))
+    return [sample for sample in samples if sample.name not in reasons], reasons
+
+
+def refuse_conflicts(samples: Sequence[Sample], table: pd.DataFrame, columns: list[str]) -> None:
+    """Rows that repeat an ID must agree in the columns that are used."""
+    for sample in samples:
+        for column in columns if len(sample.rows) > 1 else ():
+            values = as_text(table.loc[sample.rows, column]).dropna().unique()
+            if len(values) > 1:
+                raise IdcoreError(
+                    f"The clinical table has {len(sample.rows)} rows for {sample.rows[0]}, and "
+                    f"they differ in {column} ({few(values)}). Keep one, or exclude the sample."
+                )
+
+
+def _failing(passes: pd.Series) -> Callable[[Sample], bool]:
+    names = set(passes.index[~passes])
+    return lambda sample: sample.name in names
+
+
+def _excluded(samples: list[Sample], table: pd.DataFrame, ids: Sequence[str]) -> set[str]:
+    """An ID may be spelt as in any file. A short barcode covers all that begin with it."""
+    names = set()
+    for wanted in ids:
+        key = id_key(wanted)
+        begun = f"{key}-" if parse_barcode(wanted) else None
+        found = (
+            [s for s in samples if wanted == s.name and not begun]
+            or [s for s in samples if wanted in s.ids and not begun]
+            or [
+                sample
+                for sample in samples
+                for other in map(id_key, sample.ids)
+                if other == key or (begun and other.startswith(begun))
+            ]
+        )
+        if not found and key not in map(id_key, table.index):
+            raise IdcoreError(
+                f"There is no sample {wanted} to exclude. "
+                f"The IDs look like {few((sample.name for sample in samples), 3)}.",
+                "exclude",
+            )
+        names |= {sample.name for sample in found}
+    return names
+
+
+def _inside(column: pd.Series, wanted: Sequence[str]) -> pd.Series:
+    cells = as_text(column)
+    spelling = {value.casefold(): value for value in sorted(set(cells.dropna()))}
+    keys = [(cell_text(value) or "").casefold() for value in wanted]
+    for value, key in zip(wanted, keys, strict=True):
+        if key not in spelling:
+            raise IdcoreError(
+                f'No sample has "{value}" in {column.name}. It has {few(spelling.values(), 12)}.',
+                "subset",
+                list(spelling.values()),
+            )
+    return cells.isin([spelling[key] for key in keys]) if keys else pd.Series(True, cells.index)

@@ -1,0 +1,73 @@
+"""Figures of which views and features matter."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from idcore.cohort.cohort import Cohort
+from idcore.explain.worth import Worth
+from idcore.plots.style import GREY, PALETTE, figure, plain
+from idcore.plots.survival import kaplan_meier
+
+
+def worth_bars(worth: Worth, colours: Mapping[str, str]) -> go.Figure:
+    views = worth.views.iloc[::-1]
+    chart = figure(f"{worth.measure} lost without the view", height=110 + 40 * len(views))
+    chart.add_bar(
+        x=views["loss"],
+        y=views.index.map(plain),
+        orientation="h",
+        marker_color=views.index.map(colours.get),
+        error_x={"array": views["high"] - views["loss"], "color": GREY},
+        hovertemplate="%{y}: %{x:+.3f}<extra></extra>",
+    )
+    chart.add_vline(0, line={"color": GREY, "width": 1})
+    return chart.update_yaxes(type="category")
+
+
+def feature_bars(features: pd.DataFrame, colours: Mapping[str, str]) -> go.Figure:
+    """Rows of a ranking. A bar's `customdata` is its rank."""
+    chart = figure("Correlation with the predicted risk", height=110 + 22 * len(features))
+    table = features.assign(row=range(len(features)))
+    table["name"] = table["symbol"].where(table["symbol"] != "", table["feature"]).map(plain)
+    for view, rows in table.groupby("view"):
+        chart.add_bar(
+            x=rows["effect"],
+            y=rows["row"],
+            customdata=rows.index.tolist(),
+            hovertext=rows["name"],
+            name=plain(view),
+            orientation="h",
+            marker_color=colours[view],
+            hovertemplate="%{hovertext}: %{x:+.2f}<extra></extra>",
+        )
+    chart.update_yaxes(tickvals=table["row"], ticktext=table["name"], autorange="reversed")
+    return chart.update_layout(showlegend=True, barmode="overlay")
+
+
+def feature_by_outcome(cohort: Cohort, view: str, feature: str) -> go.Figure:
+    assert cohort.outcome is not None
+    values = cohort.views[view].values[feature].dropna()
+    unit = {"counts": " (log2 CPM)", "abundance": " (log2)"}.get(cohort.views[view].scale, "")
+    chart = figure(plain(cohort.outcome.name), plain(feature) + unit)
+    for code, part in values.groupby(cohort.outcome.label[values.index]):
+        chart.add_box(
+            y=part,
+            name=plain(cohort.outcome.classes[code]),
+            text=part.index.map(plain),
+            boxpoints="all",
+            pointpos=0,
+            jitter=0.5,
+            marker={"size": 4, "color": PALETTE[code % len(PALETTE)]},
+        )
+    return chart.update_layout(showlegend=False).update_xaxes(type="category")
+
+
+def feature_survival(cohort: Cohort, view: str, feature: str) -> go.Figure:
+    """Kaplan-Meier curves of the patients above and below the feature's median."""
+    outcome, values = cohort.outcome, cohort.views[view].values[feature].dropna()
+    assert outcome is not None and outcome.time is not None
+    halves = (values > values.median()).map({True: "above median", False: "median or below"})
+    rows = values.index
+    return kaplan_meier(outcome.time[rows], outcome.label[rows], halves, outcome.time_unit)

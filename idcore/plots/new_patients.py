@@ -1,0 +1,30 @@
+"""Figures of new patients' predictions."""
+
+import plotly.graph_objects as go
+
+from idcore.analysis.predictor import Predictions
+from idcore.plots.style import PALETTE, figure, plain
+from idcore.predict import RISK_GROUPS
+
+MOST_CURVES = 200
+
+
+def survival_curves(predictions: Predictions, unit: str) -> go.Figure:
+    """One predicted curve a patient, coloured by risk group."""
+    chart = figure(f"Time ({unit})" if unit else "Time", "Predicted survival")
+    shown = predictions.survival.iloc[:: -(-len(predictions.survival) // MOST_CURVES)]
+    groups = predictions.patients["group"][shown.index]
+    for group, colour in zip(RISK_GROUPS, PALETTE, strict=False):
+        for position, (sample, curve) in enumerate(shown[groups == group].iterrows()):
+            chart.add_scatter(
+                x=[0, *curve.index],
+                y=[1, *curve],
+                mode="lines",
+                line={"color": colour, "width": 1.2},
+                opacity=0.7,
+                name=f"{group} risk",
+                legendgroup=group,
+                showlegend=position == 0,
+                hovertemplate=f"{plain(sample)}: %{{y:.0%}}<extra></extra>",
+            )
+    return chart.update_yaxes(range=[0, 1.02], tickformat=".0%").update_layout(showlegend=True)

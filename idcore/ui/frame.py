@@ -1,0 +1,112 @@
+"""What surrounds every page: the visitor's workspace, the steps in the sidebar, and errors."""
+
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from importlib.resources import files
+
+import streamlit as st
+
+from idcore.analysis.warm import warm_up
+from idcore.errors import IdcoreError
+from idcore.ui import widgets
+from idcore.ui.workspace import Workspace, find_workspace, sweep
+
+WORKSPACE = "workspace"  # in the session's state and in the address, which survives a reload
+ASSETS = files("idcore.ui") / "assets"
+
+
+@dataclass(frozen=True)
+class Page:
+    script: str
+    icon: str
+    stages: tuple[str, ...] = ()  # the first one's result ticks the page off
+
+
+PAGES = {
+    "Home": Page("app.py", "home"),
+    "Data": Page("pages/1_Data.py", "table"),
+    "Dimension": Page("pages/2_Dimension.py", "show_chart", ("dimensions",)),
+    "Reduce": Page("pages/3_Reduce.py", "compress", ("reduced",)),
+    "Fuse": Page("pages/4_Fuse.py", "merge", ("fused",)),
+    "Survival": Page("pages/5_Survival.py", "monitor_heart", ("evaluation",)),
+    "Compare": Page("pages/6_Compare.py", "leaderboard", ("comparison",)),
+    "Explain": Page("pages/7_Explain.py", "lightbulb", ("ranking", "worth", "subtypes")),
+    "Export": Page("pages/8_Export.py", "download"),
+}
+
+
+@contextmanager
+def page(name: str) -> Iterator[Workspace]:
+    """Every page script is one `with page(...) as workspace:` block."""
+    icon = (ASSETS / "icon.svg").read_text()
+    st.set_page_config(f"{name} · idcore", icon, layout="wide", initial_sidebar_state=220)
+    st.html(f"<style>{(ASSETS / 'style.css').read_text()}</style>")
+    _start_housekeeping()
+    workspace = find_workspace(st.query_params.get(WORKSPACE) or st.session_state.get(WORKSPACE))
+    st.session_state[WORKSPACE] = workspace.token
+    if st.query_params.get(WORKSPACE) != workspace.token:
+        st.query_params[WORKSPACE] = workspace.token
+    with st.sidebar:
+        _sidebar(workspace)
+    st.title("idcore" if name == "Home" else name, anchor=False)
+    if workspace.choices.demo and name != "Home":
+        st.caption("Demo cohort: these patients and their features are simulated.")
+    try:
+        yield workspace
+    except IdcoreError as error:
+        widgets.problem(error)
+
+
+def link(workspace: Workspace, name: str, label: str | None = None, icon: str = "") -> None:
+    st.page_link(
+        PAGES[name].script,
+        label=label or name,
+        icon=f":material/{icon or PAGES[name].icon}:",
+        query_params={WORKSPACE: workspace.token},
+    )
+
+
+def next_step(workspace: Workspace, name: str) -> None:
+    link(workspace, name, f"Next: {name}", "arrow_forward")
+
+
+def go_to(workspace: Workspace, name: str) -> None:
+    st.session_state[WORKSPACE] = workspace.token
+    st.switch_page(PAGES[name].script, query_params={WORKSPACE: workspace.token})
+
+
+def page_of(stage: str) -> str:
+    return next(name for name, step in PAGES.items() if stage in step.stages)
+
+
+def _sidebar(workspace: Workspace) -> None:
+    study = workspace.study
+    for name, step in PAGES.items():
+        done = name == "Data" and study is not None
+        if study and step.stages:
+            done = study.stages[step.stages[0]].peek() is not None
+        link(workspace, name, icon="check_circle" if done else "")
+    st.divider()
+    st.radio(
+        "Save figures as",
+        ["png", "svg"],
+        format_func=str.upper,
+        horizontal=True,
+        key=widgets.FIGURE_FORMAT,
+        persist_state="session",
+        help="Point at a figure and press its camera to save it.",
+    )
+
+
+@st.cache_resource(show_spinner=False)
+def _start_housekeeping() -> None:
+    def keep_house() -> None:
+        warm_up()
+        while True:
+            sweep()
+            time.sleep(600)
+
+    threading.Thread(target=keep_house, daemon=True).start()

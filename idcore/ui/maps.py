@@ -1,0 +1,18 @@
+"""Maps of the patients, coloured by a clinical column."""
+
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from idcore.analysis.study import Study
+
+
+def choose_colour(study: Study, place: Any = st) -> pd.Series | None:
+    cohort = study.cohort
+    columns = list(cohort.clinical.columns)
+    if not columns:
+        return None
+    event = cohort.outcome.name if cohort.outcome else None
+    column = place.selectbox("Colour by", columns, columns.index(event) if event in columns else 0)
+    return cohort.clinical[column]

@@ -1,0 +1,140 @@
+"""Runs one visitor's long work outside the page script, so that it survives clicks and reloads."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from idcore.errors import IdcoreError
+from idcore.parallel import worker_count
+from idcore.progress import Cancelled, Progress
+
+log = logging.getLogger("idcore")
+
+# All visitors share these, so heavy work queues instead of swamping the machine.
+_slots = threading.Semaphore(max(2, worker_count(None) // 2))
+
+
+class Task(Protocol):
+    """A stage of a study, or the reading of its files."""
+
+    @property
+    def key(self) -> str: ...
+
+    @property
+    def title(self) -> str: ...
+
+    def peek(self) -> Any: ...
+
+    def __call__(self, progress: Progress, show: Callable[[Any], None]) -> Any: ...
+
+
+@dataclass
+class Job:
+    task: Task
+    fraction: float = 0
+    message: str = "Waiting for other work on this machine"
+    partial: Any = None
+    cancelled: bool = False
+    began: float = field(default_factory=time.monotonic)
+    ended: threading.Event = field(default_factory=threading.Event)
+
+    def report(self, fraction: float, message: str) -> None:
+        if self.cancelled:
+            raise Cancelled
+        self.fraction, self.message = min(max(fraction, 0), 1), message
+
+    def show(self, partial: Any) -> None:
+        self.partial = partial
+
+    @property
+    def seconds_left(self) -> float | None:
+        spent = time.monotonic() - self.began
+        return spent * (1 / self.fraction - 1) if self.fraction > 0.05 and spent > 2 else None
+
+
+class Runner:
+    """Runs tasks in order. A failure is kept for the page to show, and drops the tasks after it."""
+
+    def __init__(self, after_each: Callable[[], None]):
+        self.jobs: list[Job] = []
+        self.errors: dict[str, IdcoreError] = {}  # by task key
+        self.stopped: dict[str, Job] = {}  # the last cancelled job, by task key
+        self._after_each = after_each
+        self._lock = threading.Lock()
+
+    def start(self, tasks: Iterable[Task]) -> None:
+        wanted = [task for task in tasks if task.peek() is None]
+        with self._lock:
+            idle = not self.jobs
+            for task in wanted:
+                self.errors.pop(task.key, None)
+                if self.job_of(task) is None:
+                    self.jobs = [*self.jobs, Job(task)]
+            if idle and self.jobs:
+                threading.Thread(target=self._work, daemon=True).start()
+
+    def job_of(self, task: Task) -> Job | None:
+        return next((job for job in self.live if job.task.key == task.key), None)
+
+    @property
+    def live(self) -> list[Job]:
+        return [job for job in self.jobs if not job.cancelled]
+
+    def cancel(self, unwanted: Callable[[Task], bool] = lambda task: True) -> None:
+        for job in self.jobs:
+            if not job.cancelled and unwanted(job.task):
+                job.cancelled = True
+                if job.partial is not None:
+                    self.stopped = {job.task.key: job}
+
+    def wait(self, seconds: float) -> None:
+        for job in self.jobs[-1:]:
+            job.ended.wait(seconds)
+
+    def _work(self) -> None:
+        while True:
+            job = self.jobs[0]
+            try:
+                self._run(job)
+            except Cancelled:
+                pass
+            except Exception as error:
+                self._fail(job, _for_users(error))
+            self._after_each()
+            with self._lock:
+                self.jobs = self.jobs[1:]
+                job.ended.set()
+                if not self.jobs:
+                    return
+
+    def _run(self, job: Job) -> None:
+        while not _slots.acquire(timeout=0.2):
+            job.report(0, job.message)
+        try:
+            job.began = time.monotonic()
+            job.report(0, "Starting")
+            job.task(job.report, job.show)
+        finally:
+            _slots.release()
+
+    def _fail(self, job: Job, error: IdcoreError) -> None:
+        if not job.cancelled:
+            self.errors.update({later.task.key: error for later in self.live})
+            self.cancel()
+
+
+def _for_users(error: Exception) -> IdcoreError:
+    if isinstance(error, IdcoreError):
+        return error
+    if isinstance(error, MemoryError):
+        return IdcoreError(
+            "This machine ran out of memory. Close other programs, or use less data."
+        )
+    log.error("Unexpected failure", exc_info=error)
+    return IdcoreError(
+        f"idcore failed unexpectedly ({type(error).__name__}: {error}). Your data and earlier "
+        "results are safe. Try other settings, and please report this with the server's log."
+    )

@@ -1,0 +1,167 @@
+"""Small parts that every page uses. Users' text goes through `text` before any Markdown."""
+
+import html
+import re
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+import pandas as pd
+import plotly.graph_objects as go
+import streamlit as st
+
+from idcore.errors import IdcoreError
+from idcore.methods import Method
+from idcore.report.text import csv_bytes, file_stem
+from idcore.ui.choices import Address
+from idcore.ui.workspace import Workspace
+
+FIGURE_FORMAT = "figure_format"
+PREVIEW_ROWS, PREVIEW_COLUMNS = 1000, 30
+NO_STEP = {"none": "None"}
+SIZES = {"blocks": "Block analysis", "hd1": "HD1: min(N, D) − 1", "hd2": "HD2: min(N, D) / 2"}
+CLINICAL_WAYS = {"append": "Append them", "view": "Fuse them as a view", "none": "Leave them out"}
+
+
+def text(value: object) -> str:
+    """Escaped for Markdown. A word joiner breaks up emoji codes and links, which ignore escapes."""
+    unlinked = re.sub(r"(:(?=[\w/+-]+:|//)|@|www(?=\.))", "\\1\u2060", str(value))
+    return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", unlinked)
+
+
+def answer(sentence: str) -> None:
+    """The plain sentence that a page opens with."""
+    st.html(f'<p class="answer">{html.escape(sentence)}</p>')
+
+
+def view_answer(view: str, colour: str, sentence: str) -> None:
+    name = f'<b style="border-bottom: 3px solid {colour}">{html.escape(view)}</b>'
+    st.html(f'<p class="view-answer">{name} {html.escape(sentence.rstrip("."))}.</p>')
+
+
+def heading(title: str, hint: str) -> None:
+    """What the figure below it shows, and how to read it."""
+    st.html(f'<p class="heading"><b>{html.escape(title)}</b><br>{html.escape(hint)}</p>')
+
+
+def notes(sentences: Iterable[str]) -> None:
+    for sentence in sentences:
+        st.caption(text(sentence))
+
+
+def problem(error: Exception) -> None:
+    st.error(text(error), icon=":material/error:")
+
+
+def chart(figure: go.Figure, name: str, **options: Any) -> Any:
+    """`name` is unique on its page, and names the figure's download."""
+    image = {"format": st.session_state.get(FIGURE_FORMAT, "png"), "filename": file_stem(name)}
+    config = {
+        "displaylogo": False,
+        "showSendToCloud": False,
+        "modeBarButtonsToRemove": ["lasso2d", "select2d", "autoScale2d", "zoomIn2d", "zoomOut2d"],
+        "toImageButtonOptions": image | {"scale": 2},
+    }
+    return st.plotly_chart(figure, key=f"chart {name}", config=config, **options)
+
+
+def table(values: pd.DataFrame, name: str, **options: Any) -> Any:
+    """Shows a corner of a large table. All of it downloads."""
+    corner = values.iloc[:PREVIEW_ROWS, :PREVIEW_COLUMNS]
+    numbers = {
+        column: st.column_config.NumberColumn(format="%.4g")
+        for column in corner.select_dtypes("floating")
+    }
+    hide_index = not any(values.index.names)
+    shown = st.dataframe(corner, hide_index=hide_index, column_config=numbers, **options)
+    download("Download as CSV", values, name)
+    return shown
+
+
+def download(label: str, values: pd.DataFrame, name: str) -> None:
+    """The file is made only when the button is pressed."""
+    st.download_button(
+        label,
+        lambda: csv_bytes(values),
+        f"{file_stem(name)}.csv",
+        "text/csv",
+        key=f"download {name}",
+        on_click="ignore",
+        type="tertiary",
+        icon=":material/download:",
+    )
+
+
+def details(label: str, key: str | None = None) -> Any:
+    """A folded section. Draw its content only `if section.open`, so a closed one costs nothing."""
+    return st.expander(label, key=f"details {key or label}", on_change="rerun")
+
+
+def bound(
+    workspace: Workspace,
+    address: Address,
+    widget: Callable[..., Any],
+    label: str,
+    *arguments: Any,
+    then: Callable[[], None] = lambda: None,
+    **options: Any,
+) -> Any:
+    """A widget that shows, and changes, one of the workspace's choices."""
+    key, value = " ".join(address), workspace.value(address)
+    st.session_state[key] = list(value) if isinstance(value, tuple) else value
+
+    def changed() -> None:
+        try:
+            workspace.choose(address, st.session_state[key])
+            then()
+        except IdcoreError as error:
+            st.toast(text(error), icon=":material/error:")
+
+    return widget(label, *arguments, key=key, on_change=changed, **options)
+
+
+def choose_from(
+    workspace: Workspace, address: Address, label: str, labels: Mapping[Any, str], **options: Any
+) -> Any:
+    return bound(
+        workspace, address, st.selectbox, label, list(labels), format_func=labels.get, **options
+    )
+
+
+def choose_method(
+    workspace: Workspace,
+    address: Address,
+    label: str,
+    methods: Mapping[str, Method],
+    optional: bool = False,
+) -> Method | None:
+    labels = labels_of(methods) | (NO_STEP if optional else {})
+    method = methods.get(choose_from(workspace, address, label, labels))
+    if method:
+        st.caption(text(f"{method.summary} {method.advice}"))
+    return method
+
+
+def optional(
+    workspace: Workspace,
+    address: Address,
+    label: str,
+    choices: Iterable[str],
+    empty: str,
+    **options: Any,
+) -> Any:
+    """A menu that can be cleared. `empty` says what that means."""
+    return bound(
+        workspace, address, st.selectbox, label, choices, None, placeholder=empty, **options
+    )
+
+
+def labels_of(methods: Mapping[str, Method]) -> dict[str, str]:
+    return {name: method.label for name, method in methods.items()}
+
+
+def number(
+    workspace: Workspace, address: Address, label: str, lowest: float, **options: Any
+) -> Any:
+    """With a `placeholder`, it can be left empty."""
+    empty: dict[str, Any] = {"value": None} if "placeholder" in options else {}
+    return bound(workspace, address, st.number_input, label, lowest, **empty, **options)

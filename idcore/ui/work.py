@@ -1,0 +1,146 @@
+"""A page's view of long work: its button, progress, partial results, failure or result."""
+
+import time
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import streamlit as st
+
+from idcore.analysis.stage import Stage
+from idcore.analysis.study import Study
+from idcore.analysis.timing import in_words
+from idcore.errors import IdcoreError
+from idcore.io.settings import ReadOptions
+from idcore.ui import frame, widgets
+from idcore.ui.runner import Task
+from idcore.ui.workspace import Workspace
+
+Result = TypeVar("Result")
+
+REFRESH_SECONDS = 0.4
+
+
+def require_study(workspace: Workspace) -> Study:
+    """The study, or else a link to the Data page and the end of the script."""
+    if (study := read_files(workspace)) is None:
+        if not workspace.runner.live:
+            st.info("This step needs your data first.", icon=":material/info:")
+            frame.link(workspace, "Data", "Go to Data")
+        st.stop()
+    return study
+
+
+def require_outcome(workspace: Workspace) -> Study:
+    """The study, if its outcome can be evaluated."""
+    study = require_study(workspace)
+    try:
+        study.evaluation.holdouts()
+    except IdcoreError as error:
+        st.info(widgets.text(error), icon=":material/info:")
+        frame.link(workspace, "Data", "Go to Data")
+        st.stop()
+    return study
+
+
+def stopped_at(workspace: Workspace, stage: Stage[Result]) -> Result | None:
+    """The partial result of a stage that was cancelled."""
+    job = workspace.runner.stopped.get(stage.key)
+    return job.partial if job and not workspace.runner.job_of(stage) else None
+
+
+def read_files(workspace: Workspace) -> Study | None:
+    """Reading needs no button: it starts whenever the files or the cohort's choices change."""
+    runner, reading = workspace.runner, workspace.reading
+    if workspace.has_data and reading.peek() is None:
+        if reading.key not in runner.errors:
+            runner.start([reading])
+            runner.wait(REFRESH_SECONDS)
+        if runner.job_of(reading):
+            st.fragment(_watch, run_every=REFRESH_SECONDS)(workspace, reading, cancellable=False)
+        elif error := runner.errors.get(reading.key):
+            widgets.problem(error)
+            _ask(workspace, error)
+    return workspace.study
+
+
+def result_of(
+    workspace: Workspace,
+    stage: Stage[Result],
+    button: str,
+    draw_partial: Callable[[Result], None] | None = None,
+    *,
+    primary: bool = True,
+    refresh: float = REFRESH_SECONDS,
+) -> Result | None:
+    """The stage's result for the present settings. Until there is one, draws the way to it."""
+    if (result := stage.peek()) is not None:
+        workspace.shown.add(stage.name)
+        return result
+    if workspace.runner.job_of(stage):
+        st.fragment(_watch, run_every=refresh)(workspace, stage, draw_partial)
+        return None
+    if (result := stage.peek()) is not None:  # it ended between the two looks
+        return result
+    if error := workspace.runner.errors.get(stage.key):
+        widgets.problem(error)
+    elif stage.name in workspace.shown:
+        st.warning(
+            "The data or settings have changed, so the earlier result is out of date.",
+            icon=":material/update:",
+        )
+    _explain_wait(workspace, stage)
+    kind: Any = "primary" if primary else "secondary"
+    st.button(button, type=kind, icon=":material/play_arrow:", on_click=workspace.run, args=[stage])
+    return None
+
+
+def _ask(workspace: Workspace, error: IdcoreError) -> None:
+    """Offer the answers to a question about how to read a file."""
+    option, uploads = error.option or "", workspace.choices.uploads
+    if option not in ReadOptions.model_fields or not error.choices:
+        return
+    for key, upload in uploads.items():
+        if any(path.name in str(error) for path in upload.paths):
+            label = widgets.text(f"{upload.paths[0].name}: {option.replace('_', ' ')}")
+            address = ("uploads", key, "options", option)
+            st.selectbox(
+                label,
+                error.choices,
+                None,
+                key=(answer := f"answer {key} {option}"),
+                on_change=lambda a=address, k=answer: workspace.choose(a, st.session_state[k]),
+                width=400,
+            )
+
+
+def _explain_wait(workspace: Workspace, stage: Stage[Any]) -> None:
+    if missing := [earlier for earlier in stage.needs() if earlier.peek() is None]:
+        name = frame.page_of(missing[0].name)
+        frame.link(workspace, name, f"{name} comes first. Go there, or run it all from here.")
+    elif (seconds := stage.seconds()) is not None:
+        say = st.warning if seconds > 1800 else st.caption
+        say(f"This will take {in_words(seconds)}.")
+
+
+def _watch(
+    workspace: Workspace,
+    task: Task,
+    draw: Callable[[Any], None] | None = None,
+    cancellable: bool = True,
+) -> None:
+    workspace.seen = time.time()
+    runner = workspace.runner
+    live, job = runner.live, runner.job_of(task)
+    if job is None or not live:
+        st.rerun()
+    running = live[0]
+    status = f"{running.task.title}: {running.message}"
+    if (left := running.seconds_left) is not None:
+        status += f" · {in_words(left)} left"
+    bar, stop = st.columns([6, 1], vertical_alignment="bottom")
+    bar.progress(running.fraction, widgets.text(status))
+    if cancellable and stop.button("Cancel", key=f"cancel {task.key}", width="stretch"):
+        runner.cancel()
+        st.rerun()
+    if draw and job.partial is not None:
+        draw(job.partial)

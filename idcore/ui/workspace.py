@@ -1,0 +1,148 @@
+"""One visitor's files, choices, results and running work. A secret in the address names it."""
+
+import os
+import re
+import secrets
+import shutil
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from idcore.analysis.cache import WORKSPACES, Cache, cache_folder
+from idcore.analysis.stage import Stage
+from idcore.analysis.study import Study
+from idcore.io.atomic import write_atomically
+from idcore.ui.choices import Address, Choices, value_at, with_value
+from idcore.ui.reading import Reading, Tables
+from idcore.ui.runner import Runner, Task
+
+IDLE_SECONDS = 2 * 3600  # then its work is stopped and its memory freed
+KEEP_SECONDS = 7 * 24 * 3600  # then its uploads and results are deleted
+CHOICES, USED = "choices.json", "results.txt"
+TOKEN = re.compile(r"[0-9a-f]{32}")
+
+_open: dict[str, "Workspace"] = {}
+_lock = threading.Lock()
+
+
+class Workspace:
+    def __init__(self, token: str):
+        self.token = token
+        self.folder = _root() / token
+        self.cache = Cache()
+        self.runner = Runner(after_each=self.save)
+        self.seen = time.time()
+        self._forget()
+        with suppress(OSError, ValueError):
+            self.cache.used.update((self.folder / USED).read_text().split())
+            self.choices = Choices.model_validate_json((self.folder / CHOICES).read_bytes())
+
+    @property
+    def has_data(self) -> bool:
+        return bool(self.choices.uploads or self.choices.project)
+
+    @property
+    def machine(self) -> dict[str, Any]:
+        """Where its studies compute. The app's operator names a cluster in IDCORE_CLUSTER."""
+        return {"cache": self.cache, "cluster": os.environ.get("IDCORE_CLUSTER") or None}
+
+    @property
+    def reading(self) -> Reading:
+        return Reading(self, self.choices)
+
+    @property
+    def study(self) -> Study | None:
+        """The study of the present choices, once its files have been read."""
+        reading = self.reading
+        study = reading.peek()
+        if study is not None and study.settings != self.choices.settings:
+            study = self.studies[reading.key] = study.with_settings(self.choices.settings)
+        return study
+
+    def value(self, address: Address) -> Any:
+        return value_at(self._explicit(), address)
+
+    def choose(self, address: Address, value: Any) -> None:
+        """Change a choice, and stop any work that it makes stale."""
+        choices = self._explicit() if address[:1] == ("cohort",) and address[1:] else self.choices
+        self.choices = with_value(choices, address, value).tidy()
+        self.runner.cancel(lambda task: not self._is_current(task))
+        self.save()
+
+    def run(self, stage: Stage[Any]) -> None:
+        self.runner.start([*stage.needs(), stage])
+
+    def new_folder(self) -> Path:
+        self._make_folder()
+        folder = self.folder / secrets.token_hex(4)
+        folder.mkdir()
+        return folder
+
+    def save(self) -> None:
+        """Lets the workspace outlive the server. Without a disk it still works from memory."""
+        if not self.has_data and not self.folder.is_dir():
+            return
+        with suppress(OSError):
+            self._make_folder()
+            write_atomically(self.folder / CHOICES, self.choices.model_dump_json().encode())
+            write_atomically(self.folder / USED, "\n".join(self.cache.used.copy()).encode())
+
+    def delete(self) -> None:
+        """Remove the uploads and every cached result that was made from them."""
+        self.runner.cancel()
+        self.runner.wait(5)
+        self._forget()
+        self.cache.delete_used()
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+    def _make_folder(self) -> None:
+        _root().mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.folder.mkdir(exist_ok=True)
+
+    def _forget(self) -> None:
+        self.choices = Choices()
+        self.tables: dict[str, Tables] = {}  # only the latest, by Reading.files_key
+        self.studies: dict[str, Study] = {}  # only the latest, by Reading.key
+        self.shown: set[str] = set()  # the stages that once had a result
+
+    def _explicit(self) -> Choices:
+        return self.choices.model_copy(update={"cohort": self.reading.settings})
+
+    def _is_current(self, task: Task) -> bool:
+        if isinstance(task, Reading):
+            return task.key == self.reading.key
+        study = self.study
+        return study is not None and any(task.key == stage.key for stage in study.stages.values())
+
+
+def find_workspace(token: str | None) -> Workspace:
+    """An unknown token gets a new workspace under a new one, so nobody can pick another's."""
+    with _lock:
+        known = token and TOKEN.fullmatch(token) and (token in _open or (_root() / token).is_dir())
+        if not token or not known:
+            token = secrets.token_hex(16)
+        if token not in _open:
+            _open[token] = Workspace(token)
+        _open[token].seen = time.time()
+        return _open[token]
+
+
+def sweep() -> None:
+    """Stop and free what visitors have abandoned."""
+    now = time.time()
+    with _lock:
+        for token, workspace in list(_open.items()):
+            if now - workspace.seen > IDLE_SECONDS:
+                workspace.runner.cancel()
+                workspace.save()
+                del _open[token]
+        with suppress(OSError):
+            for folder in _root().iterdir():
+                if folder.name not in _open and now - folder.stat().st_mtime > KEEP_SECONDS:
+                    Workspace(folder.name).delete()
+
+
+def _root() -> Path:
+    return cache_folder() / WORKSPACES

@@ -1,0 +1,106 @@
+"""Drop the files, choose the outcome, and see what was done to them."""
+
+import streamlit as st
+
+from idcore.cohort.account import batch_account, sample_account, view_account
+from idcore.cohort.cohort import Cohort
+from idcore.plots import data as plots
+from idcore.plots.style import colours
+from idcore.ui import cohort_form, files_form, frame, widgets, work
+from idcore.ui.reading import Tables
+
+PREVIEW = 8
+
+
+def draw_samples(cohort: Cohort) -> None:
+    left, right = st.columns(2)
+    with left:
+        widgets.heading("Which samples have which views", "")
+        widgets.chart(plots.presence(cohort), "samples by view")
+    with right:
+        widgets.heading("What happened to the samples", "")
+        widgets.notes(list(sample_account(cohort)) or ["Every sample was matched and kept."])
+    if cohort.batch_effect:
+        left, right = st.columns(2)
+        with left:
+            widgets.heading("Batch effect", "How far the batch drives each view's main patterns.")
+            widgets.chart(plots.batch_effect(cohort.batch_effect), "batch effect")
+        with right:
+            widgets.notes(batch_account(cohort))
+    for label, rows in (("Samples left out", cohort.dropped), ("Matched IDs", cohort.matches)):
+        if len(rows) and (section := widgets.details(label)).open:
+            with section:
+                widgets.table(rows, label)
+
+
+def draw_view(cohort: Cohort, name: str) -> None:
+    view, colour = cohort.views[name], colours(cohort.views)[name]
+    widgets.notes([" ".join(view_account(cohort, name))])
+    left, right = st.columns(2)
+    with left:
+        widgets.heading("Values, before and after cleaning", "")
+        widgets.chart(plots.distribution(view, colour), f"values of {name}")
+    with right:
+        widgets.heading("Outlying samples", "")
+        widgets.chart(plots.outliers(view, colour), f"outliers of {name}")
+    with st.container(horizontal=True):
+        widgets.download(
+            "Dropped features, with reasons", view.dropped.to_frame(), f"dropped {name}"
+        )
+        widgets.download("Each sample's distance", view.quality.samples, f"outliers {name}")
+
+
+def draw_tables(cohort: Cohort | None, tables: Tables | None) -> None:
+    """A tab a file. Previews and cleaning stay at hand when the cohort cannot be built."""
+    names = sorted(cohort.views if cohort else tables.views if tables else ())
+    clinical = tables.clinical.values if tables and tables.clinical else cohort and cohort.clinical
+    labels = [*map(widgets.text, names), "Clinical table"]
+    *tabs, last = st.tabs(labels, key=f"tables {names}", on_change="rerun")
+    for name, tab in zip(names, tabs, strict=True):
+        if tab.open:
+            with tab:
+                if cohort:
+                    draw_view(cohort, name)
+                if tables:
+                    st.dataframe(tables.views[name].values.iloc[:PREVIEW, :PREVIEW])
+                    cohort_form.cleaning_form(workspace, name)
+    if last.open:
+        with last:
+            if clinical is None or clinical.columns.empty:
+                st.caption("None was given. It is needed only to predict an outcome.")
+            else:
+                widgets.notes(tables.clinical.notes if tables and tables.clinical else ())
+                widgets.table(clinical.rename_axis("sample"), "clinical")
+
+
+with frame.page("Data") as workspace:
+    opening, files, choices = st.container(), st.container(), st.container()
+    study = work.read_files(workspace)
+    tables = workspace.reading.tables
+    with opening:
+        widgets.answer(study.cohort.summary if study else "Start with your tables, as they are.")
+    with files:
+        if workspace.choices.project:
+            st.caption("This is a saved project, so its data and cleaning are fixed.")
+        else:
+            files_form.drop_zone(workspace)
+            files_form.file_list(workspace)
+    if tables:
+        with choices:
+            if tables.clinical:
+                cohort_form.outcome_form(workspace, tables.clinical.values)
+            with widgets.details("Samples and batches"):
+                cohort_form.samples_form(workspace, tables)
+    if study:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            if st.button("Run every step", type="primary", icon=":material/play_arrow:"):
+                workspace.run(study.evaluation if study.cohort.outcome else study.fused)
+                frame.go_to(workspace, "Dimension")
+            frame.link(workspace, "Dimension", "Or go step by step", "arrow_forward")
+        draw_samples(study.cohort)
+    if study or tables:
+        draw_tables(study.cohort if study else None, tables)
+    if workspace.has_data:
+        with st.popover("Delete my data", icon=":material/delete:"):
+            st.write("This removes your uploads and all results made from them from this machine.")
+            st.button("Delete everything", on_click=workspace.delete, type="primary")

@@ -1,0 +1,51 @@
+"""Join the reduced views into one picture of the patients."""
+
+import streamlit as st
+
+from idcore.fuse import FUSIONS
+from idcore.plots.fuse import agreement_heatmap, similarity_heatmap
+from idcore.plots.reduce import map_figure
+from idcore.ui import frame, maps, widgets, work
+
+FUSION = ("settings", "fusion")
+VARIANTS = {"full": "Full", "sparse": "Sparse", "statis": "STATIS"}
+
+with frame.page("Fuse") as workspace:
+    study = work.require_study(workspace)
+    opening = st.container()
+    method, views, clinical = st.columns(3)
+    with method:
+        widgets.choose_method(workspace, (*FUSION, "method"), "Method", FUSIONS)
+        if study.settings.fusion.method == "umkl":
+            widgets.choose_from(workspace, (*FUSION, "variant"), "Variant", VARIANTS)
+    with views:
+        names, address = list(study.cohort.views), (*FUSION, "views")
+        widgets.bound(workspace, address, st.multiselect, "Views", names, placeholder="All views")
+    if len(study.cohort.covariates.columns):
+        with clinical:
+            widgets.choose_from(
+                workspace, (*FUSION, "clinical"), "Clinical variables", widgets.CLINICAL_WAYS
+            )
+
+    fused = work.result_of(workspace, study.fused, "Fuse the views")
+    with opening:
+        intro = "Fusion joins the reduced views into one measure of how alike two patients are."
+        widgets.answer(fused.summary if fused else intro)
+    if fused:
+        left, right = st.columns(2)
+        with left:
+            widgets.heading("Fused similarity", "Squares on the diagonal are groups of patients.")
+            widgets.chart(similarity_heatmap(fused.similarity), "fused similarity")
+        with right:
+            widgets.heading("Map of the patients", "Patients who are alike lie close together.")
+            widgets.chart(map_figure(fused.map, maps.choose_colour(study)), "fused map")
+        widgets.notes(fused.notes)
+        if len(fused.agreement) > 1 and (section := widgets.details("Do the views agree?")).open:
+            with section:
+                st.caption("Shared neighbours: 0 is unrelated, 1 is the same neighbours.")
+                widgets.chart(agreement_heatmap(fused.agreement), "agreement of views")
+                widgets.table(fused.agreement.rename_axis("view"), "agreement")
+        with st.container(horizontal=True):
+            widgets.download("Fused features", fused.values, "fused")
+            widgets.download("Fused similarity", fused.similarity, "similarity")
+        frame.next_step(workspace, "Survival" if study.cohort.outcome else "Explain")

@@ -1,0 +1,60 @@
+"""Keep and publish the work, and score new patients."""
+
+import io
+import zipfile
+from collections.abc import Callable
+
+import streamlit as st
+
+from idcore.analysis.project import write_project
+from idcore.report.command import repeat_command
+from idcore.report.files import table_files
+from idcore.report.methods import methods_text
+from idcore.report.numbers import json_text
+from idcore.report.page import report_html
+from idcore.report.results import results
+from idcore.report.tables import all_tables
+from idcore.report.workbook import workbook_bytes
+from idcore.ui import frame, new_patients, widgets, work
+
+
+def project() -> bytes:
+    write_project(study, file := io.BytesIO())
+    return file.getvalue()
+
+
+def archive() -> bytes:
+    with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as tables:
+        tables.writestr("results.json", json_text(results(study)))
+        for name, content in table_files(study):
+            tables.writestr(name, content)
+    return file.getvalue()
+
+
+def offer(label: str, make: Callable[[], bytes | str], name: str) -> None:
+    st.download_button(label, make, name, on_click="ignore", icon=":material/download:")
+
+
+with frame.page("Export") as workspace:
+    study = work.require_study(workspace)
+    done = [s.title.lower() for s in study.stages.values() if s.peek()]
+    widgets.answer(f"Ready to keep: {', '.join(['your cohort', *done])}.")
+    if workspace.runner.live:
+        st.caption("Work is still running. Come back when it ends, to include its results.")
+    report, tables, saved = st.columns(3, border=True)
+    with report:
+        widgets.heading("Report", "Every figure and a methods paragraph, in one offline file.")
+        offer("Report", lambda: report_html(study), "report.html")
+    with tables:
+        widgets.heading("Tables", "Scores, sizes, rankings, and the reduced and fused views.")
+        with st.container(horizontal=True):
+            offer("Excel", lambda: workbook_bytes(all_tables(study)), "tables.xlsx")
+            offer("CSV", archive, "tables.zip")
+    with saved:
+        widgets.heading("Project", "Opens on any machine. It contains your patients' data.")
+        offer("Project file", project, "project.idcore")
+    if (section := widgets.details("Methods text for a paper")).open:
+        section.code(methods_text(study), None, wrap_lines=True)
+        section.code(repeat_command(study), "bash")
+    st.subheader("New patients", anchor=False)
+    new_patients.draw(workspace, study)

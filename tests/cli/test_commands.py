@@ -1,0 +1,185 @@
+import json
+import os
+import shlex
+import signal
+import subprocess
+import sys
+import time
+from types import SimpleNamespace
+
+import pandas as pd
+import psutil
+import pytest
+
+import idcore
+from idcore.cli import main
+from idcore.report.command import repeat_command
+
+OUTCOME = ["--event", "os_event", "--time", "os_days", "--covariates", "age,sex,stage"]
+QUICK = ["--holdouts", "5", "--trees", "10", "--jobs", "1"]
+FEW = ["--select", "none", "--extract", "rpca,laplacian", "--fuse", "snf,concat"]
+
+
+@pytest.fixture(scope="module")
+def folder(small, tmp_path_factory):
+    small.write(folder := tmp_path_factory.mktemp("cohort"))
+    return folder
+
+
+@pytest.fixture(scope="module")
+def views(folder):
+    return [f"--view={name}={folder / name}.csv.gz" for name in ("mrna", "protein")]
+
+
+@pytest.fixture(scope="module")
+def inputs(folder, views):
+    return [*views, "--clinical", folder / "clinical.csv", *OUTCOME]
+
+
+@pytest.fixture
+def cli(monkeypatch, capsys):
+    def call(*arguments, status=0):
+        monkeypatch.setattr(sys, "argv", ["idcore", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        out, err = capsys.readouterr()
+        assert stop.value.code == status, err
+        return SimpleNamespace(out=out, err=err)
+
+    return call
+
+
+def results(folder):
+    return json.loads((folder / "results.json").read_text(), parse_constant=pytest.fail)
+
+
+def test_run_writes_its_results(cli, inputs, tmp_path):
+    printed = cli("run", *inputs, *QUICK, "--out", tmp_path).out
+    record = results(tmp_path)
+    assert record["samples"] == 70
+    assert record["views"]["protein"]["features"] == 120
+    assert {"id", "sd", "plateau", "dimension"} <= set(record["views"]["mrna"])
+    for model in ("pipeline", "clinical", "combined"):
+        assert [len(record["models"][model][m]) for m in ("auc", "aucpr", "c_index")] == [5] * 3
+    assert record["verdict"]["summary"] in printed
+    assert "raw counts" in printed
+    assert pd.read_csv(tmp_path / "fused.csv")["sample"].tolist()[0] == "SIM-0001"
+    assert {"report.html", "project.idcore", "tables.xlsx"} <= {f.name for f in tmp_path.iterdir()}
+
+
+def test_run_needs_no_outcome(cli, views, tmp_path):
+    cli("run", *views, "--jobs=1", "--out", tmp_path)
+    assert results(tmp_path)["models"] == {}
+    assert len(pd.read_csv(tmp_path / "reduced_mrna.csv")) == 70
+
+
+def test_the_reports_command_repeats_the_run(cli, inputs, tmp_path, monkeypatch):
+    choices = shlex.split(
+        "--extract laplacian --extract protein=rpca --dimension 6 --dimension mrna=none "
+        "--clip none --scale protein=as_is --fuse umkl --mkl statis --clinical-as view --rule published "
+        "--exclude SIM-0003 --subset stage=I,II,III --protocol published --samples-in rows --seed 3"
+    )
+    cli("run", *inputs, *QUICK, *choices, "--out", tmp_path / "first")
+    command = repeat_command(idcore.open_project(tmp_path / "first" / "project.idcore"))
+    monkeypatch.chdir(tmp_path)
+    cli(*shlex.split(command.replace("\\\n", ""))[1:], "--jobs=1")
+    assert results(tmp_path / "results") == results(tmp_path / "first")
+
+
+def test_blocks_agrees_with_the_api(cli, folder):
+    path = folder / "mrna.csv.gz"
+    printed = json.loads(cli("blocks", path, "--json").out)
+    found = idcore.block_analysis(idcore.read_view(path))
+    assert (printed["id"], printed["dimension"]) == (found.id, found.dimension)
+    assert len(printed["blocks"]) == len(found.blocks)
+    assert "Correlation" in cli("blocks", path, "--second-opinion").out.title()
+
+
+def test_a_project_is_explained_and_scores_patients(cli, inputs, views, folder, tmp_path):
+    cli("run", *inputs, *QUICK, "--out", tmp_path)
+    project = tmp_path / "project.idcore"
+    cli("explain", project, "--subtypes", 2, "--jobs=1", "--out", tmp_path)
+    assert pd.read_csv(tmp_path / "subtypes.csv")["subtype"].nunique() == 2
+    assert pd.read_csv(tmp_path / "mrna.rnk", sep="\t", header=None)[1].is_monotonic_decreasing
+    cli(
+        "predict",
+        project,
+        *views,
+        "--clinical",
+        folder / "clinical.csv",
+        "--out",
+        tmp_path / "p.csv",
+    )
+    assert pd.read_csv(tmp_path / "p.csv").columns.tolist()[:4] == [
+        "sample",
+        "risk",
+        "group",
+        "subtype",
+    ]
+
+
+def test_comparisons_are_written_and_pooled(cli, inputs, tmp_path):
+    for seed in (0, 1):
+        cli("compare", *inputs, *QUICK, *FEW, "--seed", seed, "--out", tmp_path / str(seed))
+    boards = [pd.read_csv(tmp_path / name / "leaderboard.csv", index_col=0) for name in "01"]
+    assert len(boards[0]) == 5
+    cli("pool", tmp_path / "0", tmp_path / "1", "--out", tmp_path)
+    pooled = pd.read_csv(tmp_path / "pooled_leaderboard.csv", index_col=0)["auc"].sort_index()
+    pd.testing.assert_series_equal(pooled, ((boards[0]["auc"] + boards[1]["auc"]) / 2).sort_index())
+
+
+@pytest.mark.parametrize(
+    ("mistake", "advice"),
+    [
+        (["--event", "os_evnt"], "Did you mean os_event"),
+        (["--covariates", "os_days"], "os_days"),
+        (["--view", "x=nowhere.csv"], "no file nowhere.csv"),
+        (["--view", "table.csv"], "--view mrna=table.csv"),
+        (["--select", "best"], "rcur, genie"),
+        (["--select", "rna=genie"], "not one of: mrna, protein"),
+        (["--holdouts", "0"], "holdouts cannot be 0"),
+        (["--fuse-views", "rna"], "no view 'rna'"),
+    ],
+)
+def test_a_mistake_gets_advice_and_status_2(cli, inputs, tmp_path, mistake, advice):
+    error = cli("run", *inputs, *mistake, "--out", tmp_path, status=2).err
+    assert advice in error
+    assert "Traceback" not in error
+
+
+def test_a_bad_file_is_named(cli, tmp_path):
+    (tmp_path / "photo.csv").write_bytes(bytes(range(256)) * 20)
+    assert "photo.csv" in cli("blocks", tmp_path / "photo.csv", status=2).err
+
+
+def test_clear_cache_deletes_only_its_own_folders(cli, views, tmp_path, monkeypatch):
+    monkeypatch.setenv("IDCORE_CACHE", str(tmp_path))
+    cli("run", *views, "--jobs=1", "--out", tmp_path / "results")
+    before = set((tmp_path / "results").iterdir())
+    cli("clear-cache")
+    assert list(tmp_path.iterdir()) == [tmp_path / "results"]
+    assert set((tmp_path / "results").iterdir()) == before
+
+
+def test_help_and_import_load_no_heavy_library():
+    code = "import sys, idcore.cli; print(*{'numpy', 'pandas', 'streamlit'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code]).strip() == b""
+
+
+@pytest.mark.skipif(os.name != "posix", reason="POSIX signals")
+@pytest.mark.parametrize("how", ["SIGINT", "SIGKILL"])
+def test_an_interrupted_comparison_leaves_its_leaderboard_and_no_process(inputs, tmp_path, how):
+    command = ["compare", *inputs, *FEW, "--holdouts=500", "--jobs=2", "--out", tmp_path]
+    process = psutil.Popen(
+        [sys.executable, "-m", "idcore", *map(str, command)],
+        stderr=subprocess.PIPE,
+        env=os.environ | {"IDCORE_CACHE": str(tmp_path / "cache")},
+    )
+    while not (tmp_path / "leaderboard.csv").exists():
+        assert process.poll() is None
+        time.sleep(0.1)
+    workers = process.children(recursive=True)
+    process.send_signal(getattr(signal, how))
+    assert b"Traceback" not in process.communicate(timeout=60)[1]  # which ends with the last child
+    assert workers
+    assert len(pd.read_csv(tmp_path / "leaderboard.csv")) >= 2

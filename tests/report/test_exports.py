@@ -1,0 +1,78 @@
+import io
+from dataclasses import replace
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+
+import idcore
+from idcore.report.methods import methods_text
+from idcore.report.text import csv_bytes, distinct_stems
+from idcore.report.workbook import workbook_bytes
+
+
+@pytest.fixture(scope="module")
+def exported(finished, tmp_path_factory):
+    idcore.export(finished, folder := tmp_path_factory.mktemp("export") / "out")
+    return folder
+
+
+def test_view_names_cannot_leave_the_folder(exported):
+    assert [path.name for path in exported.parent.iterdir()] == ["out"]
+    assert all(path.is_file() for path in exported.iterdir())
+    assert len(list(exported.glob("*.rnk"))) == len(list(exported.glob("reduced_*.csv"))) == 4
+
+
+def test_names_that_differ_only_in_unsafe_ways_stay_apart():
+    assert distinct_stems(["a/b", "a:b", "A_B", ".."]) == ["a_b", "a_b_2", "A_B_3", "unnamed"]
+
+
+def test_formulas_stay_text_in_csv():
+    table = pd.DataFrame({"=a": ["@x", "-1.5", "-x", None], "n": [-1.5, np.nan, 2, 3]})
+    back = pd.read_csv(io.BytesIO(csv_bytes(table)), dtype={"'=a": str})
+    assert back["'=a"].tolist()[:3] == ["'@x", "-1.5", "'-x"]
+    pd.testing.assert_series_equal(back["n"], table["n"])
+
+
+def test_the_workbook_holds_text_as_text(exported):
+    book = openpyxl.load_workbook(exported / "tables.xlsx", read_only=True)
+    cells = [cell for row in book["subtypes"].rows for cell in row]
+    assert {"=1+1", "**x**"} <= {cell.value for cell in cells}
+    assert "f" not in {cell.data_type for cell in cells}
+    tricky = workbook_bytes([("a", pd.DataFrame({"x": ["{=1+1}", "http://example.org"]}))])
+    sheet = openpyxl.load_workbook(io.BytesIO(tricky))["a"]
+    assert (sheet["A2"].data_type, sheet["A3"].hyperlink) == ("s", None)
+
+
+def test_the_methods_text_tells_only_what_was_done(small, study_of):
+    protein = small.views["protein"].copy()
+    protein.iloc[:3, 0] = np.nan
+    study = study_of(replace(small, views={"protein": protein}), fusion={"method": "concat"})
+    assert "3 missing values were filled" in methods_text(study)
+    assert "holdouts" not in methods_text(study)
+    study.evaluation()
+    for fact in ("Concatenation", "20 trees", "5 stratified", "training part alone", "numpy"):
+        assert fact in methods_text(study)
+    assert "filled" not in methods_text(study_of(small))
+
+
+def test_the_report_draws_every_figure_offline(exported, browser):
+    context = browser.new_context(offline=True)
+    page, requests, errors = context.new_page(), [], []
+    page.on("request", lambda request: requests.append(request.url))
+    page.on("pageerror", lambda error: errors.append(error))
+    page.goto((exported / "report.html").as_uri())
+    page.wait_for_function(
+        "() => [...document.querySelectorAll('.plot')].every(p => p.querySelector('.trace, .hm'))"
+    )
+    assert page.locator(".plot").count() > 25
+    assert "<b>x</b> has about" in page.inner_text("body")
+    assert page.locator("body b, body img").count() == 0
+    assert page.locator(".plot text", has_text="<b>x</b>").count() > 0
+    for kind, start in (("SVG", b"<svg"), ("PNG", b"\x89PNG")):
+        with page.expect_download() as download:
+            page.get_by_role("button", name=kind).first.click()
+        assert download.value.path().read_bytes().startswith(start)
+    assert [url for url in requests if url.startswith("http")] == errors == []
+    context.close()

@@ -1,0 +1,46 @@
+import os
+import threading
+import time
+
+import psutil
+import pytest
+
+from idcore.errors import IdcoreError
+from idcore.parallel import in_processes
+from idcore.progress import Cancelled
+
+
+def test_a_worker_that_dies_once_costs_only_time(tmp_path):
+    def die_once(number):
+        if number == 2 and not (tmp_path / "died").exists():
+            (tmp_path / "died").touch()
+            os._exit(1)
+        return number * 10
+
+    results = sorted(in_processes(die_once, [(n,) for n in range(4)], 2))
+    assert results == [(0, 0), (1, 10), (2, 20), (3, 30)]
+
+
+def test_a_worker_that_keeps_dying_is_explained():
+    with pytest.raises(IdcoreError, match="lack of memory"):
+        list(in_processes(os._exit, [(1,)], 2))
+
+
+def test_a_cancel_kills_the_callers_tasks_and_nobody_elses(tmp_path):
+    def hang():
+        (tmp_path / str(os.getpid())).touch()
+        time.sleep(600)
+
+    theirs = []
+    other = threading.Thread(target=lambda: theirs.extend(in_processes(abs, [(-1,)], 2)))
+
+    def cancel_once_started(fraction, message):
+        if list(tmp_path.iterdir()):
+            other.start()
+            raise Cancelled
+
+    with pytest.raises(Cancelled):
+        list(in_processes(hang, [(), ()], 2, cancel_once_started))
+    other.join()
+    assert theirs == [(0, 1)]
+    assert not any(psutil.pid_exists(int(path.name)) for path in tmp_path.iterdir())
