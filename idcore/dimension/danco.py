@@ -45,11 +45,6 @@ def choose_k(
     return ks[np.abs(ids - twonn_id).argmin()], pd.DataFrame({"k": ks, "id": ids})
 
 
-def ids_from_statistics(observed: np.ndarray, samples: int, k: int) -> np.ndarray:
-    """For callers with neighbour lists: an ID for each row of `danco_statistics.statistics`."""
-    return _best_match(observed, _calibration(samples, (k,))[0], k)
-
-
 def _ids_by_k(squared: np.ndarray, rows: np.ndarray, ks: tuple[int, ...]) -> np.ndarray:
     if len(rows) < SMALLEST_K:  # too few for angles; this is the most that they can span
         return np.full(len(ks), len(rows) - 1.0)

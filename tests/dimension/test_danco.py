@@ -3,8 +3,7 @@ import pytest
 from scipy.integrate import quad
 from scipy.spatial.distance import pdist, squareform
 
-from idcore.dimension.danco import _distance_divergence, choose_k, danco, ids_from_statistics
-from idcore.dimension.danco_statistics import nearest, statistics
+from idcore.dimension.danco import _distance_divergence, choose_k, danco
 
 
 def squared(x):
@@ -70,13 +69,6 @@ def test_copies_count_once():
 def test_tied_values_give_a_number(features):
     x = np.random.default_rng(0).integers(0, 2, (60, features))
     assert 0 < danco(squared(x), 10, features) <= features
-
-
-def test_neighbour_lists_can_be_reused():
-    distances, rows = squared(manifold("cube", 10, 200)), np.arange(0, 200, 2)
-    observed = statistics(distances, rows, nearest(distances, rows, 11), np.array([10]))
-    (reused,) = ids_from_statistics(observed, 100, 10)
-    assert reused == pytest.approx(danco(distances[::2, ::2], 10))
 
 
 def test_k_is_the_one_nearest_to_twonn():
