@@ -1,6 +1,6 @@
 """What was done to a cohort, in sentences. The app, the command line and the report print these."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from idcore.cohort.cohort import Cohort
 from idcore.cohort.columns import few
@@ -18,9 +18,12 @@ def account(cohort: Cohort) -> list[str]:
 def sample_account(cohort: Cohort) -> Iterator[str]:
     for (view, reason), rows in cohort.dropped.groupby(["view", "reason"]):
         where = f" of {view}" if view else ""
-        yield f"Left out{where}, {reason}: {len(rows):,} ({few(rows['sample'], 3)})."
+        yield f"Left out{where} ({reason}): {_samples(rows['sample'])}."
     if partial := int((~cohort.presence).any(axis=1).sum()):
-        yield f"Samples that lack a view: {partial:,}. They are kept, and filled in from similar ones."
+        yield (
+            f"Samples that lack a view: {partial:,}. "
+            "They are kept, and the view is filled in from similar samples."
+        )
     for how, rows in cohort.matches.groupby("how"):
         example = f"{rows['id'].iloc[0]} to {rows['sample'].iloc[0]}"
         yield f"IDs matched as {how}: {len(rows):,}, such as {example}."
@@ -30,14 +33,18 @@ def sample_account(cohort: Cohort) -> Iterator[str]:
             "same side of every holdout."
         )
     outcome = cohort.outcome
-    if outcome and outcome.time is not None and (untimed := outcome.time.isna()).any():
-        yield (
-            f"No follow-up time, so left out of time-based fits and scores: {untimed.sum():,} "
-            f"({few(untimed.index[untimed], 3)})."
-        )
+    if outcome and outcome.time is not None:
+        unit = f", in {outcome.time_unit}," if outcome.time_unit else ""
+        yield f"The survival time{unit} comes from {' and '.join(cohort.settings.time)}."
+        if len(untimed := outcome.time.index[outcome.time.isna()]):
+            yield f"Left out of time-based fits and scores (no time): {_samples(untimed)}."
     for name, column in cohort.covariates.items():
         if gaps := int(column.isna().sum()):
-            yield f"Gaps in {name}: {gaps:,}. They get the training part's typical value."
+            yield f"Gaps in {name}, filled with a typical value of the training samples: {gaps:,}."
+
+
+def _samples(names: Collection[str]) -> str:
+    return few(names) if len(names) <= 3 else f"{len(names):,} samples, namely {few(names, 3)}"
 
 
 def view_account(cohort: Cohort, name: str) -> Iterator[str]:
@@ -65,8 +72,11 @@ def batch_account(cohort: Cohort) -> Iterator[str]:
     for view, rows in effect.components.groupby("view"):
         worst = rows.loc[rows["explained"].idxmax()]
         if worst["p"] * len(rows) < LEVEL:
-            share = f"{worst['explained']:.0%} of {worst['component']}"
-            yield f"In {view}, {effect.column} explains {share}."
+            yield (
+                f"In {view}, {effect.column} explains {worst['explained']:.0%} of "
+                f"{worst['component']}, a leading component with {worst['variance']:.0%} of the "
+                "view's variance."
+            )
         else:
             yield f"In {view}, {effect.column} drives none of the leading components."
     if effect.outcome_p is not None and effect.outcome_p < LEVEL:

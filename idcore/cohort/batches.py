@@ -24,6 +24,8 @@ def measure_batches(
             "too many for batches. Choose a column such as the plate, site or platform.",
             "batch",
         )
+    if outcome is not None and column.name == outcome.name:
+        raise IdcoreError(f"{column.name} is the outcome, so it cannot be the batch.", "batch")
     rows = []
     for name, view in views.items():
         scores = view.quality.components.astype(float)

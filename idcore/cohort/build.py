@@ -144,7 +144,8 @@ def _read_clinical(
     own = [find_column(rows, settings.event, "event")] if settings.event else []
     own += [find_column(rows, name, "time") for name in settings.time]
     covariates = typed_covariates(rows, settings.covariates)
-    refuse_conflicts(samples, table, [*own, *covariates.columns])
+    patient = [find_column(rows, settings.patient, "patient")] if settings.patient else []
+    refuse_conflicts(samples, table, [*own, *covariates.columns, *patient])
     outcome = read_outcome(rows, settings) if settings.event else None
     if outcome is not None:
         refuse_leaks(covariates, outcome, own)
@@ -185,15 +186,19 @@ def _groups(
     samples: list[Sample], rows: pd.DataFrame, views: dict[str, View], settings: CohortSettings
 ) -> pd.Series:
     links = DisjointSet(rows.index)
-    # Two IDs that one file tells apart by spelling alone are two patients.
-    by_id = [s.patient if (e := s.entries[min(s.entries)]).barcode else e.written for s in samples]
-    patients = [pd.Series(by_id, rows.index)]
+    # Not by the key of an ID: two that one file tells apart by spelling alone are two patients.
+    marks = [
+        (sample.name, ("barcode", sample.patient) if entry.barcode else ("ID", entry.written))
+        for sample in samples
+        for entry in sample.entries.values()
+    ]
+    marks += [(sample.name, ("row", row)) for sample in samples for row in sample.rows]
     if settings.patient:
-        patients.append(as_text(rows[find_column(rows, settings.patient, "patient")]).dropna())
-    for patient in patients:
-        first: dict[str, str] = {}
-        for sample, name in patient.items():
-            links.merge(first.setdefault(name, sample), sample)
+        patients = as_text(rows[find_column(rows, settings.patient, "patient")]).dropna()
+        marks += [(sample, ("patient", patient)) for sample, patient in patients.items()]
+    first: dict[tuple[str, str], str] = {}
+    for name, mark in marks:
+        links.merge(first.setdefault(mark, name), name)
     for view in views.values():
         for pair in view.quality.duplicates.itertuples():
             links.merge(pair.first, pair.second)

@@ -83,7 +83,7 @@ class Cleaner(TransformerMixin, BaseEstimator):
         if self.clip is None:
             floor, ceiling = np.full_like(low, -np.inf), np.full_like(high, np.inf)
         else:
-            floor, ceiling = (np.float32(mean + side * self.clip * sd) for side in (-1, 1))
+            floor, ceiling = (mean + np.outer([-1, 1], self.clip * sd)).astype(np.float32)
             mean, sd = kernels.moments(x, fill, np.maximum(low, floor), np.minimum(high, ceiling))
         self.support_ &= sd > 1e-30
         self._require_features(len(x))
@@ -156,11 +156,3 @@ def clean_view(
     tumours = [sample for sample in samples if not is_normal(sample)]
     prepared = prepare(matrix, {sample: sample for sample in tumours or samples}, settings)
     return Cleaner.for_view(prepared.scale, settings).clean(prepared.values)
-
-
-def standardise(x: np.ndarray) -> np.ndarray:
-    """Mean 0 and standard deviation 1 (ddof 1), as float32, without the constant columns."""
-    x = np.asarray(x)
-    if x.dtype == np.float64:  # centre first, or float32 would round a large offset's detail away
-        x = x - np.fmin.reduce(x, axis=0)
-    return Cleaner(max_missing=1, clip=None).fit_transform(x)

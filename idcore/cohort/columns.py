@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 
 from idcore.errors import IdcoreError
+from idcore.io.numbers import is_missing, is_number
 
-_MISSING = re.compile(
-    r"|'?-+|\.|\?|#?n/?a|n\.a\.|<na>|nan|nat|null|missing|unknown|unk"
-    r"|not (available|reported|applicable|evaluated)|\[(not .*|unknown|discrepancy|pending)\]"
+# A clinical table also says in words that it has no answer.
+_NO_ANSWER = re.compile(
+    r"unknown|unk|not[ _](known|available|reported|applicable|evaluated)|\[(not .*|pending)\]"
 )
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 
@@ -58,19 +59,20 @@ def find_column(table: pd.DataFrame, name: str, option: str) -> str:
     )
 
 
-def cell_text(cell: object) -> str | None:
-    """None for a gap. The number 1.0 and the text "1.0" both give "1"."""
-    text = " ".join(str(cell).split())
-    if cell is None or _MISSING.fullmatch(text.casefold()):
-        return None
-    return re.sub(r"^(-?\d+)\.0+$", r"\1", text)
+def cell_text(cell: object) -> str:
+    """The number 1.0 and the text "1.0" both give "1"."""
+    return re.sub(r"^(-?\d+)\.0+$", r"\1", " ".join(str(cell).split()))
 
 
 def as_text(column: pd.Series) -> pd.Series:
     """Text with NaN for gaps. Values that differ only in letter case get one spelling."""
-    cells = [cell_text(cell) for cell in column]
-    spelling = {text.casefold(): text for text in sorted(filter(None, set(cells)), reverse=True)}
-    texts = [spelling[text.casefold()] if text else np.nan for text in cells]
+    cells = ["" if cell is None else cell_text(cell) for cell in column]
+    spelling = {text.casefold(): text for text in sorted(set(cells), reverse=True)}
+    gaps = {key for key in spelling if is_missing(key) or _NO_ANSWER.fullmatch(key)}
+    # Among categories, "None" can be a treatment and "-" the opposite of "+".
+    if not all(map(is_number, spelling.keys() - gaps)):
+        gaps -= {"none", "-", "–"} if "+" in spelling else {"none"}
+    texts = [np.nan if (key := text.casefold()) in gaps else spelling[key] for text in cells]
     return pd.Series(texts, column.index, dtype=object, name=column.name)
 
 

@@ -2,12 +2,16 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
-from idcore.cohort.columns import as_numbers, as_text, find_column, words
+from idcore.cohort.columns import as_numbers, as_text, cell_text, find_column, words
+from idcore.cohort.leaks import USUAL, after_baseline, leak
+from idcore.cohort.outcome import read_outcome, suggest_outcome
+from idcore.cohort.settings import CohortSettings
 from idcore.errors import IdcoreError
 
 MOST_CATEGORIES = 40
@@ -15,20 +19,11 @@ MOST_CATEGORIES = 40
 _ROMAN = {"i": 1, "ii": 2, "iii": 3, "iv": 4, "v": 5, "is": 0, "a": 0}
 _STAGE = re.compile(
     r"(?:(?:figo |ajcc |who )?(?:stage|grade)[ _:.-]*)?(?:y?[cp]?[tnm]|g)?"
-    r"(?:(?P<unknown>x|b|i/ii nos|nos)|(?P<level>iv|v|i{1,3}|[0-5])"
-    r" ?(?:[a-es]\d?|is|mic?)? ?(?:\(.*\)|nos)?|(?<=t)(?P<surface>is|a))"
+    r"(?:(?P<unknown>x|b|i/ii nos|nos|none)|(?<=t)(?P<surface>is|a)|(?P<level>iv|v|i{1,3}|[0-5])"
+    r" ?(?:[a-es]\d?|is|mic?)? ?(?:\(.*\)|nos)?)"
 )
 _BOUND = r"^[<>≤≥]=? ?(?=\d)|(?<=\d)\+$"  # as in the censored ages ">89" and "90+"
-_SEXES = {"f": "female", "woman": "female", "m": "male", "man": "male"}
-# For each of age, sex and stage, the likeliest name first.
-USUAL = (
-    (r"age( in)?( (years?|yrs?))?", r"(.* )?age( at)?( .*)? (diagnosis|dx|index)( .*)?", r"age .*"),
-    (r"sex|gender", r"(.* )?(sex|gender)( .*)?"),
-    (
-        r"((ajcc|figo|tumou?r|path\w*|tnm|overall|disease) )*p?stage",
-        r"(?!.*\b[cp]?[tnm]\b)(.* )?stage( .*)?",
-    ),
-)
+_SEXES = {"f": "female", "woman": "female", "m": "male", "man": "male", "none": np.nan}
 
 
 class Covariates(NamedTuple):
@@ -37,14 +32,21 @@ class Covariates(NamedTuple):
 
 
 def suggest_covariates(table: pd.DataFrame) -> tuple[str, ...]:
-    """Age, sex and stage, where the table has them for most rows."""
+    """Age, sex and stage, where most rows have them and the likely outcome allows them."""
+    outcome = None
+    with suppress(IdcoreError):  # the user has yet to say what the outcome is
+        event, value, _ = suggest_outcome(table)
+        settings = CohortSettings(event=event, event_value=value)
+        outcome = read_outcome(table.reset_index(drop=True), settings) if event else None
 
     def usable(name: str) -> bool:
-        if re.search(r"death|last|follow|recur|relapse|progress", words(name)):
+        if after_baseline(name):
             return False
         try:
             typed = _typed(table[name])
         except IdcoreError:
+            return False
+        if outcome and leak(typed.iloc[outcome.label.index], outcome, ()):
             return False
         return typed.notna().mean() >= 0.5 and typed.nunique() > 1
 
@@ -87,11 +89,12 @@ def _numbers(column: pd.Series) -> pd.Series:
 def _unbounded(column: pd.Series) -> pd.Series:
     if column.dtype.kind in "fiu":
         return column
-    return as_text(column).map(lambda cell: re.sub(_BOUND, "", cell), na_action="ignore")
+    return as_text(column.map(lambda cell: re.sub(_BOUND, "", str(cell).strip()), "ignore"))
 
 
 def _categories(column: pd.Series) -> pd.Series:
-    cells = as_text(column).map(str.casefold, na_action="ignore")
+    """Cell by cell, so that one patient's category never depends on the others'."""
+    cells = column.map(lambda cell: cell_text(cell).casefold(), na_action="ignore")
     if re.search("sex|gender", words(column.name)):
         cells = cells.map(lambda cell: _SEXES.get(cell, cell))
     return cells.astype(object)
@@ -102,7 +105,7 @@ def _typed(column: pd.Series) -> pd.Series:
     numeric = pd.to_numeric(cells, errors="coerce").notna()
     if numeric.all() or numeric.mean() > 0.8 or as_stages(column) is not None:
         return _numbers(column)
-    categories = _categories(column)
+    categories = _categories(as_text(column))
     if categories.nunique() > min(MOST_CATEGORIES, max(len(cells) / 2, 5)):
         raise IdcoreError(
             f"{column.name} has {categories.nunique()} different values among {len(cells)} "

@@ -63,7 +63,7 @@ def _distinctive(profile: np.ndarray, clean: np.ndarray, medians: np.ndarray) ->
     """
     unusual = np.flatnonzero(np.abs(profile - medians) > 0)
     values = np.unique(profile[unusual])
-    if len(values) >= 6 and (values != values.round()).any() or len(values) >= 20:
+    if len(values) >= (20 if (values == values.round()).all() else 6):
         return True
     if len(unusual) < 15:
         return False

@@ -9,28 +9,48 @@ from scipy import stats
 
 from idcore.cohort.cohort import Outcome
 from idcore.cohort.columns import words
-from idcore.cohort.covariates import USUAL
 from idcore.errors import IdcoreError
 
 HIGHEST_AUC = 0.9
 FEWEST_IN_CLASS = 5  # below it an AUC says nothing, and no model is evaluated either
 
+# Names of age, sex and stage; for each, the likeliest first.
+USUAL = (
+    (
+        r"age( in)?( (years?|yrs?))?",
+        r"(.* )?age( at)?( .*)? (diagnosis|dx|index)( .*)?|(diagnosis|patient) age( .*)?",
+        r"age(?! (began|started|at (menarche|menopause|first)))( .*)",
+    ),
+    (r"sex|gender", r"(.* )?(sex|gender)( .*)?"),
+    (
+        r"((ajcc|figo|tumou?r|path\w*|tnm|overall|disease) )*p?stage",
+        r"(?!.*\b[cp]?[tnm]\b)(.* )?stage( .*)?",
+    ),
+)
 _AFTER_BASELINE = re.compile(
-    r"\b(os|dss|dfs|pfs|pfi|dfi|rfs|efs|dmfs|ttp|fu|futime|fustat|cnsr|cens|censor\w*|vital\w*"
-    r"|death|dead|died|deceased|alive|surv|surviv\w*|event|outcome|follow ?up|relaps\w*|recur\w*"
-    r"|progress\w*|last (contact|known|visit|seen)|new tumou?r|(disease|tumou?r) free"
-    r"|(tumou?r|cancer|neoplasm|disease) status|overall response|form completion"
+    r"\b(os|dss|dfs|pfs|pfi|dfi|rfs|efs|dmfs|ttp|(?<!5 )fu|futime|fustat|cnsr|cens|censor\w*"
+    r"|vital(?! capacity)\w*|death|dead|died|deceased|alive|surv|\w*surviv(al|ed|or)\w*"
+    r"|(?<!stage )event|outcome|\w*follow ?up\w*|relaps\w*|recur\w*|progress\w*"
+    r"|last (contact|known|visit|seen)|new (tumou?r|neoplasm)|(disease|tumou?r|metastasis) free"
+    r"|(tumou?r|cancer|neoplasm|disease) status|(overall|best) response|form completion"
     r"|(os|dss|dfs|pfs|rfs)(time|status|event|days|months))\b"
     r"|^(status|time|time (days|months|years))$|daysto(death|last)"
-    r"|\bdays to (?!birth|(initial pathologic )?diagnosis|collection|index)"
+    r"|\b(time|days|weeks|months|years) to "
+    r"(?!birth|(initial pathologic )?diagnosis|collection|index|sample)"
 )
 _KNOWN_AT_BASELINE = re.compile(r"\b(score|signature|family|history|prior)\b")
+
+
+def after_baseline(name: object) -> bool:
+    """Whether a column's name marks it as an endpoint or a follow-up field."""
+    text = words(name)
+    return bool(_AFTER_BASELINE.search(text)) and not _KNOWN_AT_BASELINE.search(text)
 
 
 def refuse_leaks(covariates: pd.DataFrame, outcome: Outcome, own: Collection[str]) -> None:
     """`own` names the outcome's own columns."""
     for name, column in covariates.items():
-        if why := _leak(column, outcome, own):
+        if why := leak(column, outcome, own):
             raise IdcoreError(
                 f"{name} cannot be a covariate: {why}, so it would give the outcome away. "
                 "Leave it out, and keep to what is known at diagnosis.",
@@ -38,11 +58,12 @@ def refuse_leaks(covariates: pd.DataFrame, outcome: Outcome, own: Collection[str
             )
 
 
-def _leak(column: pd.Series, outcome: Outcome, own: Collection[str]) -> str | None:
+def leak(column: pd.Series, outcome: Outcome, own: Collection[str]) -> str | None:
+    """How a typed covariate gives the outcome away, if it does."""
     name = words(column.name)
     if column.name in own:
         return "it is part of the outcome"
-    if _AFTER_BASELINE.search(name) and not _KNOWN_AT_BASELINE.search(name):
+    if after_baseline(column.name):
         return "its name shows that it is an endpoint or was recorded during follow-up"
 
     # In a small cohort an honest variable can pass the limit by chance. Age, sex and stage are
@@ -70,7 +91,8 @@ def _separation(values: pd.Series, label: np.ndarray) -> tuple[float, float]:
     classes = codes[counts >= FEWEST_IN_CLASS]
     if len(classes) < 2 or values.nunique() < 2:
         return 0.5, 1.0
-    if values.dtype.kind != "f" or values.nunique() <= len(codes):
+    # A few numbers may be codes for categories, whose order means nothing.
+    if values.dtype.kind != "f" or values.nunique() <= max(len(codes), min(10, len(values) / 10)):
         table = pd.crosstab(values.to_numpy(), label)
         rates = table.div(table.sum(axis=1), axis=0).reindex(values.to_numpy())
         scores = {code: rates[code].to_numpy() for code in classes}

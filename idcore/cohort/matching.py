@@ -5,9 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from idcore.cohort.columns import few
+import pandas as pd
+
+from idcore.cohort.columns import few, text_labels
 from idcore.errors import IdcoreError
-from idcore.io.ids import Barcode, id_key, parse_barcode, patient_key
+from idcore.io.ids import Barcode, id_key, is_normal, parse_barcode, patient_key
 
 
 class File(NamedTuple):
@@ -49,14 +51,9 @@ def match_samples(views: Mapping[str, File], clinical: File | None) -> list[Samp
     for patient in {patient for entries in by_view.values() for patient in entries}:
         own = {view: entries[patient] for view, entries in by_view.items() if patient in entries}
         found = _join(patient, own, views)
-        for sample in found:
-            sample.rows = _clinical_rows(sample, rows.get(patient, []), clinical)
-        users = Counter(sample.rows[0] for sample in found if sample.rows)
-        claimed = {entry.id for entries in own.values() for entry in entries}
-        for sample in found:
-            row = sample.rows[0] if sample.rows else None
-            alone = row is not None and users[row] == 1 and (len(found) == 1 or row not in claimed)
-            sample.name = row if row and alone else sample.entries[min(sample.entries)].id
+        if clinical and patient in rows:
+            _give_rows(found, rows[patient], clinical.title)
+        _name(found)
         samples += found
     return sorted(samples, key=lambda sample: sample.name)
 
@@ -65,6 +62,22 @@ def how_matched(sample: Sample, other: str) -> str:
     if id_key(other) == id_key(sample.name):
         return "another spelling"
     return "the same patient's barcode" if parse_barcode(other) else "a repeated ID"
+
+
+def _name(samples: list[Sample]) -> None:
+    """One patient's samples take the name of a clinical row that is theirs alone, or a view's."""
+    users = Counter(sample.rows[0] for sample in samples if sample.rows)
+    claimed = {entry.id for sample in samples for entry in sample.entries.values()}
+    names = []
+    for sample in samples:
+        own = sample.entries[min(sample.entries)].id
+        row = sample.rows[0] if sample.rows else own
+        alone = users[row] == 1 and (len(samples) == 1 or row not in claimed)
+        names.append(row if alone and is_normal(row) == is_normal(own) else own)
+    if len(set(names)) < len(names):
+        names = text_labels(pd.Index(names)).tolist()
+    for sample, name in zip(samples, names, strict=True):
+        sample.name = name
 
 
 def _by_patient(file: File) -> dict[str, list[Entry]]:
@@ -109,11 +122,9 @@ def _join(patient: str, own: Mapping[str, list[Entry]], files: Mapping[str, File
                 ]
                 if not fitting:
                     continue
-                rivals = {other.written for other in waiting}
-                rivals |= {e.written for sample in fitting for e in sample.entries.values()}
-                if needed < 4 and not entry.barcode and (len(waiting) > 1 or len(fitting) > 1):
-                    if len({other.written for other in waiting}) > 1 or _spelt_apart(fitting):
-                        raise _ambiguous(files[view].title, entry.written, rivals)
+                doubt = len({other.written for other in waiting}) > 1 or _spelt_apart(fitting)
+                if doubt and needed < 4 and not entry.barcode:
+                    raise _ambiguous(files[view].title, fitting, waiting)
                 best = min(fitting, key=lambda sample: sample.sample_type or 0)
                 best.entries[view] = entry
                 waiting.remove(entry)
@@ -146,23 +157,42 @@ def _fit(first: Entry, second: Entry) -> int:
     return int(None in (a.sample_type, b.sample_type) and not a.normal and not b.normal)
 
 
-def _clinical_rows(sample: Sample, rows: list[Entry], file: File | None) -> list[str]:
+def _give_rows(samples: list[Sample], rows: list[Entry], title: str) -> None:
+    """IDs that a view tells apart by spelling alone are two patients, and never share a row."""
+    if not rows[0].barcode and _spelt_apart(samples):
+        inexact = []
+        for sample in samples:
+            if any(_sample_fit(row, sample) == 4 for row in rows):
+                sample.rows = _clinical_rows(sample, rows, title)
+            else:
+                inexact.append(sample)
+        taken = {row for sample in samples for row in sample.rows}
+        samples, rows = inexact, [row for row in rows if row.id not in taken]
+        if rows and _spelt_apart(samples):
+            raise _ambiguous(title, samples, rows)
+    for sample in samples:
+        sample.rows = _clinical_rows(sample, rows, title)
+
+
+def _clinical_rows(sample: Sample, rows: list[Entry], title: str) -> list[str]:
     fits = {row: _sample_fit(row, sample) for row in rows}
     if not any(fits.values()):
         # A patient's row also describes their normal tissue, where that is kept on request.
         return [row.id for row in rows if row.barcode and row.barcode.sample_type is None]
     best = [row for row in rows if fits[row] == max(fits.values())]
-    written = {row.written for row in best}
-    if file and len(written) > 1 and not best[0].barcode:
-        raise _ambiguous(file.title, sample.ids[0], written)
-    best.sort(key=lambda row: (row.id not in sample.ids, row.barcode and row.barcode.sample_type))
-    if best[0].id in sample.ids and len(sample.entries) and best[0].id != best[0].written:
+    if len({row.written for row in best}) > 1 and not best[0].barcode:
+        raise _ambiguous(title, [sample], best)
+    ids = {entry.id for entry in sample.entries.values()}
+    best.sort(key=lambda row: (row.id not in ids, (row.barcode and row.barcode.sample_type) or 0))
+    if best[0].id in ids and best[0].id != best[0].written:
         return [best[0].id]  # the ID is repeated in a view as well, so the repeats pair up
     return [row.id for row in best if row.written == best[0].written]
 
 
-def _ambiguous(title: str, sample: str, rivals: set[str]) -> IdcoreError:
+def _ambiguous(title: str, samples: Sequence[Sample], entries: Sequence[Entry]) -> IdcoreError:
+    rivals = [*entries, *(entry for sample in samples for entry in sample.entries.values())]
+    spellings = sorted({entry.written for entry in rivals})
     return IdcoreError(
-        f"The IDs {few(sorted(rivals | {sample}))} differ only in spelling, so those in {title} "
+        f"The IDs {few(spellings)} differ only in spelling, so those in {title} "
         "cannot be matched one to one. Spell each sample the same way in every file."
     )

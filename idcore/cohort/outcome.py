@@ -1,51 +1,47 @@
-"""Find the outcome in a clinical table and understand its coding."""
+"""Find the outcome in a clinical table, and read its label and time."""
 
 import re
+from itertools import islice
 from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from idcore.cohort.cohort import Outcome
 from idcore.cohort.columns import as_numbers, as_text, cell_text, few, find_column, words
+from idcore.cohort.events import event_cells, event_values, is_code, is_event, same_event
 from idcore.cohort.settings import CohortSettings
 from idcore.errors import IdcoreError
 
 MOST_CLASSES = 20
 
-_EVENT = re.compile(
-    r"1|true|yes|y|dead|deceased|death|died|expired|event|uncensored|dod|(dead|died) (of|with) .*"
-    r"|(relaps|recurr|progress)(e|ed|ence|ion)( progress(ed|ion))?"
+_OVERALL = r"(os|overall survival)"
+_OTHER = (
+    r"(dss|dfs|pfs|pfi|dfi|rfs|efs|dmfs|disease (free|specific)|event free|metastasis free"
+    r"|relapse|recurrence|progression)"
 )
-_NO_EVENT = re.compile(
-    r"0|false|no|n|alive|living|live|censor(ed)?|surviv(ed|or)|ned|awd|lost to follow ?up"
-    r"|alive (with|without|no) .*|no (event|relapse|recurrence|progression)|\w+ ?free"
-)
-_BARE = {"0", "1", "true", "false", "yes", "no", "y", "n"}
-_OPPOSITE_NAME = re.compile(r"(?!.*(dead|death|event)).*\b(cens\w*|cnsr|alive|living|survived)\b")
-
-_OVERALL = r"(os|overall survival|overall)"
-_OTHER = r"(dss|dfs|pfs|pfi|dfi|rfs|efs|dmfs|(disease|progression|relapse|recurrence) free\b.*?)"
+_NOT_OTHER = rf"(?!.*\b({_OTHER}|new|adverse|stage)\b)"
+_SURVIVING = r"(cens|censor\w*|cnsr|alive|survived|survival)"
+_UNITS = r"(days|weeks|months|years)"
 _UNIT = r"(day|week|month|year)s?"
 # Likeliest first.
 _EVENT_NAMES = (
-    rf"{_OVERALL}( (status|event|ind|indicator|cens\w*))?( .*)?",
-    r"(.* )?(vital|survival) ?(status|event)( .*)?",
-    r"(.* )?(death|dead|died|deceased|event|fustat)( .*)?",
-    r"status( .*)?|outcome|(.* )?(cens\w*|cnsr|alive|survived|survival)( .*)?",
-    rf"{_OTHER}( .*)?|(.* )?(relapse|recurrence|progression)( .*)?",
+    rf"{_OVERALL}( .*)?",
+    rf"{_NOT_OTHER}(.* )?(vital|survival) ?(status|event)( .*)?",
+    rf"{_NOT_OTHER}(.* )?(os|death|dead|died|deceased|event|fustat)( .*)?",
+    rf"{_NOT_OTHER}(status( .*)?|outcome|(.* )?{_SURVIVING}( .*)?)",
+    rf"(.* )?{_OTHER}( .*)?",
 )
-_TIME_NAMES = (
-    rf"{_OVERALL}( in)? (time|{_UNIT})( .*)?|(time|{_UNIT}) {_OVERALL}|{_OVERALL}",
-    rf"(?!.*free)(.* )?surv(ival)?( .*)?|(fu ?)?time( to event)?( in)?( {_UNIT})?|{_UNIT}|duration",
-)
-_TO_DEATH = rf"(.* )?((time|{_UNIT}) (to )?death|death (time|{_UNIT}))( .*)?"
-_FOLLOW_UP = r"(?!.*(year of|date|lost))(.* )?(follow ?up|last contact)( .*)?"
+_OVERALL_TIME = rf"{_OVERALL}( in)? (time|{_UNIT})( .*)?|(t|time|{_UNIT}) {_OVERALL}|{_OVERALL}"
+_SURVIVAL_TIME = rf"{_NOT_OTHER}(.* )?surv(ival)?( .*)?"
+_ANY_TIME = rf"(fu ?)?time( to event)?( in)?( {_UNIT})?|{_UNITS}|duration"
+_TO_DEATH = rf"(.* )?((time|{_UNITS}) (to )?death|death (time|{_UNITS}))( .*)?"
+_FOLLOW_UP = r"(.* )?(follow ?up|last (contact|known alive))( .*)?"
+_NO_TIME = re.compile(r"\b(age|date|year of|lost|status|score|risk|group|type|site|number)\b")
 
 
 class OutcomeSuggestion(NamedTuple):
     event: str | None = None
-    event_value: str | None = None  # None where only the user can tell
+    event_value: str | None = None  # None where several values are events, or only the user knows
     time: tuple[str, ...] = ()
 
 
@@ -53,19 +49,18 @@ def suggest_outcome(table: pd.DataFrame) -> OutcomeSuggestion:
     """The likely event column, its event value and the time, with overall survival first."""
     for pattern in _EVENT_NAMES:
         for event in _named(table, pattern):
-            values = sorted(set(as_text(table[event]).dropna()))
-            events = _event_values(values, event)
-            if events or set(values) in ({"0", "1"}, {"1", "2"}):
-                return OutcomeSuggestion(
-                    event, events[0] if events else None, _suggest_time(table, event)
-                )
+            values = sorted(set(event_cells(table[event]).dropna()))
+            events = event_values(values, event) or []
+            if events or (len(values) == 2 and all(map(is_code, values))):
+                value = events[0] if len(events) == 1 else None
+                return OutcomeSuggestion(event, value, _suggest_time(table, event))
     return OutcomeSuggestion()
 
 
 def read_outcome(table: pd.DataFrame, settings: CohortSettings) -> Outcome:
     """The outcome of the rows that have one."""
     name = find_column(table, settings.event or "", "event")
-    cells = as_text(table[name]).dropna()
+    cells = event_cells(table[name]).dropna()
     values = sorted(set(cells))
     if not values:
         raise IdcoreError(f"{name} is blank for every sample. Choose another column.", "event")
@@ -78,31 +73,17 @@ def read_outcome(table: pd.DataFrame, settings: CohortSettings) -> Outcome:
     if not settings.time:
         return Outcome(label, classes, name=name)
     columns = [find_column(table, column, "time") for column in settings.time]
+    units = {_time_unit(table, column) for column in columns} - {""}
+    if len(units) > 1:
+        raise IdcoreError(f"{' and '.join(columns)} are in different units. Convert one.", "time")
     time = _read_time(table.loc[cells.index], columns, label)
-    return Outcome(label, classes, time, name, _time_unit(table, columns[0]))
-
-
-def _is_event(value: str) -> bool | None:
-    if coded := re.fullmatch(r"([01]) ?: ?(\D.*)", value):  # as cBioPortal's 1:DECEASED
-        by_word = _is_event(coded[2])
-        return coded[1] == "1" if by_word is None else by_word
-    text = re.sub(r"(?<=\w)[-_/, ]+", " ", value.casefold())
-    return True if _EVENT.fullmatch(text) else False if _NO_EVENT.fullmatch(text) else None
-
-
-def _event_values(values: list[str], name: str) -> list[str] | None:
-    """The values that mean an event, or None if the coding is not plain."""
-    meanings = [_is_event(value) for value in values]
-    bare = any(value.casefold() in _BARE for value in values)
-    if None in meanings or (bare and _OPPOSITE_NAME.match(words(name))):
-        return None
-    return [value for value, event in zip(values, meanings, strict=True) if event]
+    return Outcome(label, classes, time, name, "".join(units))
 
 
 def _choose_events(cells: pd.Series, values: list[str], settings: CohortSettings) -> list | None:
     """None stands for a label of several classes."""
     name = str(cells.name)
-    usual = _event_values(values, name)
+    usual = event_values(values, name)
     if len(values) > MOST_CLASSES:
         raise IdcoreError(
             f"{name} has {len(values)} different values ({few(values)}), too many for an event or "
@@ -110,10 +91,10 @@ def _choose_events(cells: pd.Series, values: list[str], settings: CohortSettings
             "event",
         )
     if settings.event_value is not None:
-        wanted = (cell_text(settings.event_value) or "").casefold()
-        chosen = [v for v in values if wanted in (v.casefold(), *v.casefold().split(":"))]
-        if usual is not None and _is_event(wanted) and (chosen or not usual):
-            return usual
+        wanted = cell_text(settings.event_value).casefold()
+        chosen = [v for v in values if wanted in (v.casefold(), *re.split(" ?: ?", v.casefold()))]
+        if usual == [] and not chosen and is_event(wanted):
+            return []  # nobody has had the event
         if not chosen:
             raise IdcoreError(
                 f'No sample has "{settings.event_value}" in {name}. '
@@ -121,17 +102,17 @@ def _choose_events(cells: pd.Series, values: list[str], settings: CohortSettings
                 "event_value",
                 values,
             )
-        meanings = {value: _is_event(value) for value in values}
-        if meanings[chosen[0]] and usual is None and chosen[0].casefold() not in _BARE:
-            return [value for value in values if meanings[value]]  # Dead brings Deceased along
-        return chosen
+        if usual and chosen[0] in usual and any(map(is_code, usual)):
+            return usual  # a column that mixes 1 with Dead
+        return [v for v in values if v in chosen or same_event(v, chosen[0])]
     if usual is not None:
         return usual
-    survival = bool(settings.time) or any(re.fullmatch(p, words(name)) for p in _EVENT_NAMES[:3])
+    names = _EVENT_NAMES[:3] if len(values) > 2 else _EVENT_NAMES
+    survival = bool(settings.time) or any(re.fullmatch(p, words(name)) for p in names)
+    meant = any(is_event(value) for value in values if not is_code(value))
     if len(values) > 2 and not survival:
         return None
-    coded = any(value.casefold() in _BARE or not words(value).islower() for value in values)
-    if len(values) == 2 and not survival and not coded:
+    if len(values) == 2 and not (survival or meant or any(map(is_code, values))):
         return [min(reversed(values), key=lambda value: (cells == value).sum())]  # the rarer
     counts = ", ".join(f"{value} ({(cells == value).sum()} samples)" for value in values)
     raise IdcoreError(
@@ -146,7 +127,9 @@ def _read_time(table: pd.DataFrame, columns: list[str], label: pd.Series) -> pd.
     if label.name in columns:
         raise IdcoreError(f"{label.name} cannot be both the event and the time.", "time")
     to_event, follow_up = (as_numbers(table[column]) for column in (columns[0], columns[-1]))
-    time = to_event.fillna(follow_up).where(label == 1, follow_up.fillna(to_event))
+    # Some tables fill in 0 or -1 as the time to an event that has not happened.
+    censored = follow_up.fillna(to_event.where(to_event > 0))
+    time = to_event.fillna(follow_up).where(label == 1, censored)
     named = " or ".join(columns)
     if len(negative := time[time < 0].sort_index()):
         raise IdcoreError(
@@ -155,9 +138,11 @@ def _read_time(table: pd.DataFrame, columns: list[str], label: pd.Series) -> pd.
             "Correct it, leave it blank, or exclude the sample."
         )
     for code, who in enumerate(("without", "with")):
-        if (label == code).sum() > 2 and time[label == code].isna().all():
+        own, others = time[label == code], time[label != code]
+        # Otherwise one kind of patient would be all but absent from every survival model.
+        if len(own) > 2 and own.notna().mean() <= 0.25 * others.notna().mean():
             raise IdcoreError(
-                f"No sample {who} an event has a time in {named}. "
+                f"Of {len(own):,} samples {who} an event, {own.count():,} have a time in {named}. "
                 "Give two time columns: the time to the event, then the time to last follow-up.",
                 "time",
             )
@@ -180,17 +165,32 @@ def _named(table: pd.DataFrame, pattern: str) -> list[str]:
 
 
 def _suggest_time(table: pd.DataFrame, event: str) -> tuple[str, ...]:
-    def first(pattern: str) -> tuple[str, ...]:
-        for name in _named(table, pattern):
-            cells = as_text(table[name]).dropna()
-            numbers = pd.to_numeric(cells, errors="coerce")
-            if name != event and len(cells) and numbers.notna().mean() > 0.8:
-                if np.nanmax(numbers) > 1:
-                    return (name,)
-        return ()
+    """One column if it covers most patients, else the time to the event beside the follow-up."""
+    patients = event_cells(table[event]).notna().to_numpy()
 
-    endpoint = re.match(rf"{_OTHER}\b|relapse|recurrence|progression", words(event))
-    if endpoint:
-        return first(rf"(.* )?{endpoint[0]}( .*)?") or first(_TIME_NAMES[1])
-    one = first(_TIME_NAMES[0]) or first(_TIME_NAMES[1])
-    return one or (first(_TO_DEATH) + first(_FOLLOW_UP) if first(_FOLLOW_UP) else ())
+    def times(name: str) -> pd.Series:
+        return pd.to_numeric(as_text(table[name][patients]).dropna(), errors="coerce")
+
+    def usable(name: str) -> bool:
+        if name == event or _NO_TIME.search(words(name)):
+            return False
+        numbers = times(name)
+        calendar = numbers.between(1900, 2100).all()
+        return numbers.notna().mean() > 0.8 and not calendar and not set(numbers) <= {0, 1, 2}
+
+    def first(*patterns: str) -> tuple[str, ...]:
+        names = (name for pattern in patterns for name in _named(table, pattern))
+        return tuple(islice(filter(usable, names), 1))
+
+    if endpoint := re.search(rf"\b{_OTHER}\b", words(event)):
+        one = to_event = first(rf"(.* )?{endpoint[0]}( .*)?", _ANY_TIME)
+    else:
+        one, to_event = first(_OVERALL_TIME, _SURVIVAL_TIME, _ANY_TIME), first(_TO_DEATH)
+    follow_up = first(_FOLLOW_UP)
+    if one and (not follow_up or len(times(one[0])) > 0.9 * patients.sum()):
+        return one
+    if endpoint and not one:
+        return ()  # the follow-up goes on after a relapse
+    if not one and to_event and not follow_up:
+        return to_event if len(times(to_event[0])) > 0.9 * patients.sum() else ()
+    return tuple(dict.fromkeys((one or to_event) + follow_up))

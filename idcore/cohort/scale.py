@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 
 import numpy as np
-import pandas as pd
 
 from idcore.cohort.settings import Scale
 
@@ -26,8 +25,8 @@ def recognise_scale(pieces: Iterable[np.ndarray]) -> tuple[Scale, str]:
         whole = whole and not (np.floor(piece) < piece).any()
         if whole:
             is_positive = piece > 0
-            positive += np.count_nonzero(is_positive)
-            above_ten += np.count_nonzero(piece > 10)
+            positive += int(np.count_nonzero(is_positive))
+            above_ten += int(np.count_nonzero(piece > 10))
             if lowest_positive >= 1000:
                 lowest_positive = piece.min(where=is_positive, initial=lowest_positive)
     if highest <= 100:
@@ -56,9 +55,3 @@ def rescaled(piece: np.ndarray, scale: Scale, total: np.ndarray) -> np.ndarray:
     if scale == "counts":
         piece = piece * (1e6 / np.where(total > 0, total, 1)).astype(np.float32)[:, None]
     return np.log1p(piece) * np.float32(1 / np.log(2))
-
-
-def apply_scale(values: pd.DataFrame, scale: Scale) -> pd.DataFrame:
-    """Transform each sample on its own. Counts need all of the file's features."""
-    x = values.to_numpy(np.float32)
-    return pd.DataFrame(rescaled(x, scale, totals(x)), values.index, values.columns)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Sequence
 import pandas as pd
 
 from idcore.cohort.columns import as_text, cell_text, few, find_column
+from idcore.cohort.events import event_cells
 from idcore.cohort.matching import Sample
 from idcore.cohort.settings import CohortSettings
 from idcore.errors import IdcoreError
@@ -42,7 +43,7 @@ def select_samples(
         drop(f"its {inside.name} is not {' or '.join(wanted)}", _failing(inside))
     if settings.event:
         event = find_column(table, settings.event, "event")
-        drop(f"its {event} is missing", _failing(as_text(rows[event]).notna()))
+        drop(f"its {event} is missing", _failing(event_cells(rows[event]).notna()))
     if settings.complete_only:
         drop("lacks a view", lambda sample: len(sample.entries) < len(views))
     return [sample for sample in samples if sample.name not in reasons], reasons
@@ -94,7 +95,7 @@ def _excluded(samples: list[Sample], table: pd.DataFrame, ids: Sequence[str]) ->
 def _inside(column: pd.Series, wanted: Sequence[str]) -> pd.Series:
     cells = as_text(column)
     spelling = {value.casefold(): value for value in sorted(set(cells.dropna()))}
-    keys = [(cell_text(value) or "").casefold() for value in wanted]
+    keys = [cell_text(value).casefold() for value in wanted]
     for value, key in zip(wanted, keys, strict=True):
         if key not in spelling:
             raise IdcoreError(

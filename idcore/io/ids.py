@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 _BARCODE = re.compile(
-    r"(TCGA|TARGET)[-._ ]([A-Z0-9]{2})[-._ ]([A-Z0-9]{4,6})(?:[-._ ](\d\d)([A-Z])?)?(?![A-Z0-9])"
+    r"(TCGA|TARGET)[-._ ]([A-Z0-9]{2})[-._ ]([A-Z0-9]{4,6})(?![A-Z0-9])"
+    r"(?:[-._ ](?:(\d\d)(?!\d)([A-Z])?|(N[TB]?|NORMAL)(?![A-Z])))?"
 )
 _FILE_NAME = re.compile(r"(?:.*[/\\])?(.+)\.(?:bam|sam|cram|cel)(?:\.gz)?")
 _R_PREFIX = re.compile(r"^x(?=\d)")
@@ -24,10 +25,10 @@ class Barcode(NamedTuple):
 
 
 def parse_barcode(sample: str) -> Barcode | None:
-    found = _BARCODE.match(sample.strip().upper())
+    found = _BARCODE.match(_bare(sample).upper())
     if found is None:
         return None
-    sample_type = int(found[4]) if found[4] else None
+    sample_type = int(found[4]) if found[4] else 11 if found[6] else None
     return Barcode("-".join(found.group(1, 2, 3)), sample_type, found[5] or "")
 
 
@@ -42,13 +43,15 @@ def id_key(sample: str) -> str:
     It ignores letter case, punctuation, the X that R puts before a digit, the zeros that Excel
     takes off a number, and an alignment file's folder and ending. `1-11` and `11-1` stay apart.
     """
-    text = sample.strip().casefold()
-    if file_name := _FILE_NAME.fullmatch(text):
-        text = file_name[1]
-    text = _R_PREFIX.sub("", text)
+    text = _R_PREFIX.sub("", _bare(sample))
     if text.isdecimal():
         return text.lstrip("0") or "0"
     return "-".join(_WORDS_AND_NUMBERS.findall(text)) or text
+
+
+def _bare(sample: str) -> str:
+    text = sample.strip().casefold()
+    return file_name[1] if (file_name := _FILE_NAME.fullmatch(text)) else text
 
 
 def patient_key(sample: str) -> str:

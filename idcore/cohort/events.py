@@ -1,0 +1,71 @@
+"""What the values of an event column mean."""
+
+import re
+
+import pandas as pd
+
+from idcore.cohort.columns import as_text, words
+
+_DEATH = r"dead|deceased|death|died|expired"
+_RELAPSE = r"(relaps|recurr|progress)(e|ed|ence|ion)( progress(ed|ion))?"
+_YES, _NO = r"1|true|yes|y", r"0|false|no|n"
+_EVENT = re.compile(rf"{_YES}|{_DEATH}|{_RELAPSE}|event|uncensored|dod|(dead|died) (of|with) .*")
+_NO_EVENT = re.compile(
+    rf"{_NO}|alive|living|live|censor(ed)?|surviv(ed|or)|ned|awd|lost to follow ?up"
+    r"|alive (with|without|no) .*|no (event|relapse|recurrence|progression)|\w+ ?free"
+)
+_CODE = re.compile(r"-?[\d.]+|true|false|yes|no|y|n", re.IGNORECASE)
+# Names under which 1 or "yes" may well be the good news.
+_GOOD_NEWS = re.compile(
+    r"(?!.*(dead|death|event)).*\b(cens|censor\w*|cnsr|alive|living|survived|survivor)\b"
+    r"|.*\b(free|survival)$"
+)
+_GOOD_NEWS_IF_YES = re.compile(r"(?!.*\b(event|death|dead)( indicator)?$).*\b(free|survival)\b")
+_LEGEND = re.compile(  # as in "status (1 = alive, 0 = dead)"
+    r"\b1 ?[=:-] ?(aliv|liv|cens|surviv|no)|(alive|living|censored) ?[=:] ?1\b"
+    r"|\b0 ?[=:-] ?(dea|dec|died|event)|(dead|death|deceased) ?[=:] ?0\b"
+)
+
+
+def event_cells(column: pd.Series) -> pd.Series:
+    """Text with NaN for gaps. "None" is a gap where another value already says "no event"."""
+    cells = as_text(column)
+    if any(is_event(value) is False for value in cells.dropna().unique()):
+        return cells.mask(cells.isin(["None", "none", "NONE"]))
+    return cells
+
+
+def is_code(value: str) -> bool:
+    """A number or a yes or no: it takes its meaning from the column's name."""
+    return bool(_CODE.fullmatch(value))
+
+
+def is_event(value: str) -> bool | None:
+    if coded := re.fullmatch(r"([01]) ?: ?(\D.*)", value):  # as cBioPortal's 1:DECEASED
+        by_word = is_event(coded[2])
+        return coded[1] == "1" if by_word is None else by_word
+    text = re.sub(r"(?<=\w)[-_/, ]+", " ", value.casefold())
+    return True if _EVENT.fullmatch(text) else False if _NO_EVENT.fullmatch(text) else None
+
+
+def event_values(values: list[str], name: str) -> list[str] | None:
+    """The values that mean an event, or None if the coding is not plain."""
+    meanings = [is_event(value) for value in values]
+    codes = [value for value in values if is_code(value)]
+    if None in meanings or (codes and _reversible(name, codes)):
+        return None
+    return [value for value, event in zip(values, meanings, strict=True) if event]
+
+
+def same_event(value: str, chosen: str) -> bool:
+    """Dead brings Deceased along, but "died of disease" leaves out "died of other causes"."""
+    kinds = (_YES, _NO, _RELAPSE, _DEATH)
+    if re.fullmatch(_DEATH, chosen.casefold()) and re.match(_DEATH, value.casefold()):
+        return True
+    return any(all(re.fullmatch(kind, v.casefold()) for v in (value, chosen)) for kind in kinds)
+
+
+def _reversible(name: str, codes: list[str]) -> bool:
+    if _LEGEND.search(str(name).casefold()) or _GOOD_NEWS.match(words(name)):
+        return True
+    return any(map(str.isalpha, codes)) and bool(_GOOD_NEWS_IF_YES.match(words(name)))
