@@ -14,7 +14,7 @@ from pathlib import Path
 import psutil
 from playwright.sync_api import Browser, Locator, Page, sync_playwright
 
-PATIENCE_MS = 180_000  # a first run compiles
+PATIENCE_MS = 60_000  # a first run compiles
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 APP = (sys.executable, "-m", "idcore", "app", "--no-browser", "--port")
 
@@ -79,8 +79,13 @@ class Visitor:
         self.page.get_by_role("combobox", name=re.compile(f"{label}$")).first.click()
         self.page.get_by_role("option", name=option, exact=True).click()
 
-    def upload(self, paths: Iterable[Path], position: int = 0) -> None:
-        self.page.locator("input[type=file]").nth(position).set_input_files(list(paths))
+    def enter(self, label: str, value: str) -> None:
+        self.page.locator(f'input[aria-label="{label}"]').fill(value)
+        self.page.keyboard.press("Enter")
+
+    def upload(self, paths: Iterable[Path], label: str = "") -> None:
+        uploader = self.page.get_by_test_id("stFileUploader").filter(has_text=label)
+        uploader.locator("input[type=file]").first.set_input_files(list(paths))
 
     def sees(self, text: str | re.Pattern[str]) -> Locator:
         found = self.page.get_by_text(text).first

@@ -1,4 +1,4 @@
-"""All parallel work, through joblib, with BLAS held to one thread a task.
+"""All parallel work, with BLAS held to one thread a task.
 
 One BLAS thread avoids oversubscription, and makes results independent of the worker count.
 """
@@ -10,7 +10,7 @@ import time
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor
+from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from typing import Any, TypeVar
@@ -62,9 +62,9 @@ def in_threads(
     function: Callable[[Item], Result], items: Iterable[Item], jobs: int | None = None
 ) -> list[Result]:
     """For BLAS and `nogil` kernels that share memory. Results keep the order of the items."""
-    with one_blas_thread():
-        run = joblib.Parallel(worker_count(jobs), backend="threading")
-        return run(joblib.delayed(function)(item) for item in items)
+    # joblib's threads poll every 10 ms, which is longer than many of these calls.
+    with one_blas_thread(), ThreadPoolExecutor(worker_count(jobs)) as pool:
+        return list(pool.map(function, items))
 
 
 def in_processes(

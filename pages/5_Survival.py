@@ -26,7 +26,7 @@ with frame.page("Survival") as workspace:
             widgets.chart(survival.holdout_scores(evaluation), "scores")
         with right:
             if evaluation.horizon:
-                widgets.heading("Survival by predicted risk", "Each patient once, held out.")
+                widgets.heading("Survival by predicted risk", "Each patient once, as held out.")
                 widgets.chart(survival.risk_groups(evaluation), "risk groups")
             else:
                 widgets.heading("Gain over the baseline", "An interval above 0 means yes.")

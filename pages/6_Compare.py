@@ -78,7 +78,7 @@ with frame.page("Compare") as workspace:
             "the same holdouts. You can stop at any time, and resume later."
         )
     button = "Resume" if stopped else "Compare the pipelines"
-    if comparison := work.result_of(workspace, stage, button, draw, refresh=2) or stopped:
+    if comparison := work.result_of(workspace, stage, button, draw, refresh=3) or stopped:
         draw(comparison)
         adopt(comparison)
         tables(comparison)

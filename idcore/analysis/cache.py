@@ -17,7 +17,8 @@ Value = TypeVar("Value")
 
 MAX_BYTES = 4 * 10**9
 CHECKSUM_BYTES = 16
-RESULTS, WORKSPACES = "results", "workspaces"  # the folders in the cache
+# Named so that they cannot be a folder of the user's own, wherever IDCORE_CACHE points.
+RESULTS, WORKSPACES = "idcore-results", "idcore-workspaces"
 
 
 def cache_folder() -> Path:

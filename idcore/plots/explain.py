@@ -36,6 +36,7 @@ def feature_bars(features: pd.DataFrame, colours: Mapping[str, str]) -> go.Figur
             x=rows["effect"],
             y=rows["row"],
             customdata=rows.index.tolist(),
+            width=0.75,
             hovertext=rows["name"],
             name=plain(view),
             orientation="h",

@@ -43,6 +43,7 @@ def figure(x_title: str = "", y_title: str = "", height: int = 360) -> go.Figure
             "xaxis": {"title": {"text": x_title}, "automargin": True, "zeroline": False},
             "yaxis": {"title": {"text": y_title}, "automargin": True, "zeroline": False},
             "legend": {"orientation": "h", "yanchor": "bottom", "y": 1.02, "x": 0},
+            "modebar": {"orientation": "v"},
             "colorway": PALETTE,
         }
     )

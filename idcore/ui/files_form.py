@@ -11,7 +11,7 @@ from idcore.ui import uploads, widgets
 from idcore.ui.choices import Upload
 from idcore.ui.workspace import Workspace
 
-DROPS, DROP_ERROR = "drops", "drop_error"
+DROPS, TAKEN, DROP_ERROR = "drops", "taken", "drop_error"
 ROLES = {"view": "Omics view", "clinical": "Clinical table"}
 AXES = {"rows": "Samples in rows", "columns": "Samples in columns"}
 WIDTHS = [4, 2.2, 2, 2.6, 0.6]
@@ -22,8 +22,11 @@ def drop_zone(workspace: Workspace) -> None:
 
     def take() -> None:
         st.session_state[DROPS] += 1  # a new key empties the widget; the files are listed below it
+        taken = st.session_state.setdefault(TAKEN, set())  # the browser can report a drop twice
+        files = [file for file in st.session_state.get(key, ()) if file.file_id not in taken]
+        taken.update(file.file_id for file in files)
         try:
-            uploads.add_tables(workspace, st.session_state[key])
+            uploads.add_tables(workspace, files)
         except IdcoreError as error:
             st.session_state[DROP_ERROR] = error
 
@@ -67,7 +70,7 @@ def file_list(workspace: Workspace) -> None:
                 **hidden,
             )
         with reading:
-            found = AXES[table.samples_in] if table else "Samples in rows or columns?"
+            found = AXES[table.samples_in] if table else "Samples in rows or columns"
             axis = (*address, "options", "samples_in")
             widgets.choose_from(
                 workspace, axis, "Samples", AXES, index=None, placeholder=found, **hidden

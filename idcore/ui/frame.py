@@ -12,6 +12,7 @@ import streamlit as st
 from idcore.analysis.warm import warm_up
 from idcore.errors import IdcoreError
 from idcore.ui import widgets
+from idcore.ui.runner import Job
 from idcore.ui.workspace import Workspace, find_workspace, sweep
 
 WORKSPACE = "workspace"  # in the session's state and in the address, which survives a reload
@@ -29,7 +30,7 @@ PAGES = {
     "Home": Page("app.py", "home"),
     "Data": Page("pages/1_Data.py", "table"),
     "Dimension": Page("pages/2_Dimension.py", "show_chart", ("dimensions",)),
-    "Reduce": Page("pages/3_Reduce.py", "compress", ("reduced",)),
+    "Reduce": Page("pages/3_Reduce.py", "compress", ("reduced", "guarino")),
     "Fuse": Page("pages/4_Fuse.py", "merge", ("fused",)),
     "Survival": Page("pages/5_Survival.py", "monitor_heart", ("evaluation",)),
     "Compare": Page("pages/6_Compare.py", "leaderboard", ("comparison",)),
@@ -50,7 +51,11 @@ def page(name: str) -> Iterator[Workspace]:
     if st.query_params.get(WORKSPACE) != workspace.token:
         st.query_params[WORKSPACE] = workspace.token
     with st.sidebar:
-        _sidebar(workspace)
+        running = workspace.runner.live[:1]
+        _steps(workspace, [getattr(job.task, "name", "") for job in running])
+        _figure_format()
+        if running:
+            _follow(workspace, running)
     st.title("idcore" if name == "Home" else name, anchor=False)
     if workspace.choices.demo and name != "Home":
         st.caption("Demo cohort: these patients and their features are simulated.")
@@ -82,13 +87,25 @@ def page_of(stage: str) -> str:
     return next(name for name, step in PAGES.items() if stage in step.stages)
 
 
-def _sidebar(workspace: Workspace) -> None:
+@st.fragment(run_every=1)
+def _follow(workspace: Workspace, running: list[Job]) -> None:
+    """Draws the page again when the work moves on to its next step."""
+    workspace.seen = time.time()
+    if workspace.runner.live[:1] != running:
+        st.rerun()
+
+
+def _steps(workspace: Workspace, running: list[str]) -> None:
     study = workspace.study
     for name, step in PAGES.items():
         done = name == "Data" and study is not None
         if study and step.stages:
             done = study.stages[step.stages[0]].peek() is not None
-        link(workspace, name, icon="check_circle" if done else "")
+        busy = any(stage in step.stages for stage in running)
+        link(workspace, name, icon="hourglass_top" if busy else "check_circle" if done else "")
+
+
+def _figure_format() -> None:
     st.divider()
     st.radio(
         "Save figures as",

@@ -31,7 +31,7 @@ class Task(Protocol):
     def __call__(self, progress: Progress, show: Callable[[Any], None]) -> Any: ...
 
 
-@dataclass
+@dataclass(eq=False)
 class Job:
     task: Task
     fraction: float = 0

@@ -12,7 +12,7 @@ from idcore.analysis.timing import in_words
 from idcore.errors import IdcoreError
 from idcore.io.settings import ReadOptions
 from idcore.ui import frame, widgets
-from idcore.ui.runner import Task
+from idcore.ui.runner import Job
 from idcore.ui.workspace import Workspace
 
 Result = TypeVar("Result")
@@ -55,8 +55,8 @@ def read_files(workspace: Workspace) -> Study | None:
         if reading.key not in runner.errors:
             runner.start([reading])
             runner.wait(REFRESH_SECONDS)
-        if runner.job_of(reading):
-            st.fragment(_watch, run_every=REFRESH_SECONDS)(workspace, reading, cancellable=False)
+        if job := runner.job_of(reading):
+            _watch(workspace, job)
         elif error := runner.errors.get(reading.key):
             widgets.problem(error)
             _ask(workspace, error)
@@ -70,14 +70,17 @@ def result_of(
     draw_partial: Callable[[Result], None] | None = None,
     *,
     primary: bool = True,
-    refresh: float = REFRESH_SECONDS,
+    refresh: float = REFRESH_SECONDS / 2,
 ) -> Result | None:
     """The stage's result for the present settings. Until there is one, draws the way to it."""
     if (result := stage.peek()) is not None:
         workspace.shown.add(stage.name)
         return result
-    if workspace.runner.job_of(stage):
-        st.fragment(_watch, run_every=refresh)(workspace, stage, draw_partial)
+    if job := workspace.runner.job_of(stage):
+        partial = job.partial
+        _watch(workspace, job, partial, time.monotonic() + refresh)
+        if draw_partial and partial is not None:
+            draw_partial(partial)
         return None
     if (result := stage.peek()) is not None:  # it ended between the two looks
         return result
@@ -122,16 +125,11 @@ def _explain_wait(workspace: Workspace, stage: Stage[Any]) -> None:
         say(f"This will take {in_words(seconds)}.")
 
 
-def _watch(
-    workspace: Workspace,
-    task: Task,
-    draw: Callable[[Any], None] | None = None,
-    cancellable: bool = True,
-) -> None:
-    workspace.seen = time.time()
-    runner = workspace.runner
-    live, job = runner.live, runner.job_of(task)
-    if job is None or not live:
+@st.fragment(run_every=REFRESH_SECONDS)
+def _watch(workspace: Workspace, job: Job, drawn: object = None, redraw_at: float = 0) -> None:
+    """Only the bar is drawn on each tick. Figures are costly, and wait until `drawn` is old."""
+    live = workspace.runner.live
+    if job not in live or (job.partial is not drawn and time.monotonic() > redraw_at):
         st.rerun()
     running = live[0]
     status = f"{running.task.title}: {running.message}"
@@ -139,8 +137,5 @@ def _watch(
         status += f" · {in_words(left)} left"
     bar, stop = st.columns([6, 1], vertical_alignment="bottom")
     bar.progress(running.fraction, widgets.text(status))
-    if cancellable and stop.button("Cancel", key=f"cancel {task.key}", width="stretch"):
-        runner.cancel()
-        st.rerun()
-    if draw and job.partial is not None:
-        draw(job.partial)
+    if isinstance(job.task, Stage):  # reading would only start again
+        stop.button("Cancel", f"cancel {job.task.key}", on_click=workspace.runner.cancel)

@@ -1,0 +1,189 @@
+"""The app as a biologist uses it, in Chromium."""
+
+import re
+import zipfile
+
+import idcore
+from benchmarks.browsing import serving
+from idcore.analysis.cache import RESULTS, WORKSPACES
+
+VERDICT = re.compile("^(Yes|No useful gain|Inconclusive), ")
+# Records how many points all block curves show together, each time that changes.
+COUNT_POINTS = """() => {
+    window.counts = [];
+    setInterval(() => {
+        const count = document.querySelectorAll('.js-plotly-plot .scatterlayer .point').length;
+        if (count && count !== window.counts.at(-1)) window.counts.push(count);
+    }, 20);
+}"""
+
+
+def files_of(simulation, folder):
+    simulation.write(folder)
+    return sorted(folder.iterdir())
+
+
+def with_data(visitor, files, samples):
+    visitor.press("Use my data")
+    visitor.sees("Start with your tables")
+    visitor.upload(files)
+    visitor.sees(f"The cohort has {samples} samples")
+    visitor.settle()
+    return visitor
+
+
+def test_uploads_reach_a_verdict_through_a_reload(visit, tmp_path):
+    visitor = with_data(visit(), files_of(idcore.simulate(600, seed=1), tmp_path), 600)
+    page = visitor.page
+    visitor.go("Dimension")
+    page.evaluate(COUNT_POINTS)
+    visitor.press("Run block analysis")
+    page.locator(".annotation", has_text="plateau at").first.wait_for()
+    visitor.sees("features fit in")
+    page.wait_for_function("() => window.counts.length > 1 && counts[0] < counts.at(-1)")
+
+    visitor.go("Survival")
+    visitor.sees("Reduce comes first")
+    visitor.unfold("Model and holdouts")
+    visitor.enter("Holdouts", "5")
+    visitor.settle()
+    visitor.press("Test the prediction")
+    visitor.sees("Testing on held-out patients")
+    page.reload()
+    visitor.sees("Testing on held-out patients")
+    assert visitor.sees(VERDICT).inner_text().startswith("Yes")
+
+    visitor.go("Fuse")
+    visitor.choose("Method", "Concatenation")
+    visitor.sees("out of date")
+    visitor.go("Survival")
+    visitor.sees("out of date")
+    assert page.get_by_text(VERDICT).count() == 0
+
+
+def test_the_demo_runs_through_every_page_and_reopens_from_its_project(visit, tmp_path):
+    visitor = visit()
+    visitor.press("Try the demo")
+    visitor.sees("features fit in")
+    for name, finding in (
+        ("Reduce", "The views shrink"),
+        ("Fuse", "SNF joined 4 views"),
+        ("Survival", "Yes, your omics"),
+        ("Explain", "The predicted risk follows"),
+    ):
+        visitor.go(name)
+        visitor.sees(finding)
+    visitor.sees("Rank 1,")
+    bar = visitor.page.locator(".barlayer .point").nth(3)
+    bar.scroll_into_view_if_needed()
+    bar.click(force=True)
+    visitor.sees(re.compile(r"Rank ([2-9]|\d\d),"))
+    for tab, finding in (
+        ("Subtypes", "3 distinct|3 stable"),
+        ("Views", "single view|matters most"),
+    ):
+        visitor.page.get_by_role("tab", name=tab).click()
+        visitor.sees(re.compile(finding))
+
+    visitor.go("Export")
+    assert "Yes, your omics" in visitor.download("Report").read_text()
+    assert "results.json" in zipfile.ZipFile(visitor.download("CSV")).namelist()
+    (project := tmp_path / "saved.idcore").write_bytes(
+        visitor.download("Project file").read_bytes()
+    )
+    idcore.simulate().views["protein"][:3].to_csv(tmp_path / "three.csv")
+    visitor.upload([tmp_path / "three.csv"], "protein")
+    visitor.press("Score these patients")
+    visitor.sees("Scored 3 patients")
+
+    with serving(tmp_path) as elsewhere:
+        other = visit(elsewhere)
+        other.press("Open a project")
+        other.upload([project])
+        other.sees("The cohort has 200 samples")
+        for name, finding in (("Survival", "Yes, your omics"), ("Explain", "risk follows")):
+            other.go(name)
+            other.sees(finding)
+        assert not (tmp_path / RESULTS).exists()  # nothing was computed
+        other.page.goto("about:blank")
+
+
+def test_a_comparison_is_stopped_resumed_and_adopted(visit, small, tmp_path):
+    visitor = with_data(visit(), files_of(small, tmp_path)[:2], 70)
+    visitor.go("Compare")
+    visitor.unfold("What to compare")
+    for unwanted in ("UMAP", "t-SNE", "Laplacian", "Genie", "Entropy", "MOFA", "MKL", "RCUR"):
+        remove = visitor.page.get_by_role("button", name=re.compile(f"Remove .*{unwanted}"))
+        remove.click()
+        remove.wait_for(state="detached")
+        visitor.settle()
+    visitor.sees("This tests 4 of them")
+    visitor.press("Compare the pipelines")
+    visitor.sees("The best of 4 pipelines")
+    visitor.press("Cancel")
+    visitor.press("Resume")
+    visitor.sees("15 of 15 holdouts are done")
+    visitor.press("Adopt and test strictly")
+    visitor.sees(VERDICT)
+
+
+def test_five_tabs_work_at_once_and_keep_apart(visit, tmp_path, server_folder):
+    tabs, expected = [], []
+    for number in range(5):
+        simulation = idcore.simulate(40 + number, seed=number, max_features=200)
+        study = idcore.Study(idcore.build_cohort(simulation.views), jobs=1)
+        expected.append(study.fused().summary)
+        files = files_of(simulation, tmp_path / str(number))[1:]
+        tabs.append(with_data(visit(), files, 40 + number))
+    for tab in tabs:
+        tab.press("Run every step")
+    leaver = tabs.pop()
+    folder = server_folder / WORKSPACES / leaver.page.url.rpartition("=")[2]
+    assert list(folder.rglob("mrna.csv.gz"))
+    leaver.sees("Each point is")
+    leaver.go("Data")
+    leaver.press("Delete my data")
+    leaver.press("Delete everything")
+    leaver.sees("Start with your tables")
+    assert not folder.exists()
+    for tab, summary in zip(tabs, expected, strict=False):
+        tab.go("Fuse")
+        tab.sees(summary)
+
+
+def test_a_bad_file_gets_advice_and_users_text_stays_text(visit, small, tmp_path):
+    visitor, name = visit(), "**x** :smile: :red[y]"
+    visitor.go("Reduce")
+    visitor.sees("needs your data first")
+    visitor.go("Data")
+    protein = small.views["protein"].astype(object)
+    protein.iloc[4, 5] = "<b>x</b>"
+    protein.to_csv(tmp_path / "bad.csv")
+    visitor.upload([tmp_path / "bad.csv"])
+    message = visitor.page.get_by_test_id("stAlert").inner_text()
+    assert all(part in message for part in ("bad.csv", "<b>x</b>", "SIM-0005"))
+    visitor.page.get_by_role("button", name="delete").first.click()
+    visitor.sees("Templates")
+
+    small.views["protein"].to_csv(tmp_path / "good.csv")
+    visitor.upload([tmp_path / "good.csv"])
+    visitor.sees("The cohort has 70 samples")
+    visitor.enter("Name", name)
+    tab = visitor.page.get_by_role("tab", name="**x**")
+    assert tab.inner_text().replace("\u2060", "") == name
+    visitor.press("Run every step")
+    visitor.sees(f"{name} has about")
+
+
+def test_uploads_and_results_outlive_a_killed_server(visit, small, tmp_path):
+    files = files_of(small, tmp_path / "files")[1:]
+    with serving(tmp_path) as first:
+        visitor = with_data(visit(first), files, 70)
+        visitor.press("Run every step")
+        answer = visitor.sees("features fit in").inner_text()
+        place = visitor.page.url.removeprefix(first)
+        visitor.page.goto("about:blank")
+    with serving(tmp_path) as second:
+        visitor.page.goto(second + place)
+        visitor.sees(answer)
+        visitor.page.goto("about:blank")

@@ -1,0 +1,112 @@
+"""Every page and folded section, for cohorts of every kind, without a browser."""
+
+import time
+from dataclasses import replace
+
+import pytest
+from streamlit.testing.v1 import AppTest
+
+import idcore
+from idcore.bundled import APP_FOLDER
+from idcore.ui import frame, widgets, workspace
+from idcore.ui.choices import Upload
+from idcore.ui.workspace import find_workspace
+
+QUICK = {
+    "evaluation": {"holdouts": 5, "trees": 10},
+    "contest": {"select": ["none"], "extract": ["rpca"], "fuse": ["snf", "concat"]},
+}
+
+
+@pytest.fixture(autouse=True)
+def unfolded(monkeypatch):
+    monkeypatch.setattr(frame, "warm_up", lambda: None)
+    monkeypatch.setattr(workspace.Workspace, "machine", {"jobs": 1})
+    monkeypatch.setattr(
+        widgets, "details", lambda label: widgets.st.expander(label, True, on_change="rerun")
+    )
+
+
+def workspace_of(simulation, folder, **settings):
+    simulation.write(folder)
+    own = find_workspace(None)
+    uploads = {
+        name: Upload(name=name, paths=[folder / f"{name}.csv.gz"]) for name in simulation.views
+    }
+    uploads["clinical"] = Upload(name="", paths=[folder / "clinical.csv"], role="clinical")
+    own.choose(("uploads",), uploads)
+    own.choose(("settings",), idcore.Settings(**QUICK | settings))
+    return own
+
+
+def shown(own, name, **state):
+    app = AppTest.from_file(APP_FOLDER / "app.py", default_timeout=120)
+    for key, value in ({frame.WORKSPACE: own.token} | state).items():
+        app.session_state[key] = value
+    app.switch_page(frame.PAGES[name].script).run()
+    while own.runner.live:
+        own.runner.wait(120)
+        app.run()
+    assert not app.exception
+    return app.run()
+
+
+@pytest.mark.parametrize("name", list(frame.PAGES)[2:])
+def test_a_page_without_data_points_to_the_data_page(name):
+    app = shown(find_workspace(None), name)
+    assert "needs your data first" in app.info[0].value
+
+
+@pytest.mark.parametrize(
+    ("cohort", "settings"),
+    [
+        ({"event": "os_event", "time": ["os_days"], "covariates": ["age"], "batch": "sex"}, {}),
+        ({"event": "os_event"}, {"blocks": {"estimator": "danco"}, "fusion": {"method": "umkl"}}),
+        ({"event": "subtype", "covariates": ["age"]}, {"fusion": {"views": ["mrna"]}}),
+        ({}, {"view_reductions": {"mrna": {"preset": "guarino"}}}),
+    ],
+)
+def test_every_page_draws_before_and_after_its_work(small, tmp_path, cohort, settings):
+    views = {"mrna": small.views["mrna"], "protein": small.views["protein"][10:]}
+    own = workspace_of(replace(small, views=views), tmp_path, **settings)
+    own.choose(("cohort",), idcore.CohortSettings(**cohort))
+    for name in frame.PAGES:
+        assert not shown(own, name).error
+    for stage in own.study.stages.values():
+        if cohort or stage.name in ("second_opinions", "subtypes"):
+            stage()
+    for name in list(frame.PAGES)[1:-1]:
+        app = shown(own, name)
+        assert not app.error
+        assert app.get("plotly_chart") or (not cohort and "no outcome" in app.info[0].value)
+    for tab in ("Views", "Subtypes"):
+        assert shown(own, "Explain", explain=tab).get("plotly_chart")
+    assert "idcore run" in shown(own, "Export").code[1].value
+
+
+def test_an_ambiguous_event_is_asked_about_and_a_leak_refused(small, tmp_path):
+    clinical = small.clinical.assign(os_event=small.clinical["os_event"] + 1)
+    own = workspace_of(replace(small, clinical=clinical), tmp_path)
+    app = shown(own, "Data")
+    assert "which of these values" in app.error[0].value
+    app.selectbox(key="cohort event_value").select("2").run()
+    assert not shown(own, "Data").error
+    assert own.study.cohort.outcome.label.sum() == small.clinical["os_event"].sum()
+    app.multiselect(key="cohort covariates").select("os_days").run()
+    assert "cannot be a covariate" in shown(own, "Data").error[0].value
+
+
+def test_a_guessed_token_opens_no_workspace():
+    assert find_workspace("0" * 32).token != "0" * 32
+    assert find_workspace("../results").folder.name != "results"
+
+
+def test_abandoned_work_is_freed_and_later_deleted(small, tmp_path, monkeypatch):
+    own, now = workspace_of(small, tmp_path), time.time()
+    monkeypatch.setattr(workspace.time, "time", lambda: now + workspace.IDLE_SECONDS + 60)
+    workspace.sweep()
+    assert own.token not in workspace._open
+    assert own.folder.exists()
+    monkeypatch.setattr(workspace.time, "time", lambda: now + workspace.KEEP_SECONDS + 60)
+    workspace.sweep()
+    assert not own.folder.exists()
