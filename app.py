@@ -2,8 +2,19 @@
 
 import streamlit as st
 
+from idcore.errors import IdcoreError
 from idcore.ui import frame, uploads, widgets
 from idcore.ui.workspace import find_workspace
+
+
+def try_demo() -> None:
+    frame.go_to(uploads.start_demo(workspace), "Dimension")
+
+
+def use_own_data() -> None:
+    theirs = not (workspace.choices.demo or workspace.choices.project)
+    frame.go_to(workspace if theirs else uploads.fresh(workspace), "Data")
+
 
 with frame.page("Home") as workspace:
     widgets.answer(
@@ -15,18 +26,18 @@ with frame.page("Home") as workspace:
     demo, own, saved = st.columns(3, border=True)
     with demo:
         st.write("**New here?** Watch every step on 200 simulated patients.")
-        if st.button("Try the demo", type="primary", icon=":material/play_arrow:"):
-            frame.go_to(uploads.start_demo(workspace), "Dimension")
+        st.button("Try the demo", type="primary", icon=":material/play_arrow:", on_click=try_demo)
     with own:
         st.write("**Have a cohort?** Drop its tables as they are. Nothing leaves this machine.")
-        if st.button("Use my data", icon=":material/upload:"):
-            theirs = not (workspace.choices.demo or workspace.choices.project)
-            frame.go_to(workspace if theirs else uploads.fresh(workspace), "Data")
+        st.button("Use my data", icon=":material/upload:", on_click=use_own_data)
     with saved:
         st.write("**Coming back?** A project file holds the data and every result.")
         with st.popover("Open a project", icon=":material/folder_open:"):
             if project := st.file_uploader("Project file", type="idcore"):
-                frame.go_to(uploads.add_project(workspace, project), "Data")
+                try:
+                    frame.go_to(uploads.add_project(workspace, project), "Data")
+                except IdcoreError as error:
+                    widgets.problem(error)
 
     if earlier := workspace.choices.earlier:
         frame.link(find_workspace(earlier), "Data", "Back to the data that I had open before")

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from idcore.analysis.study import Study
 from idcore.cohort.account import batch_account, sample_account, view_account
 from idcore.cohort.cohort import Cohort
 from idcore.plots import data as plots
@@ -10,6 +11,7 @@ from idcore.ui import cohort_form, files_form, frame, widgets, work
 from idcore.ui.reading import Tables
 
 PREVIEW = 8
+START = "Start with your tables, as they are."
 
 
 def draw_samples(cohort: Cohort) -> None:
@@ -38,10 +40,10 @@ def draw_view(cohort: Cohort, name: str) -> None:
     widgets.notes([" ".join(view_account(cohort, name))])
     left, right = st.columns(2)
     with left:
-        widgets.heading("Values, before and after cleaning", "")
+        widgets.heading("Values, before and after cleaning", "Cleaning puts features on one scale.")
         widgets.chart(plots.distribution(view, colour), f"values of {name}")
     with right:
-        widgets.heading("Outlying samples", "")
+        widgets.heading("Outlying samples", "A coloured point lies far from the others.")
         widgets.chart(plots.outliers(view, colour), f"outliers of {name}")
     with st.container(horizontal=True):
         widgets.download(
@@ -62,7 +64,8 @@ def draw_tables(cohort: Cohort | None, tables: Tables | None) -> None:
                 if cohort:
                     draw_view(cohort, name)
                 if tables:
-                    st.dataframe(tables.views[name].values.iloc[:PREVIEW, :PREVIEW])
+                    widgets.heading("The first rows and columns", "Each row should be a sample.")
+                    widgets.grid(tables.views[name].values.iloc[:PREVIEW, :PREVIEW], index=True)
                     cohort_form.cleaning_form(workspace, name)
     if last.open:
         with last:
@@ -73,12 +76,18 @@ def draw_tables(cohort: Cohort | None, tables: Tables | None) -> None:
                 widgets.table(clinical.rename_axis("sample"), "clinical")
 
 
+def run_all(study: Study) -> None:
+    workspace.run(study.evaluation if study.cohort.outcome else study.fused)
+    frame.go_to(workspace, "Dimension")
+
+
 with frame.page("Data") as workspace:
     opening, files, choices = st.container(), st.container(), st.container()
     study = work.read_files(workspace)
     tables = workspace.reading.tables
     with opening:
-        widgets.answer(study.cohort.summary if study else "Start with your tables, as they are.")
+        start = "Check how your files are read." if workspace.has_data else START
+        widgets.answer(study.cohort.summary if study else start)
     with files:
         if workspace.choices.project:
             st.caption("This is a saved project, so its data and cleaning are fixed.")
@@ -93,9 +102,8 @@ with frame.page("Data") as workspace:
                 cohort_form.samples_form(workspace, tables)
     if study:
         with st.container(horizontal=True, vertical_alignment="center"):
-            if st.button("Run every step", type="primary", icon=":material/play_arrow:"):
-                workspace.run(study.evaluation if study.cohort.outcome else study.fused)
-                frame.go_to(workspace, "Dimension")
+            play = ":material/play_arrow:"
+            st.button("Run every step", type="primary", icon=play, on_click=run_all, args=[study])
             frame.link(workspace, "Dimension", "Or go step by step", "arrow_forward")
         draw_samples(study.cohort)
     if study or tables:

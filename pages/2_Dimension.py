@@ -17,6 +17,10 @@ RULES = {
     "steady": "Steady: the same for any seed",
     "published": "Published: the first flat stretch",
 }
+COLUMNS = (
+    "id is the intrinsic dimension at the plateau, global_id that of all features, and "
+    "noise_floor that of the shuffled view. The plan selects keep features and extracts dimension."
+)
 
 
 def each_view(found: Dimensions) -> Iterator[str]:
@@ -42,7 +46,9 @@ def draw(found: Dimensions) -> None:
 def draw_details(found: Dimensions) -> None:
     if (section := widgets.details("The numbers")).open:
         with section:
+            widgets.heading("Each view", COLUMNS)
             widgets.table(dimension_table(found), "dimensions")
+            widgets.heading("Each block size", "The points and the line of the figures above.")
             widgets.table(by_view({view: own.blocks for view, own in found.items()}), "blocks")
     if (section := widgets.details("Signal against noise")).open:
         with section:
@@ -80,7 +86,7 @@ with frame.page("Dimension") as workspace:
         widgets.answer("In how many independent ways do the patients differ in each view?")
     st.caption(
         "Each point is the dimension of random blocks of that many features. Where the points "
-        "level off, more features add nothing new."
+        "level off, more features add nothing new. The sizes above include a safety margin."
     )
     if found := work.result_of(workspace, study.dimensions, "Run block analysis", draw):
         draw(found)
@@ -96,5 +102,3 @@ with frame.page("Dimension") as workspace:
         with third:
             widgets.number(workspace, (*BLOCKS, "tries"), "Random blocks of each size", 2)
             widgets.number(workspace, ("settings", "seed"), "Seed, for every step", 0)
-    if found:
-        frame.next_step(workspace, "Reduce")

@@ -21,7 +21,7 @@ def reduction_form(address: Address) -> None:
         if widgets.choose_from(workspace, (*address, "preset"), "Workflow", PRESETS) == "guarino":
             select.caption(
                 "Drops correlated features, clusters the rest, then tries UMAP, t-SNE, PCA and "
-                "RCUR and keeps the one that best preserves the dimension. About a minute a view."
+                "RCUR and keeps the one that best preserves the dimension."
             )
             return
     with select:
@@ -110,4 +110,3 @@ with frame.page("Reduce") as workspace:
     left, right = st.columns(2)
     shown = left.selectbox("View", list(views))
     draw_view(shown, views[shown])
-    frame.next_step(workspace, "Fuse")

@@ -26,6 +26,7 @@ with frame.page("Fuse") as workspace:
             widgets.choose_from(
                 workspace, (*FUSION, "clinical"), "Clinical variables", widgets.CLINICAL_WAYS
             )
+            st.caption("Appended, they skip the fusion and go straight to the model.")
 
     fused = work.result_of(workspace, study.fused, "Fuse the views")
     with opening:
@@ -48,4 +49,3 @@ with frame.page("Fuse") as workspace:
         with st.container(horizontal=True):
             widgets.download("Fused features", fused.values, "fused")
             widgets.download("Fused similarity", fused.similarity, "similarity")
-        frame.next_step(workspace, "Survival" if study.cohort.outcome else "Explain")

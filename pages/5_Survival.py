@@ -17,7 +17,7 @@ with frame.page("Survival") as workspace:
         widgets.answer(evaluation.summary)
         if "clinical" not in evaluation.models:
             st.caption("Choose covariates on the Data page to compare with a clinical model.")
-        st.dataframe(score_summary(evaluation))
+        widgets.table(score_summary(evaluation), "score summary")
         st.caption(models.legend(study, evaluation))
 
         left, right = st.columns(2)
@@ -26,7 +26,8 @@ with frame.page("Survival") as workspace:
             widgets.chart(survival.holdout_scores(evaluation), "scores")
         with right:
             if evaluation.horizon:
-                widgets.heading("Survival by predicted risk", "Each patient once, as held out.")
+                hint = "Each patient once, as held out. Descriptive: the verdict is the test."
+                widgets.heading("Survival by predicted risk", hint)
                 widgets.chart(survival.risk_groups(evaluation), "risk groups")
             else:
                 widgets.heading("Gain over the baseline", "An interval above 0 means yes.")
@@ -61,6 +62,4 @@ with frame.page("Survival") as workspace:
                 widgets.download("Held-out predictions", evaluation.predictions, "held out")
         if ready:
             models.settings_form(workspace, study)
-        with st.container(horizontal=True):
-            frame.next_step(workspace, "Explain")
-            frame.link(workspace, "Compare", "Or compare other pipelines")
+        frame.link(workspace, "Compare", "Would another pipeline do better?")

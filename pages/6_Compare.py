@@ -1,5 +1,6 @@
 """Screen many pipelines on the same holdouts."""
 
+import pandas as pd
 import streamlit as st
 
 from idcore.analysis.comparison import Comparison
@@ -25,36 +26,41 @@ def draw(comparison: Comparison) -> None:
         f"Screened under the {comparison.settings.protocol} protocol; {comparison.holdouts} of "
         f"{study.settings.evaluation.holdouts} holdouts are done."
     )
-    board = comparison.leaderboard
+    board, candidates = comparison.leaderboard, comparison.candidates
     left, right = st.columns(2)
     with left:
         widgets.heading("Every pipeline", "Mean AUC by reduction and fusion.")
         widgets.chart(score_grid(board), "auc by method")
     with right:
-        tied = int(
-            board.loc[board.index.isin(comparison.candidates), "ties_with_best"].eq(True).sum()
-        )
-        widgets.heading("The leaders", f"{tied - 1} others cannot be told from the best.")
+        tied = board.loc[board.index.isin(candidates), "ties_with_best"].eq(True).sum()
+        widgets.heading("The leaders", f"Too close to the best to tell apart: {max(tied - 1, 0)}.")
         widgets.chart(leaders(board), "leaders")
+    if names := [name for name in board.dropna(subset="auc").index if name in candidates]:
+        offer_adoption(names)
+    tables(comparison, board)
 
 
-def adopt(comparison: Comparison) -> None:
-    board = comparison.leaderboard.dropna(subset="auc")
-    menu, button = st.columns([3, 1], vertical_alignment="bottom")
-    name = menu.selectbox("Pipeline", board.index[board.index.isin(comparison.candidates)])
-    if name and button.button("Adopt and test strictly", type="primary", width="stretch"):
-        workspace.choose(("settings",), comparison.candidates[name].adopted(study.settings))
-        workspace.run(work.require_study(workspace).evaluation)
+def offer_adoption(names: list[str]) -> None:
+    def adopt() -> None:
+        workspace.runner.cancel(lambda task: task.key == stage.key)
+        name = st.session_state["pipeline"] or names[0]
+        settings = stage.candidates[name].adopted(study.settings)
+        workspace.choose(("settings",), settings)
+        workspace.run(study.with_settings(settings).evaluation)
         frame.go_to(workspace, "Survival")
+
+    menu, button = st.columns([3, 1], vertical_alignment="bottom")
+    menu.selectbox("Pipeline", names, None, key="pipeline", placeholder=f"The best: {names[0]}")
+    button.button("Adopt and test strictly", type="primary", width="stretch", on_click=adopt)
     st.caption("A pipeline picked for its score here will flatter itself on the same patients.")
 
 
-def tables(comparison: Comparison) -> None:
+def tables(comparison: Comparison, board: pd.DataFrame) -> None:
     for name, reason in comparison.failures.items():
         st.caption(widgets.text(f"{name} failed. {reason}"))
     if (section := widgets.details("Leaderboard")).open:
         with section:
-            widgets.table(comparison.leaderboard, "leaderboard")
+            widgets.table(board, "leaderboard")
             widgets.download("Scores of each holdout", comparison.scores, "comparison")
     if (section := widgets.details("The published summaries")).open:
         left, right = section.columns(2)
@@ -80,8 +86,6 @@ with frame.page("Compare") as workspace:
     button = "Resume" if stopped else "Compare the pipelines"
     if comparison := work.result_of(workspace, stage, button, draw, refresh=3) or stopped:
         draw(comparison)
-        adopt(comparison)
-        tables(comparison)
     with widgets.details("What to compare"):
         for name, (label, menu) in MENUS.items():
             address = (*CONTEST, name)

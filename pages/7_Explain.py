@@ -17,4 +17,3 @@ with frame.page("Explain") as workspace:
             if tab.open:
                 with tab:
                     draw(workspace, study)
-    frame.next_step(workspace, "Export")

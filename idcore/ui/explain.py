@@ -47,6 +47,7 @@ def features(workspace: Workspace, study: Study) -> None:
         widgets.chart(plots.feature_by_outcome(*arguments), "feature by outcome")
         if study.evaluation.outcome.time is not None:
             widgets.chart(plots.feature_survival(*arguments), "survival by feature")
+        st.caption("Descriptive: the feature was picked on these same patients.")
     if (section := widgets.details("The whole ranking")).open:
         with section:
             widgets.table(table, "features")
@@ -106,17 +107,20 @@ def subtypes(workspace: Workspace, study: Study) -> None:
         widgets.chart(subtype_plots.number_of_groups(found), "number of subtypes")
     if outcome and outcome.time is not None:
         with right:
-            widgets.heading("Survival by subtype", "The subtypes were found without the outcome.")
+            hint = "Found without the outcome. The log-rank p is descriptive."
+            widgets.heading("Survival by subtype", hint)
             curves = kaplan_meier(outcome.time, outcome.label, found.labels, outcome.time_unit)
             widgets.chart(curves, "survival by subtype")
     widgets.notes(found.notes)
     if (section := widgets.details("Marker features")).open:
         with section:
-            st.caption("The FDR is descriptive, since the subtypes come from the same data.")
+            st.caption("The features that best tell the subtypes apart. The FDR is descriptive.")
             widgets.chart(subtype_plots.marker_heatmap(found), "markers")
             widgets.table(found.markers, "markers")
     if len(found.associations) and (section := widgets.details("Against the clinical table")).open:
         with section:
+            widgets.heading("Tests", "A small fdr means that the column differs between subtypes.")
             widgets.table(found.associations, "subtype tests")
+            widgets.heading("Counts and medians", "")
             widgets.table(found.table, "subtypes by clinical column")
     widgets.download("Each patient's subtype", subtype_table(found), "subtypes")

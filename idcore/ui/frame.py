@@ -56,7 +56,9 @@ def page(name: str) -> Iterator[Workspace]:
         _figure_format()
         if running:
             _follow(workspace, running)
-    st.title("idcore" if name == "Home" else name, anchor=False)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.title("idcore" if name == "Home" else name, anchor=False)
+        _next_step(workspace, name)
     if workspace.choices.demo and name != "Home":
         st.caption("Demo cohort: these patients and their features are simulated.")
     try:
@@ -74,11 +76,8 @@ def link(workspace: Workspace, name: str, label: str | None = None, icon: str = 
     )
 
 
-def next_step(workspace: Workspace, name: str) -> None:
-    link(workspace, name, f"Next: {name}", "arrow_forward")
-
-
 def go_to(workspace: Workspace, name: str) -> None:
+    """Buttons call it from `on_click`, since a redraw for running work can swallow their value."""
     st.session_state[WORKSPACE] = workspace.token
     st.switch_page(PAGES[name].script, query_params={WORKSPACE: workspace.token})
 
@@ -93,6 +92,15 @@ def _follow(workspace: Workspace, running: list[Job]) -> None:
     workspace.seen = time.time()
     if workspace.runner.live[:1] != running:
         st.rerun()
+
+
+def _next_step(workspace: Workspace, name: str) -> None:
+    if (study := workspace.study) is None or name in ("Home", "Export"):
+        return
+    skipped = ("Compare",) if study.cohort.outcome else ("Survival", "Compare")
+    later = list(PAGES)[list(PAGES).index(name) + 1 :]
+    following = next(step for step in later if step not in skipped)
+    link(workspace, following, f"Next: {following}", "arrow_forward")
 
 
 def _steps(workspace: Workspace, running: list[str]) -> None:

@@ -72,7 +72,7 @@ def draw(workspace: Workspace, study: Study) -> None:
     widgets.table(found.patients, "new patients")
     widgets.notes(found.notes)
     if len(found.validation):
-        st.dataframe(score_summary(found.validation))
+        widgets.table(score_summary(found.validation), "validation")
     if found.horizon:
         left, right = st.columns(2)
         unit = study.evaluation.outcome.time_unit

@@ -64,17 +64,30 @@ def chart(figure: go.Figure, name: str, **options: Any) -> Any:
     return st.plotly_chart(figure, key=f"chart {name}", config=config, **options)
 
 
-def table(values: pd.DataFrame, name: str, **options: Any) -> Any:
+def table(values: pd.DataFrame, name: str) -> None:
     """Shows a corner of a large table. All of it downloads."""
     corner = values.iloc[:PREVIEW_ROWS, :PREVIEW_COLUMNS]
+    grid(corner, index=any(values.index.names))
+    size = "" if corner.shape == values.shape else " all {:,} rows and {:,} columns"
+    download(f"Download{size.format(*values.shape)} as CSV", values, name)
+
+
+def grid(values: pd.DataFrame, index: bool) -> None:
     numbers = {
-        column: st.column_config.NumberColumn(format="%.4g")
-        for column in corner.select_dtypes("floating")
+        name: st.column_config.NumberColumn(format=number_format(column))
+        for name, column in values.select_dtypes("floating").items()
     }
-    hide_index = not any(values.index.names)
-    shown = st.dataframe(corner, hide_index=hide_index, column_config=numbers, **options)
-    download("Download as CSV", values, name)
-    return shown
+    st.dataframe(values, hide_index=not index, column_config=numbers, placeholder="–")
+
+
+def number_format(column: pd.Series) -> str:
+    """The same decimals down a column, unless it holds p-values or the like."""
+    sizes = column.dropna().abs()
+    if not (sizes % 1).any() or sizes.median() >= 1000:
+        return "%.0f"
+    if sizes.max() <= 1 and sizes.between(0, 0.001, inclusive="neither").any():
+        return "%.2g"
+    return "%.1f" if sizes.median() >= 10 else "%.3f"
 
 
 def download(label: str, values: pd.DataFrame, name: str) -> None:

@@ -60,6 +60,8 @@ def read_files(workspace: Workspace) -> Study | None:
         elif error := runner.errors.get(reading.key):
             widgets.problem(error)
             _ask(workspace, error)
+            if not error.option:  # the cause may have passed, like a lack of memory
+                st.button("Try again", on_click=runner.start, args=[[reading]], type="tertiary")
     return workspace.study
 
 
@@ -118,8 +120,11 @@ def _ask(workspace: Workspace, error: IdcoreError) -> None:
 
 def _explain_wait(workspace: Workspace, stage: Stage[Any]) -> None:
     if missing := [earlier for earlier in stage.needs() if earlier.peek() is None]:
-        name = frame.page_of(missing[0].name)
-        frame.link(workspace, name, f"{name} comes first. Go there, or run it all from here.")
+        if missing[0].name == "guarino":
+            st.caption("The Guarino workflow will take about a minute a view.")
+        else:
+            name = frame.page_of(missing[0].name)
+            frame.link(workspace, name, f"{name} comes first. Go there, or run it all from here.")
     elif (seconds := stage.seconds()) is not None:
         say = st.warning if seconds > 1800 else st.caption
         say(f"This will take {in_words(seconds)}.")

@@ -32,9 +32,13 @@ class Workspace:
         self.token = token
         self.folder = _root() / token
         self.cache = Cache()
-        self.runner = Runner(after_each=self.save)
+        self.runner = Runner(after_each=self._after_job)
         self.seen = time.time()
-        self._forget()
+        self.choices = Choices()
+        self.tables: dict[str, Tables] = {}  # only the latest, by Reading.files_key
+        self.studies: dict[str, Study] = {}  # only the latest, by Reading.key
+        self.shown: set[str] = set()  # the stages that once had a result
+        self._disk = threading.Lock()  # so that a late save cannot undo a deletion
         with suppress(OSError, ValueError):
             self.cache.used.update((self.folder / USED).read_text().split())
             self.choices = Choices.model_validate_json((self.folder / CHOICES).read_bytes())
@@ -82,9 +86,9 @@ class Workspace:
 
     def save(self) -> None:
         """Lets the workspace outlive the server. Without a disk it still works from memory."""
-        if not self.has_data and not self.folder.is_dir():
-            return
-        with suppress(OSError):
+        with self._disk, suppress(OSError):
+            if not self.has_data and not self.folder.is_dir():
+                return
             self._make_folder()
             write_atomically(self.folder / CHOICES, self.choices.model_dump_json().encode())
             write_atomically(self.folder / USED, "\n".join(self.cache.used.copy()).encode())
@@ -92,20 +96,26 @@ class Workspace:
     def delete(self) -> None:
         """Remove the uploads and every cached result that was made from them."""
         self.runner.cancel()
-        self.runner.wait(5)
-        self._forget()
-        self.cache.delete_used()
-        shutil.rmtree(self.folder, ignore_errors=True)
+        with self._disk:
+            self.choices = Choices(earlier=self.choices.earlier)
+            self._erase_results()
+            shutil.rmtree(self.folder, ignore_errors=True)
+
+    def _after_job(self) -> None:
+        """Work that was still ending when the data was deleted may have left results."""
+        with self._disk:
+            if not self.has_data:
+                self._erase_results()
+        self.save()
 
     def _make_folder(self) -> None:
         _root().mkdir(mode=0o700, parents=True, exist_ok=True)
         self.folder.mkdir(exist_ok=True)
 
-    def _forget(self) -> None:
-        self.choices = Choices()
-        self.tables: dict[str, Tables] = {}  # only the latest, by Reading.files_key
-        self.studies: dict[str, Study] = {}  # only the latest, by Reading.key
-        self.shown: set[str] = set()  # the stages that once had a result
+    def _erase_results(self) -> None:
+        self.tables, self.studies, self.shown = {}, {}, set()
+        self.runner.errors, self.runner.stopped = {}, {}
+        self.cache.delete_used()
 
     def _explicit(self) -> Choices:
         return self.choices.model_copy(update={"cohort": self.reading.settings})
