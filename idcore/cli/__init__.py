@@ -16,6 +16,7 @@ commands = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,  # they would print local variables, and so patients' data
     rich_markup_mode=None,
+    context_settings={"max_content_width": 100, "help_option_names": ["--help", "-h"]},
 )
 for command in (
     app.app,

@@ -24,7 +24,7 @@ def blocks(
     seed: Seed = 0,
     jobs: Jobs = None,
 ) -> None:
-    """Estimate one view's intrinsic dimension, and where it levels off."""
+    """Estimate one view's intrinsic dimension."""
     paths, settings = files_at(file), options.settings()
     with progress_bar("Block analysis") as progress:
         from idcore.cohort.build import build_cohort

@@ -9,8 +9,10 @@ import typer
 from idcore.analysis.settings import Contest, Settings
 from idcore.cli.flags import flag, listed
 from idcore.cli.methods import BlockFlags, ModelFlags, Seed
-from idcore.cli.studies import InputFlags, Out, finish, say
+from idcore.cli.studies import InputFlags, Out, finish
+from idcore.cli.terminal import say
 from idcore.errors import IdcoreError
+from idcore.io.atomic import write_files
 
 if TYPE_CHECKING:
     from idcore.analysis.comparison import Comparison
@@ -36,7 +38,8 @@ class ContestFlags:
         values = dict(vars(self))
         values["clinical"] = values.pop("clinical_as")
         lists = ("select", "extract", "fuse", "sizes", "clinical")
-        return Contest(**values | {name: listed(values[name]) for name in lists})
+        values.update({name: listed(values[name]) for name in lists})
+        return Contest(**values)
 
 
 def compare(
@@ -49,7 +52,7 @@ def compare(
 ) -> None:
     """Screen every reduction with every fusion. Run it again to resume."""
     from idcore.analysis.project import save_project
-    from idcore.report.files import csv_files, write_files
+    from idcore.report.files import csv_files
     from idcore.report.tables import comparison_tables
 
     settings = Settings(
@@ -85,7 +88,7 @@ def pool(
 
     from idcore.analysis.project import open_project
     from idcore.predict.leaderboard import pooled_leaderboard
-    from idcore.report.files import csv_files, write_files
+    from idcore.report.files import csv_files
     from idcore.report.tables import published_summaries
 
     parts = []
@@ -96,7 +99,6 @@ def pool(
         parts.append(comparison.scores.assign(cohort=str(path)))
     scores = pd.concat(parts, ignore_index=True)
     board = pooled_leaderboard(scores)
-    out.mkdir(parents=True, exist_ok=True)
     tables = [("leaderboard", board), *published_summaries(scores)]
     write_files(out, csv_files((f"pooled_{name}", table) for name, table in tables))
     say([board.drop(columns=["reduction", "fusion"]).head(SHOWN).round(3).to_string()])

@@ -7,8 +7,9 @@ import typer
 
 from idcore.cli.flags import flag
 from idcore.cli.inputs import FileFlags, ReadFlags
-from idcore.cli.studies import Project, say
-from idcore.cli.terminal import progress_bar
+from idcore.cli.studies import Project
+from idcore.cli.terminal import progress_bar, say
+from idcore.errors import IdcoreError
 
 
 def predict(
@@ -17,24 +18,25 @@ def predict(
     out: Annotated[Path, flag("The table of predictions.", "FILE.csv")],
     reading: ReadFlags,
 ) -> None:
-    """Score new patients with a project's pipeline, fitted on its whole cohort."""
+    """Score new patients with a project's pipeline."""
+    if out.resolve() == project.resolve() or out.is_dir():
+        raise IdcoreError(f"--out cannot be {out}. Name a new table, such as predictions.csv.")
     sources = files.sources(reading)
     with progress_bar("Predicting") as progress:
         from idcore.analysis.newcomers import load_newcomers
         from idcore.analysis.predictor import Predictor
         from idcore.analysis.project import open_project
-        from idcore.io.atomic import write_atomically
+        from idcore.io.atomic import write_files
         from idcore.report.tables import score_summary
         from idcore.report.text import csv_bytes
 
         study = open_project(project)
         tables = load_newcomers(study.cohort, *sources)
         predictions = Predictor(study, progress).predict(*tables)
-    out.parent.mkdir(parents=True, exist_ok=True)
-    write_atomically(out, csv_bytes(predictions.patients))
+    write_files(out.parent, [(out.name, csv_bytes(predictions.patients))])
     say([predictions.summary, *predictions.notes])
     if len(predictions.validation):
-        say([score_summary(predictions.validation).to_string()])
+        say([score_summary(predictions.validation).T.to_string()])
     if predictions.horizon:
         typer.echo(f"`risk` is the chance of the event within {predictions.horizon}.")
     typer.echo(f"Wrote {out}.")

@@ -12,6 +12,7 @@ from idcore.cli.flags import flag
 from idcore.cli.inputs import files_at
 from idcore.cli.methods import BlockFlags, FusionFlags, ModelFlags, ReductionFlags, Seed
 from idcore.cli.studies import InputFlags, MachineFlags, Out, Project, finish
+from idcore.cli.terminal import say, transcript
 
 if TYPE_CHECKING:
     from idcore.analysis.study import Study
@@ -42,7 +43,7 @@ def run(
     explain: Annotated[bool, flag("Also do what `explain` does.", None, "--explain")] = False,
     seed: Seed = 0,
 ) -> None:
-    """Size, reduce and fuse the views, and test whether they predict the outcome."""
+    """Size, reduce and fuse the views, and test the prediction."""
     reduction, exceptions = reductions.settings(inputs.files.paths())
     settings = Settings(
         blocks=blocks.settings(),
@@ -53,19 +54,24 @@ def run(
         subtypes=explaining.subtypes,
         seed=seed,
     )
-    names, study = explaining.table(), inputs.study(settings)
-    out.mkdir(parents=True, exist_ok=True)
-    if study.cohort.outcome is None:
-        finish(study.fused)
-        studies.say(["No --event was given, so nothing was predicted."])
-    else:
-        from idcore.report.tables import score_summary
+    from idcore.analysis.cache import Cache
+    from idcore.analysis.provenance import digest
 
-        study.evaluation.holdouts()
-        studies.say([score_summary(finish(study.evaluation)).to_string()])
-    if explain or explaining.subtypes:
-        _explain(study)
-    studies.export(study, out, names)
+    names, explain = explaining.table(), explain or bool(explaining.subtypes)
+    cache, key = Cache(), digest("run", inputs.fingerprint, settings, names, explain)
+    if earlier := cache.get(key):  # which spares even the import of the libraries
+        paragraphs, files = earlier
+        typer.echo("\n".join(paragraphs))
+    else:
+        with transcript() as paragraphs:
+            study = inputs.study(settings)
+            out.mkdir(parents=True, exist_ok=True)  # better to fail before the work than after it
+            _analyse(study)
+            if explain:
+                _explain(study)
+        files = studies.result_files(study, names)
+        cache.put(key, (paragraphs, files))
+    studies.deliver(files, out)
 
 
 def explain(project: Project, out: Out, flags: ExplainFlags, machine: MachineFlags) -> None:
@@ -76,20 +82,31 @@ def explain(project: Project, out: Out, flags: ExplainFlags, machine: MachineFla
     if flags.subtypes:
         study = study.with_settings(study.settings.replace(subtypes=flags.subtypes))
     _explain(study)
-    studies.export(study, out, names)
+    studies.deliver(studies.result_files(study, names), out)
 
 
 def export(project: Project, out: Out) -> None:
     """Write a project's report and tables, computing nothing."""
     from idcore.analysis.project import open_project
 
-    studies.export(open_project(project), out)
+    studies.deliver(studies.result_files(open_project(project)), out)
+
+
+def _analyse(study: "Study") -> None:
+    from idcore.report.tables import score_summary
+
+    if study.cohort.outcome is None:
+        finish(study.fused)
+        say(["No --event was given, so nothing was predicted."])
+    else:
+        study.evaluation.holdouts()
+        say([score_summary(finish(study.evaluation)).T.to_string()])
 
 
 def _explain(study: "Study") -> None:
     finish(study.subtypes)
     if study.cohort.outcome is None:
-        typer.echo("Features and views can only be ranked against an outcome.")
+        say(["Features and views can only be ranked against an outcome."])
     else:
         finish(study.ranking)
         finish(study.worth)

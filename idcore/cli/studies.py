@@ -1,7 +1,7 @@
 """What the commands that work on a study share."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -9,13 +9,16 @@ import typer
 
 from idcore.analysis.settings import Settings
 from idcore.cli.flags import flag
-from idcore.cli.inputs import CleaningFlags, CohortFlags, FileFlags, ReadFlags
+from idcore.cli.inputs import CleaningFlags, CohortFlags, FileFlags, ReadFlags, files_at
 from idcore.cli.methods import Jobs
-from idcore.cli.terminal import progress_bar
+from idcore.cli.terminal import progress_bar, say
+from idcore.io.atomic import write_files
+from idcore.progress import span
 
 if TYPE_CHECKING:
     from idcore.analysis.stage import Stage
     from idcore.analysis.study import Study
+    from idcore.cohort.cohort import Cohort
 
 LONG_SECONDS = 120
 
@@ -37,25 +40,43 @@ class InputFlags:
     cleaning: CleaningFlags
     machine: MachineFlags
 
+    @cached_property
+    def fingerprint(self) -> str:
+        """Of the files and all that decides the cohort."""
+        from idcore.analysis.provenance import digest
+        from idcore.io.limits import check_size
+
+        paths = [path for own in self.files.paths().values() for path in own]
+        paths += files_at(self.files.clinical) if self.files.clinical else ()
+        for path in paths:
+            check_size(path.name, path.stat().st_size)
+        flags = self.files.view, self.cohort, self.reading, self.cleaning
+        return digest("cohort", paths, list(map(str, paths)), flags)
+
     def study(self, settings: Settings) -> "Study":
         """Reads the files, and prints what was done to them."""
+        from idcore.analysis.warm import workers_loading
+
         views, clinical = self.files.sources(self.reading)
         cohort_settings = self.cohort.settings(self.cleaning.settings(views))
-        with progress_bar("Reading the files") as progress:
-            from idcore.analysis.loading import load_cohort
+        local_jobs = 1 if self.machine.cluster else self.machine.jobs
+        with progress_bar("Reading the files") as progress, workers_loading(local_jobs):
+            from idcore.analysis.cache import Cache
             from idcore.analysis.origins import Origins
             from idcore.analysis.study import Study
             from idcore.cohort.account import account
+            from idcore.cohort.build import build_cohort
+            from idcore.io.inputs import load_inputs
 
-            cohort = load_cohort(views, clinical, cohort_settings, progress)
+            def read() -> "Cohort":
+                tables = load_inputs(views, clinical, span(progress, 0, 0.7))
+                return build_cohort(*tables, cohort_settings, span(progress, 0.7, 1))
+
+            cohort = Cache().remember(self.fingerprint, read)
             origins = Origins.of(views, clinical)
             study = Study(cohort, settings, origins=origins, **vars(self.machine))
         say(account(cohort))
         return study
-
-
-def say(sentences: Iterable[str]) -> None:
-    typer.echo("".join(f"{sentence}\n" for sentence in sentences))
 
 
 def finish(stage: "Stage[Any]", *show: Any) -> Any:
@@ -71,11 +92,15 @@ def finish(stage: "Stage[Any]", *show: Any) -> Any:
     return stage()
 
 
-def export(study: "Study", out: Path, names: dict[str, str] | None = None) -> None:
-    from idcore.report import files
-
+def result_files(study: "Study", names: dict[str, str] | None = None) -> dict[str, bytes]:
     with progress_bar("Writing") as progress:
-        files.export(study, out, names, progress)
+        from idcore.report import files
+
+        return dict(files.result_files(study, names, progress))
+
+
+def deliver(files: dict[str, bytes], out: Path) -> None:
+    write_files(out, files.items())
     typer.echo(f"Open {out / 'report.html'}. The folder contains your patients' data.")
 
 

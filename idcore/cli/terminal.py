@@ -1,9 +1,31 @@
-"""Progress bars. They go to stderr, so that stdout holds only results."""
+"""What commands print. Progress bars go to stderr, so that stdout holds only results."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
+import typer
+
 from idcore.progress import Progress
+
+_transcripts: list[list[str]] = []
+
+
+def say(sentences: Iterable[str]) -> None:
+    """Print a paragraph of results."""
+    if paragraph := "".join(f"{sentence}\n" for sentence in sentences):
+        typer.echo(paragraph)
+        for paragraphs in _transcripts:
+            paragraphs.append(paragraph)
+
+
+@contextmanager
+def transcript() -> Iterator[list[str]]:
+    """Collects what `say` prints meanwhile."""
+    _transcripts.append([])
+    try:
+        yield _transcripts[-1]
+    finally:
+        _transcripts.pop()
 
 
 @contextmanager

@@ -1,14 +1,15 @@
 """Everything that a run writes to its folder."""
 
+import io
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 import pandas as pd
 
-from idcore.analysis.project import save_project
+from idcore.analysis.project import write_project
 from idcore.analysis.study import Study
 from idcore.explain.enrichment import ranked_list
-from idcore.io.atomic import write_atomically
+from idcore.io.atomic import write_files
 from idcore.progress import Progress, silent
 from idcore.report.numbers import json_text
 from idcore.report.page import report_html
@@ -20,24 +21,24 @@ from idcore.report.workbook import workbook_bytes
 Files = Iterator[tuple[str, bytes]]
 
 
-def export(
-    study: Study,
-    folder: str | Path,
-    names: Mapping[str, str] | None = None,
-    progress: Progress = silent,
-) -> None:
+def export(study: Study, folder: str | Path, names: Mapping[str, str] | None = None) -> None:
     """Write the finished results. `names` renames features in the lists for enrichment tools."""
-    folder = Path(folder)
-    folder.mkdir(parents=True, exist_ok=True)
+    write_files(Path(folder), result_files(study, names))
+
+
+def result_files(
+    study: Study, names: Mapping[str, str] | None = None, progress: Progress = silent
+) -> Files:
     progress(0, "project.idcore")
-    save_project(study, folder / "project.idcore")
+    write_project(study, project := io.BytesIO())
+    yield "project.idcore", project.getvalue()
     progress(0.2, "tables")
-    write_files(folder, [("results.json", json_text(results(study)).encode())])
-    write_files(folder, table_files(study, names))
+    yield "results.json", json_text(results(study)).encode()
+    yield from table_files(study, names)
     progress(0.4, "tables.xlsx")
-    write_files(folder, [("tables.xlsx", workbook_bytes(all_tables(study)))])
+    yield "tables.xlsx", workbook_bytes(all_tables(study))
     progress(0.7, "report.html")
-    write_files(folder, [("report.html", report_html(study).encode())])
+    yield "report.html", report_html(study).encode()
 
 
 def table_files(study: Study, names: Mapping[str, str] | None = None) -> Files:
@@ -51,8 +52,3 @@ def csv_files(tables: Iterable[tuple[str, pd.DataFrame]]) -> Files:
     named = dict(tables)
     for stem, table in zip(distinct_stems(named), named.values(), strict=True):
         yield f"{stem}.csv", csv_bytes(table)
-
-
-def write_files(folder: Path, files: Iterable[tuple[str, bytes]]) -> None:
-    for name, content in files:
-        write_atomically(folder / name, content)

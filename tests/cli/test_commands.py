@@ -13,6 +13,7 @@ import pytest
 
 import idcore
 from idcore.cli import main
+from idcore.cli.studies import InputFlags
 from idcore.report.command import repeat_command
 
 OUTCOME = ["--event", "os_event", "--time", "os_days", "--covariates", "age,sex,stage"]
@@ -67,6 +68,21 @@ def test_run_writes_its_results(cli, inputs, tmp_path):
     assert {"report.html", "project.idcore", "tables.xlsx"} <= {f.name for f in tmp_path.iterdir()}
 
 
+def test_a_repeated_run_is_replayed_until_a_file_changes(cli, small, tmp_path, monkeypatch):
+    protein = small.views["protein"]
+    protein.to_csv(tmp_path / "a.csv")
+    command = "run", f"--view=a={tmp_path / 'a.csv'}", "--jobs=1", "--out"
+    first = cli(*command, tmp_path / "first").out
+    with monkeypatch.context() as patch:
+        patch.setattr(InputFlags, "study", None)
+        again = cli(*command, tmp_path / "again").out
+    assert first.splitlines()[:-1] == again.splitlines()[:-1]
+    assert results(tmp_path / "again") == results(tmp_path / "first")
+    protein[1:].to_csv(tmp_path / "a.csv")
+    cli(*command, tmp_path / "again")
+    assert results(tmp_path / "again")["samples"] == 69
+
+
 def test_run_needs_no_outcome(cli, views, tmp_path):
     cli("run", *views, "--jobs=1", "--out", tmp_path)
     assert results(tmp_path)["models"] == {}
@@ -76,8 +92,9 @@ def test_run_needs_no_outcome(cli, views, tmp_path):
 def test_the_reports_command_repeats_the_run(cli, inputs, tmp_path, monkeypatch):
     choices = shlex.split(
         "--extract laplacian --extract protein=rpca --dimension 6 --dimension mrna=none "
-        "--clip none --scale protein=as_is --fuse umkl --mkl statis --clinical-as view --rule published "
-        "--exclude SIM-0003 --subset stage=I,II,III --protocol published --samples-in rows --seed 3"
+        "--clip none --scale protein=as_is --fuse umkl --mkl statis --clinical-as view "
+        "--rule published --exclude SIM-0003 --subset stage=I,II,III "
+        "--protocol published --samples-in rows --seed 3"
     )
     cli("run", *inputs, *QUICK, *choices, "--out", tmp_path / "first")
     command = repeat_command(idcore.open_project(tmp_path / "first" / "project.idcore"))
