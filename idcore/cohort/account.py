@@ -3,8 +3,8 @@
 from collections.abc import Collection, Iterator
 
 from idcore.cohort.cohort import Cohort
-from idcore.cohort.columns import few
 from idcore.cohort.scale import SCALES
+from idcore.io.names import few
 
 LEVEL = 0.05
 

@@ -10,7 +10,7 @@ from scipy.cluster.hierarchy import DisjointSet
 from idcore.cohort.batches import measure_batches
 from idcore.cohort.cleaning import Cleaner
 from idcore.cohort.cohort import Cohort, Outcome, View
-from idcore.cohort.columns import as_text, few, find_column, text_labels
+from idcore.cohort.columns import as_text, find_column, text_labels
 from idcore.cohort.covariates import typed_covariates
 from idcore.cohort.leaks import refuse_leaks
 from idcore.cohort.matching import File, Sample, how_matched, match_samples
@@ -28,6 +28,7 @@ from idcore.cohort.selection import (
 from idcore.cohort.settings import CleaningSettings, CohortSettings
 from idcore.errors import IdcoreError
 from idcore.io.ids import patient_key
+from idcore.io.names import few
 from idcore.io.table import Table
 from idcore.progress import Progress, silent, span
 

@@ -1,13 +1,13 @@
 """Find a clinical column by its name, and read its cells as text or as numbers."""
 
 import re
-from collections.abc import Iterable
 from difflib import get_close_matches
 
 import numpy as np
 import pandas as pd
 
 from idcore.errors import IdcoreError
+from idcore.io.names import distinct, few
 from idcore.io.numbers import is_missing, is_number
 
 # A clinical table also says in words that it has no answer.
@@ -22,21 +22,12 @@ def words(name: object) -> str:
     return " ".join(_WORD.findall(str(name))).lower()
 
 
-def few(items: Iterable[object], most: int = 5) -> str:
-    names = list(map(str, items))
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + more
-
-
 def text_labels(labels: pd.Index) -> pd.Index:
     """Names as text, with any repeats numbered."""
     if labels.inferred_type != "string" or labels.hasnans:
         labels = pd.Index([str(label) for label in labels], dtype=str)
-    while labels.has_duplicates:
-        turns = pd.Series(labels).groupby(labels.to_numpy()).cumcount()
-        labels = pd.Index(
-            [f"{name} ({n + 1})" if n else name for name, n in zip(labels, turns, strict=True)]
-        )
+    if labels.has_duplicates:
+        labels = pd.Index(distinct(labels.tolist())[0])
     return labels.rename(None)
 
 

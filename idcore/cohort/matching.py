@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from idcore.cohort.columns import few, text_labels
+from idcore.cohort.columns import text_labels
 from idcore.errors import IdcoreError
 from idcore.io.ids import Barcode, id_key, is_normal, parse_barcode, patient_key
+from idcore.io.names import few
 
 
 class File(NamedTuple):

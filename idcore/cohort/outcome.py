@@ -7,10 +7,11 @@ from typing import NamedTuple
 import pandas as pd
 
 from idcore.cohort.cohort import Outcome
-from idcore.cohort.columns import as_numbers, as_text, cell_text, few, find_column, words
+from idcore.cohort.columns import as_numbers, as_text, cell_text, find_column, words
 from idcore.cohort.events import event_cells, event_values, is_code, is_event, same_event
 from idcore.cohort.settings import CohortSettings
 from idcore.errors import IdcoreError
+from idcore.io.names import few
 
 MOST_CLASSES = 20
 

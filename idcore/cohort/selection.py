@@ -4,12 +4,13 @@ from collections.abc import Callable, Collection, Sequence
 
 import pandas as pd
 
-from idcore.cohort.columns import as_text, cell_text, few, find_column
+from idcore.cohort.columns import as_text, cell_text, find_column
 from idcore.cohort.events import event_cells
 from idcore.cohort.matching import Sample
 from idcore.cohort.settings import CohortSettings
 from idcore.errors import IdcoreError
 from idcore.io.ids import id_key, is_normal, parse_barcode
+from idcore.io.names import few
 
 NORMAL = "normal tissue, by its barcode"
 NO_VIEW = "in the clinical table, but in no view"

@@ -84,11 +84,16 @@ def dates_among(names: Sequence[str]) -> list[str]:
     return _DATE.findall("\n" + "\n".join(names) + "\n")
 
 
-def some(names: Iterable[str], count: int = 5) -> str:
-    """The first few names, for a message."""
-    unique = list(dict.fromkeys(names))
-    shown = ", ".join(f"'{name[:60]}'" for name in unique[:count])
-    return shown + (f" and {len(unique) - count:,} more" if len(unique) > count else "")
+def few(items: Iterable[object], most: int = 5) -> str:
+    """The first few, for a message."""
+    names = list(map(str, items))
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
+
+
+def some(names: Iterable[str], most: int = 5) -> str:
+    """Like `few`, for raw cells: quoted, cut short, and each once."""
+    return few((f"'{name[:60]}'" for name in dict.fromkeys(names)), most)
 
 
 def repeats_note(kind: str, renamed: dict[str, str]) -> list[str]:

@@ -75,7 +75,8 @@ STEPS = {
         "idcore.reduce.filter:CorrelationFilter",
         summary="Drops one of each pair of features whose |Spearman| is above 0.8.",
         advice="",
-        citation="Guarino et al. 2023, BIOINFORMATICS 2023",
+        citation="Guarino et al., Intrinsic-Dimension Analysis for Guiding Dimensionality "
+        "Reduction in Multi-Omics Data",
         seconds=lambda n, d, size: 2e-11 * n * d**2,
     ),
 }
