@@ -1,0 +1,17 @@
+"""Every benchmark of speed and memory, in one run: `python -m benchmarks`."""
+
+import subprocess
+import sys
+
+for name in (
+    "blocks",
+    "reading",
+    "cleaning",
+    "reduction",
+    "fusion",
+    "product",
+    "comparison",
+    "scale",
+):
+    print(f"## {name}\n", flush=True)
+    subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=True)

@@ -1,0 +1,48 @@
+"""Simulated cohorts of any shape, written as the CSV files that a user would have."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from idcore.report.text import csv_bytes
+
+PAPERS = {"mirna": 469, "mrna": 12_276, "protein": 183, "methylation": 30_000}
+OUTCOME = ["--event", "os_event", "--time", "os_days", "--covariates", "age,sex,stage"]
+FACTORS = 60
+
+
+def write_cohort(folder: Path, patients: int, widths: Mapping[str, int], seed: int = 0) -> None:
+    """Views of about 50 dimensions, like the papers'. Two of their factors drive survival."""
+    rng = np.random.default_rng(seed)
+    samples = pd.Index([f"P{number:04}" for number in range(patients)], name="sample")
+    factors = rng.standard_normal((patients, FACTORS), np.float32)
+    strength = np.arange(1, FACTORS + 1, dtype=np.float32) ** -0.4
+    for name, width in widths.items():
+        x = (factors * strength) @ rng.standard_normal((FACTORS, width), np.float32)
+        x += 0.8 * rng.standard_normal(x.shape, np.float32)
+        view = pd.DataFrame(x.round(3), samples).add_prefix(f"{name}_")
+        (folder / f"{name}.csv").write_bytes(csv_bytes(view))
+    stage = rng.integers(1, 5, patients)
+    death = rng.exponential(6000 * np.exp(-0.4 * stage - 0.5 * factors[:, :2].sum(axis=1)))
+    last_seen = rng.uniform(300, 3000, patients)
+    clinical = {
+        "os_event": (death < last_seen).astype(int),
+        "os_days": np.ceil(np.minimum(death, last_seen)),
+        "age": rng.integers(40, 85, patients),
+        "sex": rng.choice(["female", "male"], patients),
+        "stage": stage,
+    }
+    pd.DataFrame(clinical, samples).to_csv(folder / "clinical.csv")
+
+
+def views_in(folder: Path) -> dict[str, Path]:
+    tables = {path.name.partition(".")[0]: path for path in sorted(folder.glob("*.csv*"))}
+    del tables["clinical"]
+    return tables
+
+
+def file_flags(folder: Path) -> list[str]:
+    views = [f"--view={name}={path}" for name, path in views_in(folder).items()]
+    return [*views, f"--clinical={folder / 'clinical.csv'}"]

@@ -1,0 +1,150 @@
+"""Every feature through Python, the command line and the browser: `python -m benchmarks.product`.
+
+Each column starts from an empty cache, with the kernels already compiled.
+"""
+
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import idcore
+from benchmarks.browsing import Visitor, chromium, serving
+from benchmarks.cohorts import OUTCOME, PAPERS, file_flags, views_in, write_cohort
+from benchmarks.measure import SHARED, isolated, print_table, timed, with_peak
+from idcore import demo
+from idcore.bundled import DEMO_FOLDER
+from idcore.io.inputs import Source, load_inputs
+
+Figures = dict[str, str]
+VERDICT = re.compile("^(Yes|No useful gain|Inconclusive), ")
+PAGES = ("Data", "Dimension", "Reduce", "Fuse", "Survival", "Compare", "Explain", "Export")
+
+
+def seconds(value: float) -> str:
+    return f"{value:.2f} s" if value < 1 else f"{value:.1f} s"
+
+
+def in_python(folder: Path, scratch: Path) -> Figures:
+    os.environ["IDCORE_CACHE"] = str(scratch)
+    figures = {}
+
+    def step(name: str, work: Callable):
+        taken, result = timed(work)
+        figures[name] = seconds(taken)
+        return result
+
+    sources = {name: Source((path,)) for name, path in views_in(folder).items()}
+    tables = step("Read", lambda: load_inputs(sources, Source((folder / "clinical.csv",))))
+    study = idcore.Study(
+        step("Join and clean", lambda: idcore.build_cohort(*tables, demo.SETTINGS))
+    )
+    for stage in study.stages.values():
+        if stage.name not in ("guarino", "comparison"):
+            step(stage.title, stage)
+    step("Report, tables and project", lambda: idcore.export(study, scratch / "out"))
+    step("Open the project", lambda: idcore.open_project(scratch / "out" / "project.idcore"))
+    step("Fit and score every patient", lambda: idcore.Predictor(study).predict(*tables))
+    return figures
+
+
+def command(cache: Path, *arguments: object) -> tuple[float, float]:
+    """Seconds and peak GB of `idcore ...`."""
+    run = partial(
+        subprocess.run,
+        [sys.executable, "-m", "idcore", *map(str, arguments)],
+        env=os.environ | {"IDCORE_CACHE": str(cache)},
+        check=True,
+        capture_output=True,
+    )
+    (taken, _), peak = with_peak(lambda: timed(run))
+    return taken, peak
+
+
+def on_the_command_line(folder: Path, scratch: Path) -> Figures:
+    files, project = file_flags(folder), scratch / "out" / "project.idcore"
+    run = "run", *files, *OUTCOME, "--out", project.parent
+    (two, peak), (again, _) = command(scratch, *run), command(scratch, *run)
+    one, _ = command(scratch / "other", *run, "--jobs=1")
+    widest = max(views_in(folder).values(), key=lambda path: path.stat().st_size)
+    others = {
+        "`--help`": ["--help"],
+        "`blocks` on the largest view": ["blocks", widest],
+        "`explain`": ["explain", project, "--out", scratch / "out"],
+        "`predict`, every patient": ["predict", project, *files, "--out", scratch / "risks.csv"],
+    }
+    return {
+        "`run`": seconds(two),
+        "`run --jobs 1`": f"{seconds(one)} ({one / two:.2f}×)",
+        "`run` again": f"{seconds(again)} ({again / two:.0%})",
+        **{name: seconds(command(scratch, *arguments)[0]) for name, arguments in others.items()},
+        "Peak memory of `run`": f"{peak:.1f} GB",
+    }
+
+
+def in_the_browser(folder: Path, scratch: Path) -> Figures:
+    def since(start: float) -> str:
+        return seconds(time.perf_counter() - start)
+
+    with serving(scratch) as address, chromium() as browser:
+        visitor, figures = Visitor(browser, address), {}
+        visitor.go("Data")
+        time.sleep(5)  # a user's time to find the files, in which the server warms up
+        start = time.perf_counter()
+        visitor.upload(folder.glob("*.csv*"))
+        visitor.sees("The cohort has")
+        figures["Upload to cohort"] = since(start)
+        visitor.go("Dimension")
+        start = time.perf_counter()
+        visitor.press("Run block analysis")
+        visitor.page.locator(".scatterlayer .point").first.wait_for()
+        figures["Click to first point"] = since(start)
+        visitor.sees("features fit in")
+        figures["Click to every view's dimension"] = since(start)
+        visitor.go("Survival")
+        start = time.perf_counter()
+        visitor.press("Test the prediction")
+        visitor.sees(VERDICT)
+        figures["Click to verdict"] = since(start)
+        clicks = {page: timed(partial(visitor.go, page))[0] for page in PAGES * 2}
+        slowest = max(clicks, key=clicks.get)
+        figures["Slowest change of page"] = f"{seconds(clicks[slowest])} ({slowest})"
+        figures["Download the report"] = seconds(timed(partial(visitor.download, "Report"))[0])
+    return figures
+
+
+def measure(interface: Callable[[Path, Path], Figures], folder: Path) -> Figures:
+    with tempfile.TemporaryDirectory() as scratch:
+        if interface is on_the_command_line:
+            return interface(folder, Path(scratch))
+        figures, peak = isolated(interface, folder, Path(scratch))
+    return figures | {"Peak memory, all processes": f"{peak:.1f} GB"}
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as papers, tempfile.TemporaryDirectory() as untuned:
+        write_cohort(Path(papers), 335, PAPERS)
+        write_cohort(Path(untuned), 640, {"a": 7_300, "b": 1_900, "c": 41}, seed=7)
+        cohorts = {
+            "Demo": DEMO_FOLDER,
+            "blca": SHARED / "cohorts" / "blca",
+            "Papers' size": Path(papers),
+            "Untuned": Path(untuned),
+        }
+        for title, interface in (
+            ("Python", in_python),
+            ("Command line", on_the_command_line),
+            ("Browser", in_the_browser),
+        ):
+            columns = [measure(interface, folder) for folder in cohorts.values()]
+            rows = ([name, *(column[name] for column in columns)] for name in columns[0])
+            print_table([title, *cohorts], rows)
+
+
+if __name__ == "__main__":
+    main()
