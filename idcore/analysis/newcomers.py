@@ -17,6 +17,7 @@ from idcore.cohort.scale import rescaled, totals
 from idcore.cohort.selection import clinical_rows
 from idcore.errors import IdcoreError
 from idcore.explain.enrichment import without_version
+from idcore.io.ids import patient_key
 from idcore.io.inputs import Source
 from idcore.io.read import load_clinical, load_view
 from idcore.io.table import Table
@@ -56,16 +57,28 @@ def align(
     notes = [
         f"{name} was ignored: the model does not use it." for name in views if name not in wanted
     ]
-    scaled, files = {}, {}
+    scaled, files, blank = {}, {}, list[str]()
     for name in sorted(set(views) & set(wanted)):
         table = as_table(views[name])
-        scaled[name], found = _like_training(table, cohort.views[name], name)
-        files[name] = File(table.source or name, scaled[name].index.tolist(), table.repeats)
+        scaled[name], thin, found = _like_training(table, cohort.views[name], name)
+        if len(scaled[name]):
+            files[name] = File(table.source or name, scaled[name].index.tolist(), table.repeats)
+        if len(thin):
+            notes.append(f"Mostly blank in {name}, and so without it: {few(thin)}.")
         notes += found
+        blank += thin
+    if not files and blank:
+        raise IdcoreError(
+            f"Every sample in {few(scaled)} lacks more than half of the values that the model "
+            "uses. Give a fuller table."
+        )
     if not files:
         raise IdcoreError(f"Give at least one of the views that the model uses: {few(wanted)}.")
     table, file = clinical_file(clinical)
     matched = match_samples(files, file)
+    scored = {patient_key(name) for sample in matched for name in sample.ids}
+    if unscored := sorted({name for name in blank if patient_key(name) not in scored}):
+        notes.append(f"Not scored, for lack of any usable view: {few(unscored)}.")
     rows = clinical_rows(matched, table)
     batch = None
     if cohort.batch is not None:
@@ -132,8 +145,10 @@ def _spelling(feature: str) -> str:
     return re.sub(r"\W", ".", re.sub(r"^X(?=\d)", "", without_version(feature))).casefold()
 
 
-def _like_training(table: Table, view: View, name: str) -> tuple[pd.DataFrame, list[str]]:
-    """The samples that have enough of the view, with the training columns and transform."""
+def _like_training(
+    table: Table, view: View, name: str
+) -> tuple[pd.DataFrame, list[str], list[str]]:
+    """The usable samples with the training columns and transform, the other samples, and notes."""
     matrix = Matrix.of(table, f"the view {name}")
     features, rows = view.values.columns, np.arange(len(matrix.x))
     positions, used = _positions(features, matrix.features), ~features.isin(view.dropped.index)
@@ -151,6 +166,9 @@ def _like_training(table: Table, view: View, name: str) -> tuple[pd.DataFrame, l
         counted = features.union(view.dropped.index).difference(view.flagged)
         found = _positions(counted, matrix.features)
         total = totals(matrix.take(rows, found[found >= 0]))
+        # Absent features keep their usual share of the reads, or all the rest would look raised.
+        per_million = np.exp2(view.values.to_numpy()[:, positions < 0]) - 1
+        total /= 1 - np.median(totals(per_million)) / 1e6
     x = np.full((len(rows), len(features)), np.nan, np.float32)
     x[:, positions >= 0] = rescaled(matrix.take(rows, positions[positions >= 0]), view.scale, total)
 
@@ -162,11 +180,5 @@ def _like_training(table: Table, view: View, name: str) -> tuple[pd.DataFrame, l
         )
     blank = matrix.blank(view.cleaning.replace(scale=view.scale))
     thin = blank | (np.isnan(x[:, used]).mean(axis=1) > 1 - LEAST_OVERLAP)
-    if thin.all():
-        raise IdcoreError(
-            f"Every sample in {matrix.title} lacks more than half of the values that the model "
-            "uses. Leave this view out, or give a fuller table."
-        )
-    if thin.any():
-        notes.append(f"Mostly blank in {name}, and so without it: {few(matrix.samples[thin])}.")
-    return pd.DataFrame(x[~thin], matrix.samples[~thin], features), notes
+    usable = pd.DataFrame(x[~thin], matrix.samples[~thin], features)
+    return usable, matrix.samples[thin].tolist(), notes

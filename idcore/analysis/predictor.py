@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import euclidean_distances, pairwise_distances_argmin_min
 
+from idcore.analysis.new_clinical import new_covariates, new_outcome
 from idcore.analysis.newcomers import Newcomers, align, optional_column
+from idcore.analysis.resemblance import difference, unlike
 from idcore.analysis.study import Study
 from idcore.cohort.cohort import Outcome
-from idcore.cohort.columns import few
-from idcore.cohort.outcome import read_outcome
+from idcore.cohort.columns import as_text, few
 from idcore.dimension.result import counted
 from idcore.errors import IdcoreError
 from idcore.explain.subtypes import PATIENTS_A_GROUP, assign_subtypes
@@ -26,8 +26,6 @@ from idcore.predict.target import Target
 from idcore.predict.validation import validate
 from idcore.progress import Progress, silent
 
-SAME_SAMPLE = 0.05  # a root-mean-square difference, in standard deviations
-REACH_SAMPLES = 300
 SEEN = "was in the training cohort"
 
 
@@ -86,11 +84,11 @@ class Predictor:
         clinical: Table | pd.DataFrame | None = None,
     ) -> Predictions:
         new = align(self.study.cohort, list(self.reducers), views, clinical)
-        covariates, notes = self._covariates(new)
+        covariates, doubts, notes = new_covariates(self.study.cohort, new.clinical)
         with one_blas_thread():
             reduced = {name: self.reducers[name].transform(new.views[name]) for name in new.views}
             features = self.fuser.transform(reduced, covariates)
-            warnings = self._warnings(new)
+            warnings = self._warnings(new).assign(**doubts)
         notes = [*new.notes, *notes]
         for warning, applies in warnings.items():
             if applies.any():
@@ -104,40 +102,31 @@ class Predictor:
         patients["warnings"] = ["; ".join(row.index[row]) for _, row in warnings.iterrows()]
         return replace(result, notes=(*notes, *result.notes))
 
-    def _covariates(self, new: Newcomers) -> tuple[pd.DataFrame, list[str]]:
-        table, notes = pd.DataFrame(index=new.samples), []
-        for name in self.study.cohort.covariates:
-            column = optional_column(new.clinical, name)
-            table[name] = np.nan if column is None else column
-            if gaps := int(table[name].isna().sum()):
-                notes.append(
-                    f"{name} is unknown for {counted(gaps, 'patient')}, who got the training "
-                    "cohort's typical value. Their risk is less exact for it."
-                )
-        return table, notes
-
     def _warnings(self, new: Newcomers) -> pd.DataFrame:
         """A column a warning, true for the patients that it applies to."""
-        warnings, differs = {}, np.zeros(len(new.samples), bool)
+        warnings, cohort = {}, self.study.cohort
+        worst = np.full((len(new.samples), len(cohort.samples)), np.nan, np.float32)
         for name, samples in new.views.items():
             warnings[f"lacks {name}, which was filled in from similar patients"] = ~samples.present
-            if not samples.present.any():
-                continue
-            cleaner = self.reducers[name].cleaner
-            known, x = (
-                cleaner.transform(**part.measured()) for part in (self.training[name], samples)
-            )
-            distance = pairwise_distances_argmin_min(x, known)[1]
-            differs[samples.present] |= distance > SAME_SAMPLE * np.sqrt(x.shape[1])
-            unlike = np.zeros(len(new.samples), bool)
-            unlike[samples.present] = distance > _usual_reach(known)
-            warnings[f"unlike the training patients in {name} (another scale or platform?)"] = (
-                unlike
-            )
-        barcodes = {patient_key(s) for s in self.study.cohort.samples if parse_barcode(s)}
-        warnings[SEEN] = ~differs | new.samples.map(patient_key).isin(barcodes)
+            if samples.present.any():
+                view = self.reducers[name].cleaner, self.training[name], samples
+                worst = np.fmax(worst, difference(*view))
+                warning = f"unlike the training patients in {name} (another scale or platform?)"
+                warnings[warning] = unlike(*view)
+        barcodes = {patient_key(s) for s in cohort.samples if parse_barcode(s)}
+        warnings[SEEN] = (
+            (worst < 1).any(axis=1)
+            | new.samples.map(patient_key).isin(barcodes)
+            | self._patients(new.clinical).isin(self._patients(cohort.clinical).dropna()).to_numpy()
+        )
         warnings["is normal tissue, by its barcode"] = new.samples.map(is_normal).to_numpy(bool)
         return pd.DataFrame(warnings, new.samples)
+
+    def _patients(self, clinical: pd.DataFrame) -> pd.Series:
+        """By the cohort's patient column; NaN without one."""
+        name = self.study.cohort.settings.patient
+        column = optional_column(clinical, name) if name else None
+        return pd.Series(np.nan, clinical.index, object) if column is None else as_text(column)
 
     def _risks(self, new: Newcomers, features: Features, unseen: pd.Series) -> Predictions:
         nothing = pd.DataFrame(index=new.samples)
@@ -160,36 +149,16 @@ class Predictor:
             patients = patients.join(survival.rename(columns="survival_{:.4g}".format))
             horizon = describe_time(models.horizon_, trained.time_unit)
         result = Predictions(patients, survival, horizon, models.best_, untested, None, ())
-        if optional_column(new.clinical, trained.name) is None or not unseen.any():
+        event = optional_column(new.clinical, trained.name)
+        if event is None or not unseen.any():
             return result
         try:
-            outcome = self._outcome(new.clinical[unseen.to_numpy()], trained)
+            clinical = new.clinical[unseen.to_numpy()]
+            outcome = new_outcome(self.study.cohort, trained, clinical, event.name)
         except IdcoreError as error:
             return replace(result, notes=(f"There is no validation. {error}",))
         tested = every[new.samples[every["row"]].isin(outcome.label.index)]
-        target = Target.of(outcome, outcome.label.index.map(patient_key))
+        named = self._patients(clinical)[outcome.label.index]
+        target = Target.of(outcome, np.where(named.isna(), named.index.map(patient_key), named))
         validation = validate(tested, target, models.horizon_, self.study.settings.seed)
         return replace(result, validation=validation, outcome=outcome)
-
-    def _outcome(self, clinical: pd.DataFrame, trained: Outcome) -> Outcome:
-        """The new patients' outcomes, coded as in training."""
-        settings = self.study.cohort.settings
-        if any(optional_column(clinical, name) is None for name in settings.time):
-            settings = settings.replace(time=())
-        outcome = read_outcome(clinical, settings)
-        if len(trained.classes) == len(outcome.classes) == 2:
-            # Which of two plain labels is the event was decided in training.
-            flipped = outcome.classes == trained.classes[::-1]
-            return replace(outcome, label=1 - outcome.label) if flipped else outcome
-        if unknown := set(outcome.classes) - set(trained.classes):
-            raise IdcoreError(f"Training had no {few(sorted(unknown))} in {trained.name}.")
-        codes = outcome.label.map(lambda code: trained.classes.index(outcome.classes[code]))
-        return replace(outcome, label=codes, classes=trained.classes)
-
-
-def _usual_reach(known: np.ndarray) -> float:
-    """How far a sample of the training cohort's kind can be from its nearest training sample."""
-    some = known[:: -(-len(known) // REACH_SAMPLES)]
-    nearest = np.partition(euclidean_distances(some, known), 1, axis=1)[:, 1]
-    low, high, top = np.quantile(nearest, [0.25, 0.75, 0.99])
-    return max(top, high + 3 * (high - low))

@@ -8,7 +8,7 @@ from sksurv.metrics import concordance_index_censored
 
 import idcore
 from idcore import demo
-from idcore.analysis.newcomers import load_newcomers
+from idcore.analysis.newcomers import align, load_newcomers
 from idcore.io.inputs import Source
 
 TRAINING = 120
@@ -102,6 +102,66 @@ def test_training_patients_are_left_out_of_a_validation(predictor, everyone, sco
     assert seen.tolist() == [True] * TRAINING + [False] * 60
     pd.testing.assert_frame_equal(result.validation, scored.validation)
     assert result.patients["subtype"][:TRAINING].tolist() == predictor.subtypes.tolist()
+
+
+def test_training_patients_are_known_with_fewer_features(predictor, everyone):
+    views = {name: view.add_prefix("b", axis=0) for name, view in everyone.views.items()}
+    views["protein"] = views["protein"].iloc[:, 40:]
+    seen = predictor.predict(views).patients["warnings"].str.contains("training cohort")
+    assert seen.tolist() == [True] * TRAINING + [False] * 60
+
+
+def test_another_sample_of_a_training_patient_is_known(everyone, new, study_of):
+    clinical = everyone.clinical.assign(donor=[f"d{number % 170}" for number in range(180)])
+    training = replace(everyone, clinical=clinical[:TRAINING])
+    study = study_of(training, demo.SETTINGS.replace(patient="donor"))
+    assert idcore.Predictor(study).predict(new, clinical).outcome.label.size == 50
+
+
+def test_values_shrunk_towards_the_mean_are_reported(predictor, new):
+    mean = predictor.study.cohort.views["protein"].values.mean()
+    result = predictor.predict({"protein": mean + (new["protein"] - mean) / 10})
+    assert result.patients["warnings"].str.contains("unlike the training").all()
+
+
+def test_absent_genes_do_not_raise_the_others_counts(predictor, new):
+    cohort = predictor.study.cohort
+    whole, part = (
+        align(cohort, ["mrna"], {"mrna": new["mrna"].iloc[:, start:]}, None).views["mrna"].values
+        for start in (0, 60)
+    )
+    assert abs(np.nanmean(part - whole)) < 0.1
+
+
+@pytest.mark.parametrize(
+    ("name", "recode"), [("age", lambda age: age * 365), ("sex", lambda sex: pd.factorize(sex)[0])]
+)
+def test_a_covariate_in_another_unit_is_not_believed(predictor, new, everyone, name, recode):
+    clinical = everyone.clinical
+    result = predictor.predict(new, clinical.assign(**{name: recode(clinical[name])})).patients
+    assert result["warnings"].str.contains(f"{name} is unlike the training values").all()
+    without = predictor.predict(new, clinical.drop(columns=name)).patients
+    np.testing.assert_allclose(result["risk"], without["risk"])
+
+
+def test_a_blank_view_counts_as_lacking_alone_as_in_a_batch(predictor, new):
+    views = {"mrna": new["mrna"][:2].astype(float), "protein": new["protein"][:3].copy()}
+    views["protein"].iloc[[0, 2]] = np.nan
+    batch = predictor.predict(views)
+    alone = predictor.predict({name: view[:1] for name, view in views.items()})
+    assert alone.patients["risk"].iloc[0] == pytest.approx(batch.patients["risk"].iloc[0], abs=1e-6)
+    assert "Not scored, for lack of any usable view: SIM-0123." in batch.notes
+
+
+def test_outcomes_mean_what_they_meant_in_training(predictor, everyone, new, scored, study_of):
+    clinical, died = everyone.clinical, everyone.clinical["os_event"]
+    words = clinical.assign(os_event=died.map({0: "Alive", 1: "Dead"}))
+    pd.testing.assert_frame_equal(predictor.predict(new, words).validation, scored.validation)
+    training = replace(everyone, clinical=clinical[:TRAINING])
+    by_one = idcore.Predictor(study_of(training, demo.SETTINGS.replace(event_value="1")))
+    shifted = by_one.predict(new, clinical.assign(os_event=died + 1))
+    assert shifted.validation.empty
+    assert "Training had no 2 in os_event" in shifted.notes[-1]
 
 
 def test_a_label_of_several_classes_is_predicted(everyone, new, study_of):
