@@ -42,7 +42,9 @@ def rank_features(
     for name, stand_ins in representatives.items():
         cleaned, symbols = cohort.cleaned(name), cohort.views[name].symbols
         rows = pd.Index(cohort.samples).get_indexer(cleaned.index)
-        effects.append(_correlations(cleaned.to_numpy(), scores[:, rows]))
+        # Among few samples, chance correlations are large. This evens them out across views.
+        coverage = np.sqrt(len(rows) / len(cohort.samples))
+        effects.append(coverage * _correlations(cleaned.to_numpy(), scores[:, rows]))
         features = cleaned.columns.tolist()
         part = {
             "view": name,

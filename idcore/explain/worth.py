@@ -17,11 +17,17 @@ class Worth:
 
     @property
     def summary(self) -> str:
-        name, best = self.views.index[0], self.views.iloc[0]
-        if best["low"] > 0:
-            return f"{name} matters most: without it, {self.measure} falls by {best['loss']:.3f}."
+        needed, views = self.views[self.views["low"] > 0], self.views
+        if len(needed):
+            name, loss = needed.index[0], needed["loss"].iloc[0]
+            clearly = "most" if name == views.index[0] else "most clearly"
+            return f"{name} matters {clearly}: without it, {self.measure} falls by {loss:.3f}."
+        if views["low"].isna().all():
+            return "One holdout cannot tell a view's worth from chance. Use more holdouts."
+        if len(views) == 1:
+            return f"{views.index[0]}, the only view, does not clearly raise {self.measure}."
         return (
-            f"No single view is clearly needed: leaving any one out changes {self.measure} by no "
+            f"No single view is clearly needed: leaving any one out lowers {self.measure} by no "
             "more than chance could. Views that repeat each other can each be spared."
         )
 

@@ -1,0 +1,32 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+import idcore
+from idcore import demo
+from idcore.explain.worth import view_worth
+from idcore.io.table import Table
+
+
+def test_noise_that_few_samples_have_does_not_lead_the_ranking(small, study_of):
+    rare = pd.DataFrame(np.random.default_rng(0).normal(size=(7, 200)), small.clinical.index[:7])
+    study = study_of(replace(small, views={"mrna": small.views["mrna"], "rare": rare}))
+    assert set(study.ranking().features["view"].head(20)) == {"mrna"}
+
+
+def test_other_symbols_for_the_same_values_are_not_served_from_the_cache(small):
+    protein, settings = small.views["protein"], idcore.Settings(evaluation={"holdouts": 1})
+    for symbol in ("OLD", "NEW"):
+        table = Table(protein, symbols=dict.fromkeys(protein, symbol))
+        cohort = idcore.build_cohort({"protein": table}, small.clinical, demo.SETTINGS)
+        study = idcore.Study(cohort, settings, jobs=1)
+        assert set(study.ranking().features["symbol"]) == {symbol}
+        assert set(study.subtypes().markers["symbol"]) == {symbol}
+
+
+def test_the_summary_claims_only_what_the_intervals_show():
+    full = np.full(4, 0.8)
+    without = {"erratic": np.array([0.3, 0.9, 0.4, 0.9]), "steady": full - [0.05, 0.051] * 2}
+    assert view_worth(full, without, "AUC").summary.startswith("steady matters most clearly")
+    assert "One holdout" in view_worth(full[:1], {"a": np.array([0.5])}, "AUC").summary
