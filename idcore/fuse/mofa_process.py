@@ -32,19 +32,25 @@ _idle: defaultdict[int, dict[Worker, threading.Timer]] = defaultdict(dict)
 
 def fit_in_worker(views: list[np.ndarray], start: np.ndarray, seed: int) -> dict[str, Any]:
     """What `mofa_worker.fit` returns."""
+    # Twice, since a comparison remembers a failure, and a worker can be killed by mischance.
+    for _attempt in range(2):
+        with suppress(OSError, EOFError, pickle.UnpicklingError):
+            return _ask_worker(views, start, seed)
+    raise IdcoreError(
+        "MOFA+ stopped twice without an answer, most likely for lack of memory. Reduce the "
+        "views further, or choose another fusion."
+    )
+
+
+def _ask_worker(views: list[np.ndarray], start: np.ndarray, seed: int) -> dict[str, Any]:
     worker = _take_worker()
     assert worker.stdin and worker.stdout
     try:
         pickle.dump((views, start, seed), worker.stdin)
         worker.stdin.flush()
         reply = pickle.load(worker.stdout)
-    except BaseException as error:
+    except BaseException:
         _stop(worker)
-        if isinstance(error, OSError | EOFError | pickle.UnpicklingError):
-            raise IdcoreError(
-                "MOFA+ stopped without an answer, most likely for lack of memory. Reduce the "
-                "views further, or choose another fusion."
-            ) from error
         raise
     timer = _idle[os.getpid()][worker] = _retirement(worker)
     timer.start()

@@ -85,6 +85,19 @@ def test_a_worker_that_died_is_replaced_and_an_idle_one_stops(planted, monkeypat
     assert not psutil.wait_procs(workers(), timeout=20)[1]
 
 
+def test_a_fit_survives_the_killing_of_its_worker(planted, monkeypatch):
+    take, taken = mofa_process._take_worker, []
+
+    def first_one_killed():
+        taken.append(take())
+        if len(taken) == 1:
+            taken[0].kill()
+        return taken[-1]
+
+    monkeypatch.setattr(mofa_process, "_take_worker", first_one_killed)
+    assert MOFA().fit(planted[1]).factors_.any()
+
+
 def test_no_worker_outlives_a_killed_caller():
     script = (
         "import numpy as np; from idcore.fuse.mofa import MOFA\n"
