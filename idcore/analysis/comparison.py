@@ -14,19 +14,13 @@ from idcore.analysis.screening import Failure, Node, Screen, attempt
 from idcore.analysis.settings import Contest
 from idcore.analysis.stage import Stage
 from idcore.analysis.timing import reduction_seconds
-from idcore.cohort.cohort import Outcome
-from idcore.cohort.covariates import CovariateEncoder
+from idcore.analysis.trials import Tested, try_clinical, try_pipeline
 from idcore.errors import IdcoreError
 from idcore.fuse import FUSIONS
 from idcore.parallel import worker_count
 from idcore.predict import MODELS
-from idcore.predict.evaluation import predict_holdout, rank_holdout
-from idcore.predict.features import Features
 from idcore.predict.holdouts import Holdout
 from idcore.predict.leaderboard import CLINICAL, METRICS, best_pipeline, leaderboard, mean_scores
-from idcore.predict.models import score_columns
-from idcore.predict.pipeline import FusedSplit, Prefused
-from idcore.predict.scores import TimeScorer, event_scores
 from idcore.predict.settings import EvaluationSettings
 from idcore.predict.target import Target
 from idcore.predict.winner import Winner, corrected_best_auc
@@ -63,14 +57,6 @@ class Comparison:
             f"{self.winner.auc:.2f} under the {self.settings.protocol} protocol. Allowing for the "
             f"luck of picking the best, expect about {self.winner.corrected_auc:.2f}.{clinical}"
         )
-
-
-@dataclass(frozen=True)
-class Tested:
-    """One pipeline on one holdout."""
-
-    ranking: np.ndarray
-    metrics: dict[str, float]
 
 
 Round = dict[str, Tested | Failure]
@@ -156,7 +142,7 @@ class ComparisonStage(Stage[Comparison]):
         same: dict[str, list[str]] = {}
         for name, candidate in running.items():
             same.setdefault(screen.key_of(candidate), []).append(name)
-        outcome, seed = self.study.evaluation.outcome, self.settings.seed
+        shared = holdout, self.study.evaluation.outcome, self.model, self.settings.seed
         inputs = self.study.outcome_hash, holdout, self.model.replace(holdouts=1)
         untested = {}
         for key, names in same.items():
@@ -173,10 +159,7 @@ class ComparisonStage(Stage[Comparison]):
             if unfused := {key: untested[key] for key in keys if key not in sources}:
                 sources |= screen.fused(unfused, span(stretch, 0, 0.7))
                 stretch = span(stretch, 0.7, 1)
-            tasks = {
-                key: ((key, inputs), (_test, sources[key], holdout, outcome, self.model, seed))
-                for key in keys
-            }
+            tasks = {key: ((key, inputs), (try_pipeline, sources[key], *shared)) for key in keys}
             for key, tested in self.in_workers(attempt, tasks, stretch, "Growing forests"):
                 yield same[key], tested
 
@@ -184,15 +167,9 @@ class ComparisonStage(Stage[Comparison]):
         covariates, outcome = self.cohort.covariates, self.study.evaluation.outcome
         if not len(covariates.columns):
             return {}
-        columns = (
-            CovariateEncoder().fit(covariates.iloc[holdout.train]).transform(covariates).columns
-        )
-        split = Prefused(Features(columns[:, :0], {}, columns, False)).split(holdout)
-        predictions = predict_holdout(
-            split.train, split.test, outcome, holdout, self.model, self.settings.seed, ["clinical"]
-        )
-        ranking = predictions[score_columns(Target.of(outcome))].to_numpy()
-        return {CLINICAL: _scored(ranking, holdout, outcome)}
+        return {
+            CLINICAL: try_clinical(covariates, holdout, outcome, self.model, self.settings.seed)
+        }
 
     def _summarise(self, rounds: list[Round], finished: list[Holdout]) -> Comparison:
         failures = _failures(rounds)
@@ -234,24 +211,3 @@ def _failures(rounds: list[Round]) -> dict[str, str]:
 
 def _labelled(progress: Progress, label: str) -> Progress:
     return lambda fraction, message: progress(fraction, f"{message}, {label}")
-
-
-def _test(
-    source: FusedSplit | Prefused,
-    holdout: Holdout,
-    outcome: Outcome,
-    settings: EvaluationSettings,
-    seed: int,
-) -> Tested:
-    split = source.split(holdout) if isinstance(source, Prefused) else source
-    ranking = rank_holdout(split.train, split.test, outcome, holdout, settings, seed)
-    return _scored(ranking, holdout, outcome)
-
-
-def _scored(ranking: np.ndarray, holdout: Holdout, outcome: Outcome) -> Tested:
-    cohort = Target.of(outcome)
-    test, c_index = cohort.take(holdout.test), np.nan
-    if cohort.time is not None:
-        scorer = TimeScorer(cohort, np.nanmax(cohort.time))
-        c_index = scorer.concordance(test, ranking[:, -1])["c_index"]
-    return Tested(ranking, event_scores(test, ranking) | {"c_index": c_index})

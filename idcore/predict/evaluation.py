@@ -12,7 +12,6 @@ from idcore.predict.features import Features
 from idcore.predict.holdouts import FOLDS, Holdout, patient_labels
 from idcore.predict.horizon import choose_horizon, describe_time
 from idcore.predict.models import SURVIVAL_COLUMNS, RiskModels, score_columns
-from idcore.predict.pipeline_model import PipelineModel
 from idcore.predict.scores import TimeScorer, event_scores
 from idcore.predict.settings import EvaluationSettings
 from idcore.predict.significance import corrected_t_test
@@ -83,19 +82,6 @@ def predict_holdout(
     horizon = choose_horizon(outcome, settings.horizon)
     predictions = RiskModels(settings, seed, names).fit_target(train, target, horizon).predict(test)
     return predictions.assign(row=holdout.test[predictions["row"]])
-
-
-def rank_holdout(
-    train: Features,
-    test: Features,
-    outcome: Outcome,
-    holdout: Holdout,
-    settings: EvaluationSettings,
-    seed: int,
-) -> np.ndarray:
-    """Only the pipeline's ranking scores, for `event_scores`: the forest and nothing else."""
-    target = Target.of(outcome, holdout.groups).take(holdout.train)
-    return PipelineModel(train, target, settings, seed).score(test)
 
 
 def evaluate(

@@ -62,7 +62,7 @@ def test_shared_steps_are_computed_once(wide, study_of, tmp_path, monkeypatch):
 
 
 def test_a_stopped_comparison_resumes_with_nothing_lost(wide, study_of, tmp_path, monkeypatch):
-    forests, seen = counting(monkeypatch, comparison, "_test"), []
+    forests, seen = counting(monkeypatch, comparison, "try_pipeline"), []
 
     def stop_midway(fraction, message):
         if len(forests) >= 11:

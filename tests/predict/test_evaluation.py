@@ -4,9 +4,6 @@ import numpy as np
 import pytest
 
 from idcore.plots import survival as plots
-from idcore.predict.evaluation import predict_holdout, rank_holdout
-from idcore.predict.holdouts import make_holdouts
-from idcore.predict.settings import EvaluationSettings
 
 
 def means(evaluation):
@@ -80,15 +77,6 @@ def test_five_events_are_scored_but_too_few_for_a_verdict(planted, outcome_of, r
     evaluation = run(features, outcome_of(np.arange(30) < 5, outcome.time.to_numpy()))
     assert evaluation.verdict.answer == "too few events"
     assert evaluation.scores["auc"].notna().all()
-
-
-def test_the_quick_ranking_is_the_pipelines_score(planted):
-    features, outcome = planted()
-    holdout = make_holdouts(outcome, np.arange(150), 1, seed=0)[0]
-    parts = features.take(holdout.train), features.take(holdout.test)
-    arguments = *parts, outcome, holdout, EvaluationSettings(trees=10), 0
-    full = predict_holdout(*arguments, names=("pipeline",))
-    assert (rank_holdout(*arguments) == full[["score", "hazard"]].to_numpy()).all()
 
 
 def test_risk_groups_count_each_patient_once(planted, run):
