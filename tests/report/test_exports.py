@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import idcore
+from idcore.reduce import STEPS
 from idcore.report.methods import methods_text
 from idcore.report.text import csv_bytes, distinct_stems
 from idcore.report.workbook import workbook_bytes
@@ -55,6 +56,19 @@ def test_the_methods_text_tells_only_what_was_done(small, study_of):
     for fact in ("Concatenation", "20 trees", "5 stratified", "training part alone", "numpy"):
         assert fact in methods_text(study)
     assert "filled" not in methods_text(study_of(small))
+
+
+def test_the_methods_text_names_the_methods_that_really_ran(small, study_of):
+    clinical = small.clinical[3:].copy()
+    clinical.loc[clinical.index[:2], "os_days"] = np.nan
+    protein = replace(small, views={"protein": small.views["protein"]}, clinical=clinical)
+    study = study_of(protein, reduction={"size": "hd2"}, evaluation={"holdouts": 1})
+    study.evaluation()
+    text = methods_text(study)
+    for fact in ("protein by PCA to", "(HD2)", "left out: 3 (", "no follow-up time (2)", "ridge"):
+        assert fact in text
+    for unused in ("Randomized", "Halko", "95%", STEPS["rcur"].citation):
+        assert unused not in text
 
 
 def test_the_report_draws_every_figure_offline(exported, browser):
