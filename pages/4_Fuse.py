@@ -20,7 +20,9 @@ with frame.page("Fuse") as workspace:
             widgets.choose_from(workspace, (*FUSION, "variant"), "Variant", VARIANTS)
     with views:
         names, address = list(study.cohort.views), (*FUSION, "views")
-        widgets.bound(workspace, address, st.multiselect, "Views", names, placeholder="All views")
+        widgets.bound(
+            workspace, address, st.multiselect, "Views", names, placeholder="All views", wrap=True
+        )
     if len(study.cohort.covariates.columns):
         with clinical:
             widgets.choose_from(

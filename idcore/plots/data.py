@@ -12,7 +12,7 @@ def presence(cohort: Cohort) -> go.Figure:
     has, colour = cohort.presence, colours(cohort.views)
     patterns = has.value_counts()
     starts = patterns.cumsum() - patterns
-    chart = figure("Samples", height=90 + 30 * len(cohort.views))
+    chart = figure("Samples", height=120 + 30 * len(cohort.views))
     for position, view in enumerate(has):
         own = patterns.index.get_level_values(position).to_numpy(bool)
         chart.add_bar(

@@ -43,7 +43,9 @@ def feature_bars(features: pd.DataFrame, colours: Mapping[str, str]) -> go.Figur
             marker_color=colours[view],
             hovertemplate="%{hovertext}: %{x:+.2f}<extra></extra>",
         )
-    chart.update_yaxes(tickvals=table["row"], ticktext=table["name"], autorange="reversed")
+    chart.update_yaxes(
+        tickvals=table["row"], ticktext=table["name"], range=[len(table) - 0.5, -0.5]
+    )
     return chart.update_layout(showlegend=True, barmode="overlay")
 
 

@@ -19,6 +19,10 @@ from idcore.report.tables import dimension_table, score_summary
 from idcore.report.text import with_index
 
 TOP = 20
+SCORES_EXPLAINED = (
+    "AUC and C say how often a model ranks two patients in the right order: 0.5 is chance and 1 "
+    "is perfect. A lower Brier score is better."
+)
 
 
 @dataclass
@@ -57,10 +61,10 @@ def _verdict(study: Study) -> Iterator[Section]:
         "Calibration": survival.calibration_curve(evaluation),
     }
     if evaluation.horizon:
-        figures["Survival by held-out risk group"] = survival.risk_groups(evaluation)
+        figures["Survival by held-out risk group (descriptive)"] = survival.risk_groups(evaluation)
         figures["AUC over time"] = survival.auc_over_time(evaluation)
-    tables = [score_summary(evaluation)]
-    yield Section("Verdict", [evaluation.summary], figures, evaluation.notes, tables)
+    tables, notes = [score_summary(evaluation)], [SCORES_EXPLAINED, *evaluation.notes]
+    yield Section("Verdict", [evaluation.summary], figures, notes, tables)
 
 
 def _steps(study: Study) -> Iterator[Section]:
@@ -117,7 +121,7 @@ def _findings(study: Study) -> Iterator[Section]:
             "Markers (descriptive)": subtypes.marker_heatmap(found),
         }
         if outcome and outcome.time is not None:
-            figures["Survival by subtype"] = survival.kaplan_meier(
+            figures["Survival by subtype (descriptive)"] = survival.kaplan_meier(
                 outcome.time, outcome.label, found.labels, outcome.time_unit
             )
         tables = [found.associations.head(TOP)] if len(found.associations) else []

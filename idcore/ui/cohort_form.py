@@ -36,9 +36,8 @@ def outcome_form(workspace: Workspace, clinical: pd.DataFrame) -> None:
     if settings.event in columns:
         with value:
             values = _values(clinical[settings.event])[:MOST_CLASSES]
-            widgets.optional(
-                workspace, ("cohort", "event_value"), "The event is", values, "As usual"
-            )
+            empty = "Recognised" if workspace.study else "Choose a value"
+            widgets.optional(workspace, ("cohort", "event_value"), "The event is", values, empty)
         with time:
             hint = "One column, or the time to death and the time to last follow-up."
             _several(workspace, "time", "Follow-up time", columns, max_selections=2, help=hint)
@@ -133,8 +132,8 @@ def _values(column: pd.Series) -> list[str]:
 
 
 def _several(workspace: Workspace, name: str, label: str, choices: list[str], **more: Any) -> None:
-    address = ("cohort", name)
-    widgets.bound(workspace, address, st.multiselect, label, choices, placeholder="None", **more)
+    more |= {"placeholder": "None", "wrap": True}
+    widgets.bound(workspace, ("cohort", name), st.multiselect, label, choices, **more)
 
 
 def _switch(workspace: Workspace, name: str, label: str) -> None:

@@ -5,6 +5,7 @@ from typing import Any
 import streamlit as st
 
 from idcore.errors import IdcoreError
+from idcore.io.settings import ReadOptions
 from idcore.io.table import Table
 from idcore.io.templates import templates
 from idcore.ui import uploads, widgets
@@ -98,6 +99,29 @@ def file_list(workspace: Workspace) -> None:
                 on_click=uploads.add,
                 args=(workspace, upload.replace(role="clinical")),
             )
+        if table and len(table.sheets) > 1:
+            _offer_sheets(workspace, key, table)
+
+
+def _offer_sheets(workspace: Workspace, key: str, table: Table) -> None:
+    """A workbook can hold several views, and the clinical table too."""
+    upload, menu = workspace.choices.uploads[key], f"another sheet {key}"
+
+    def add() -> None:
+        sheet, st.session_state[menu] = st.session_state[menu], None
+        options = ReadOptions(sheet=sheet)
+        uploads.add(workspace, Upload(name=sheet, paths=upload.paths, options=options))
+
+    st.selectbox(
+        "Another sheet",
+        [sheet for sheet in table.sheets if sheet != table.part],
+        None,
+        key=menu,
+        on_change=add,
+        placeholder="Add another of its sheets",
+        label_visibility="collapsed",
+        width=300,
+    )
 
 
 def _described(upload: Upload, table: Table) -> str:

@@ -50,6 +50,7 @@ def page(name: str) -> Iterator[Workspace]:
     st.session_state[WORKSPACE] = workspace.token
     if st.query_params.get(WORKSPACE) != workspace.token:
         st.query_params[WORKSPACE] = workspace.token
+    workspace.read()
     with st.sidebar:
         running = workspace.runner.live[:1]
         _steps(workspace, [getattr(job.task, "name", "") for job in running])

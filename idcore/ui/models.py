@@ -6,6 +6,7 @@ from idcore.analysis.study import Study
 from idcore.fuse import FUSIONS
 from idcore.predict import MODELS
 from idcore.predict.evaluation import Evaluation
+from idcore.report.page import SCORES_EXPLAINED
 from idcore.ui import widgets
 from idcore.ui.workspace import Workspace
 
@@ -63,7 +64,6 @@ def legend(study: Study, evaluation: Evaluation) -> str:
         "combined": "**Combined**: that regression, plus a risk score from the omics.",
     }
     return " ".join(models[model] for model in evaluation.models) + (
-        f" Means of {settings.evaluation.holdouts} holdouts under the "
-        f"{settings.evaluation.protocol} protocol, with 95% intervals. For AUC and C, 0.5 is "
-        "chance and 1 is perfect; a lower Brier score is better."
+        f"\n\nMeans of {settings.evaluation.holdouts} holdouts (tests on patients set aside) "
+        f"under the {settings.evaluation.protocol} protocol, with 95% intervals. {SCORES_EXPLAINED}"
     )

@@ -87,7 +87,7 @@ def number_format(column: pd.Series) -> str:
         return "%.0f"
     if sizes.max() <= 1 and sizes.between(0, 0.001, inclusive="neither").any():
         return "%.2g"
-    return "%.1f" if sizes.median() >= 10 else "%.3f"
+    return "%.1f" if sizes.median() >= 100 else "%.3f"
 
 
 def download(label: str, values: pd.DataFrame, name: str) -> None:

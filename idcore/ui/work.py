@@ -49,19 +49,17 @@ def stopped_at(workspace: Workspace, stage: Stage[Result]) -> Result | None:
 
 
 def read_files(workspace: Workspace) -> Study | None:
-    """Reading needs no button: it starts whenever the files or the cohort's choices change."""
+    """The study. Until there is one, draws the reading's progress or its failure."""
     runner, reading = workspace.runner, workspace.reading
     if workspace.has_data and reading.peek() is None:
-        if reading.key not in runner.errors:
-            runner.start([reading])
-            runner.wait(REFRESH_SECONDS)
         if job := runner.job_of(reading):
             _watch(workspace, job)
         elif error := runner.errors.get(reading.key):
             widgets.problem(error)
             _ask(workspace, error)
             if not error.option:  # the cause may have passed, like a lack of memory
-                st.button("Try again", on_click=runner.start, args=[[reading]], type="tertiary")
+                again = ":material/refresh:"
+                st.button("Try again", icon=again, on_click=runner.start, args=[[reading]])
     return workspace.study
 
 

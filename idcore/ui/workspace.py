@@ -75,6 +75,13 @@ class Workspace:
         self.runner.cancel(lambda task: not self._is_current(task))
         self.save()
 
+    def read(self) -> None:
+        """Reading needs no button: it starts whenever the files or the cohort's choices change."""
+        reading = self.reading
+        if self.has_data and reading.peek() is None and reading.key not in self.runner.errors:
+            self.runner.start([reading])
+            self.runner.wait(0.4)  # small files then show at once, with no progress bar
+
     def run(self, stage: Stage[Any]) -> None:
         self.runner.start([*stage.needs(), stage])
 
