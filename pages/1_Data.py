@@ -55,7 +55,9 @@ def draw_view(cohort: Cohort, name: str) -> None:
 def draw_tables(cohort: Cohort | None, tables: Tables | None) -> None:
     """A tab a file. Previews and cleaning stay at hand when the cohort cannot be built."""
     names = sorted(cohort.views if cohort else tables.views if tables else ())
-    clinical = tables.clinical.values if tables and tables.clinical else cohort and cohort.clinical
+    clinical = cohort.clinical if cohort else None
+    if tables and tables.clinical:
+        clinical = tables.clinical.values
     labels = [*map(widgets.text, names), "Clinical table"]
     *tabs, last = st.tabs(labels, key=f"tables {names}", on_change="rerun")
     for name, tab in zip(names, tabs, strict=True):

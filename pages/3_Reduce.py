@@ -33,13 +33,18 @@ def reduction_form(address: Address) -> None:
             workspace, (*address, "extract"), "Extraction", EXTRACTORS, optional=True
         )
     with size:
-        widgets.choose_from(workspace, (*address, "size"), "Sizes from", widgets.SIZES)
+        hint = "HD1 and HD2 are rules of thumb from the counts of samples (N) and features (D)."
+        widgets.choose_from(workspace, (*address, "size"), "Sizes from", widgets.SIZES, help=hint)
         with st.popover("My own sizes", type="tertiary"):
             automatic = {"placeholder": "Automatic"}
             widgets.number(workspace, (*address, "features"), "Features to select", 1, **automatic)
             widgets.number(
                 workspace, (*address, "dimension"), "Dimensions to extract", 1, **automatic
             )
+        own = workspace.value(address)
+        for verb, count in (("Selects", own.features), ("Extracts", own.dimension)):
+            if count:
+                st.caption(f"{verb} {count:,} instead, as you chose.")
 
 
 def choose_reductions() -> None:

@@ -27,16 +27,13 @@ def draw(comparison: Comparison) -> None:
         f"{study.settings.evaluation.holdouts} holdouts are done."
     )
     board, candidates = comparison.leaderboard, comparison.candidates
-    left, right = st.columns(2)
-    with left:
-        widgets.heading("Every pipeline", "Mean AUC by reduction and fusion.")
-        widgets.chart(score_grid(board), "auc by method")
-    with right:
-        tied = board.loc[board.index.isin(candidates), "ties_with_best"].eq(True).sum()
-        widgets.heading("The leaders", f"Too close to the best to tell apart: {max(tied - 1, 0)}.")
-        widgets.chart(leaders(board), "leaders")
+    tied = board.loc[board.index.isin(candidates), "ties_with_best"].eq(True).sum()
+    widgets.heading("The leaders", f"Too close to the best to tell apart: {max(tied - 1, 0)}.")
+    widgets.chart(leaders(board), "leaders")
     if names := [name for name in board.dropna(subset="auc").index if name in candidates]:
         offer_adoption(names)
+    widgets.heading("Every pipeline", "Mean AUC by reduction and fusion.")
+    widgets.chart(score_grid(board), "auc by method")
     tables(comparison, board)
 
 

@@ -73,12 +73,14 @@ def result_of(
     refresh: float = REFRESH_SECONDS / 2,
 ) -> Result | None:
     """The stage's result for the present settings. Until there is one, draws the way to it."""
+    place = st.container()  # always, so that figures below stay put when the progress bar goes
     if (result := stage.peek()) is not None:
         workspace.shown.add(stage.name)
         return result
     if job := workspace.runner.job_of(stage):
         partial = job.partial
-        _watch(workspace, job, partial, time.monotonic() + refresh)
+        with place:
+            _watch(workspace, job, partial, time.monotonic() + refresh)
         if draw_partial and partial is not None:
             draw_partial(partial)
         return None

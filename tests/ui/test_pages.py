@@ -2,14 +2,18 @@
 
 import time
 from dataclasses import replace
+from threading import Event
 
+import pandas as pd
 import pytest
 from streamlit.testing.v1 import AppTest
 
 import idcore
 from idcore.bundled import APP_FOLDER
+from idcore.progress import silent
 from idcore.ui import frame, widgets, workspace
 from idcore.ui.choices import Upload
+from idcore.ui.runner import Job
 from idcore.ui.workspace import find_workspace
 
 QUICK = {
@@ -94,6 +98,63 @@ def test_an_ambiguous_event_is_asked_about_and_a_leak_refused(small, tmp_path):
     assert own.study.cohort.outcome.label.sum() == small.clinical["os_event"].sum()
     app.multiselect(key="cohort covariates").select("os_days").run()
     assert "cannot be a covariate" in shown(own, "Data").error[0].value
+
+
+def test_a_comparison_draws_its_tables_from_its_first_scores(small, tmp_path):
+    own, snapshots = workspace_of(small, tmp_path), []
+    shown(own, "Data")
+    stage = own.study.comparison
+    stage.compute(silent, snapshots.append)
+    own.runner.stopped = {stage.key: Job(stage, partial=snapshots[0])}
+    app = shown(own, "Compare")
+    assert not app.error
+    assert len(app.dataframe) == 2
+    next(button for button in app.button if "Adopt" in button.label).click().run()
+    own.runner.wait(120)
+    assert own.study.settings.reduction.select == "none"
+    assert own.study.evaluation.peek()
+
+
+def test_a_failed_reading_can_be_tried_again(small, tmp_path):
+    own, path = workspace_of(small, tmp_path), tmp_path / "mrna.csv.gz"
+    away = path.rename(tmp_path / "away")
+    app = shown(own, "Data")
+    assert "There is no file" in app.error[0].value
+    away.rename(path)
+    next(button for button in app.button if button.label == "Try again").click().run()
+    assert not shown(own, "Data").error
+    assert own.study
+
+
+def test_work_that_ends_after_a_deletion_leaves_nothing(small, tmp_path):
+    own, started, release = workspace_of(small, tmp_path), Event(), Event()
+
+    class Slow:
+        key = title = "slow"
+
+        def peek(self):
+            return None
+
+        def __call__(self, progress, show):
+            started.set()
+            release.wait(60)
+            own.cache.put("late", "patients")
+
+    own.runner.start([Slow()])
+    started.wait(60)
+    own.delete()
+    release.set()
+    own.runner.wait(60)
+    assert own.cache.get("late") is None
+    assert not own.folder.exists()
+
+
+@pytest.mark.parametrize(
+    ("values", "first"),
+    [([12345.0, None], "12345"), ([0.5, 0.25], "0.500"), ([2e-8, 0.3], "2e-08")],
+)
+def test_numbers_keep_the_digits_that_matter(values, first):
+    assert widgets.number_format(pd.Series(values)) % values[0] == first
 
 
 def test_a_guessed_token_opens_no_workspace():
