@@ -13,6 +13,7 @@ from idcore.errors import IdcoreError
 from idcore.parallel import worker_count
 from idcore.predict import MODELS
 from idcore.predict.evaluation import Evaluation, evaluate, predict_holdout
+from idcore.predict.features import UNUSED
 from idcore.predict.holdouts import Holdout, make_holdouts
 from idcore.predict.pipeline import Pipeline, Prefused
 from idcore.predict.settings import EvaluationSettings
@@ -82,7 +83,8 @@ class EvaluationStage(Stage[Evaluation]):
         predictions, notes = zip(*tested, strict=True)
         evaluation = evaluate(predictions, holdouts, self.outcome, self.settings.evaluation)
         # The first holdout's caps stand for all: the others differ by a sample or two.
-        caps = tuple(f"In training: {note}" for note in notes[0])
+        unused = (note for own in notes for note in own if note.endswith(UNUSED))
+        caps = tuple(f"In training: {note}" for note in dict.fromkeys([*notes[0], *unused]))
         return replace(evaluation, notes=(*evaluation.notes, *caps))
 
 

@@ -12,7 +12,7 @@ from idcore.analysis.provenance import digest
 from idcore.analysis.reduction import steps_for
 from idcore.analysis.stage import Stage
 from idcore.errors import IdcoreError
-from idcore.predict.features import ViewFuser, ViewSamples, build_step
+from idcore.predict.features import ViewFuser, ViewSamples, build_step, learn_cleaning, unused_view
 from idcore.predict.holdouts import Holdout
 from idcore.predict.pipeline import FusedSplit, Pipeline, Prefused, ReducedSplit
 from idcore.predict.plan import Fusion, Step
@@ -20,7 +20,7 @@ from idcore.progress import Progress, span
 from idcore.reduce import SELECTORS
 
 Node = tuple[str, tuple[Step, ...]]  # a view, cleaned and then taken through some steps
-Parts = tuple[np.ndarray, np.ndarray]  # training and test samples that have the view
+Parts = tuple[np.ndarray, np.ndarray]  # the samples that have the view; no columns if it is unused
 
 
 @dataclass(frozen=True)
@@ -103,16 +103,22 @@ class Screen:
             if isinstance(node := self.nodes[view, steps], Failure):
                 return Failure(f"{view}: {node.reason}")
             train, test = self._parts(view)
-            reduced.train[view], reduced.test[view] = train.spread(node[0]), test.spread(node[1])
+            reduced.train[view], reduced.test[view] = (
+                part.spread(x) if x.shape[1] else unused_view(part)
+                for part, x in zip((train, test), node, strict=True)
+            )
         return reduced
 
 
 def _clean(cleaner: Any, train: ViewSamples, test: ViewSamples) -> Parts:
-    x = cleaner.fit_transform(**train.measured())
+    if (x := learn_cleaning(cleaner, train)) is None:
+        return np.empty((0, 0)), np.empty((0, 0))
     return x, cleaner.transform(**test.measured()) if test.present.any() else x[:0]
 
 
 def _step(parts: Parts, step: Step, seed: int) -> Parts:
+    if not parts[0].size:
+        return parts
     transformer = build_step(step, seed)
     x = transformer.fit_transform(parts[0])
     return x, transformer.transform(parts[1]) if len(parts[1]) else x[:0]

@@ -4,6 +4,7 @@ All is learned in `fit_transform`, and `transform` places each new sample on its
 """
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -14,10 +15,13 @@ from sklearn.base import clone
 from idcore.cohort.cleaning import Cleaner
 from idcore.cohort.cohort import Cohort
 from idcore.cohort.covariates import CovariateEncoder, Covariates
+from idcore.errors import IdcoreError
 from idcore.fuse import FUSIONS
 from idcore.fuse.partial import ViewFiller
 from idcore.predict.plan import Fusion, Step
 from idcore.reduce import EXTRACTORS, STEPS
+
+UNUSED = "No feature varied in some training part, so the view was not used there."
 
 
 @dataclass(frozen=True)
@@ -76,15 +80,31 @@ def build_step(step: Step, seed: int) -> Any:
     return STEPS[step.method].build(**{size: step.size}, random_state=seed)
 
 
+def learn_cleaning(cleaner: Cleaner, samples: ViewSamples) -> np.ndarray | None:
+    """The cleaned values, or None if this training part leaves no feature of the view."""
+    if samples.present.any():
+        with suppress(IdcoreError):
+            return cleaner.fit_transform(**samples.measured())
+    return None
+
+
+def unused_view(samples: ViewSamples) -> np.ndarray:
+    """One constant column, which tells a fusion nothing."""
+    return np.zeros((len(samples.rows), 1), np.float32)
+
+
 class ViewReducer:
     """Cleans and reduces one view."""
 
     def __init__(self, cleaner: Cleaner, steps: Sequence[Step], seed: int):
         self.cleaner = clone(cleaner)
         self.transformers = [build_step(step, seed) for step in steps]
+        self.notes_: tuple[str, ...] = ()
 
     def fit_transform(self, samples: ViewSamples) -> np.ndarray:
-        x = self.cleaner.fit_transform(**samples.measured())
+        if (x := learn_cleaning(self.cleaner, samples)) is None:
+            self.width_, self.notes_ = 0, (UNUSED,)
+            return unused_view(samples)
         for transformer in self.transformers:
             x = transformer.fit_transform(x)
         self.width_ = x.shape[1]
@@ -92,6 +112,8 @@ class ViewReducer:
         return samples.spread(x)
 
     def transform(self, samples: ViewSamples) -> np.ndarray:
+        if not self.width_:
+            return unused_view(samples)
         if not samples.present.any():
             return samples.spread(np.empty((0, self.width_)))
         x = self.cleaner.transform(**samples.measured())
