@@ -67,7 +67,7 @@ def _foreign(trained: pd.Series, new: pd.Series) -> tuple[np.ndarray, str]:
     encoder = CovariateEncoder().fit(trained.to_frame())
     columns = encoder.transform(new.to_frame()).columns
     if levels := encoder.levels_.get(trained.name):
-        return np.isclose(columns, 0).all(axis=1), few(levels)  # it was given the training mix
+        return np.abs(columns).max(axis=1) < 1e-8, few(levels)  # it was given the training mix
     values = (columns[:, 0] / encoder.weight_ + encoder.mean_).round(9)
     low, high = trained.min(), trained.max()
     beyond = (values < 2 * low - high) | (values > 2 * high - low)

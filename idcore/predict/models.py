@@ -77,11 +77,6 @@ class RiskModels:
         frames = [self._predict(name, features) for name in self.names_]
         return pd.concat(frames, ignore_index=True)
 
-    def survival(self, features: Features, times: np.ndarray) -> np.ndarray:
-        """The best model's probability of being free of the event: samples by `times`."""
-        linear = self._outputs(self.best_, features)[1]
-        return self._regressions[self.best_].survival(linear[:, -1], times)
-
     def omics_score(self, features: Features) -> np.ndarray:
         """What the best model makes of the omics alone; higher is riskier.
 
@@ -119,11 +114,10 @@ class RiskModels:
             return np.column_stack([linear.mean(axis=1), linear[:, 1]]), linear
         return linear, linear
 
-    def _outputs(self, name: str, features: Features) -> tuple[np.ndarray, np.ndarray]:
-        return self._rank(name, _covariates(name, features), self._scores(name, features))
-
     def _predict(self, name: str, features: Features) -> pd.DataFrame:
-        ranking, linear = self._outputs(name, features)
+        ranking, linear = self._rank(
+            name, _covariates(name, features), self._scores(name, features)
+        )
         table: dict[str, object] = {"model": name, "row": np.arange(len(ranking))}
         table |= zip(score_columns(self._target), ranking.T, strict=True)
         if self._target.classes > 2:

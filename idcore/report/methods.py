@@ -129,7 +129,7 @@ def _size_rule(reduction: Reduction) -> str:
 
 def _fusion(study: Study, fused: FusedViews) -> Iterator[str]:
     fusion = fused.settings
-    variant = f", {fusion.variant} variant" if fusion.method == "umkl" else ""
+    variant = f" in its {fusion.variant} variant" if fusion.method == "umkl" else ""
     clinical = CLINICAL_WAYS[fusion.clinical] if len(study.cohort.covariates.columns) else ""
     method = _cited(FUSIONS[fusion.method])
     yield f"We fused {_listed(study.fused_views)} by {method}{variant}{clinical}."
@@ -145,7 +145,7 @@ def _fusion(study: Study, fused: FusedViews) -> Iterator[str]:
 
 def _evaluation(study: Study, evaluation: Evaluation) -> Iterator[str]:
     settings, outcome = evaluation.settings, evaluation.outcome
-    counts = _listed(f"{count:,} {name}" for name, count in outcome.counts.items())
+    counts = _listed(f"{name} in {count:,} samples" for name, count in outcome.counts.items())
     balanced = " on class-balanced bootstraps" if settings.model == "forest" else ""
     tuned = ", with features and parameters tuned in each training part," if settings.tune else ""
     yield (
