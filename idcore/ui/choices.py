@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from idcore.analysis.settings import Settings
 from idcore.cohort.settings import CohortSettings
+from idcore.errors import IdcoreError
 from idcore.io.settings import ReadOptions
 from idcore.options import Options
 
@@ -27,8 +28,29 @@ class Choices(Options):
     project: Path | None = None  # an opened project stands in for uploads and cohort
     earlier: str | None = None  # the workspace that the visitor left for this one
 
+    def renamed(self, key: str, name: str) -> "Choices":
+        """With one upload under a new name, which the choices about that view follow."""
+        old, name = self.uploads[key].name, name.strip()
+        others = {upload.name for upload in self.uploads.values() if upload.role == "view"} - {old}
+        if not name or name in others:
+            raise IdcoreError("Give each view a name of its own.")
+
+        def moved(by_view: Mapping[str, Any]) -> dict[str, Any]:
+            return {name if view == old else view: choice for view, choice in by_view.items()}
+
+        settings, cohort = self.settings, self.cohort
+        fused = [name if view == old else view for view in settings.fusion.views]
+        settings = settings.replace(
+            view_reductions=moved(settings.view_reductions),
+            fusion=settings.fusion.replace(views=fused),
+        )
+        if cohort is not None:
+            cohort = cohort.replace(view_cleaning=moved(cohort.view_cleaning))
+        choices = self.replace(settings=settings, cohort=cohort)
+        return with_value(choices, ("uploads", key, "name"), name)
+
     def tidy(self) -> "Choices":
-        """Without the choices about views that were removed or renamed."""
+        """Without the choices about views that were removed."""
         if self.project:
             return self
         views = {upload.name for upload in self.uploads.values() if upload.role == "view"}

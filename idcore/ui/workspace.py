@@ -71,7 +71,11 @@ class Workspace:
     def choose(self, address: Address, value: Any) -> None:
         """Change a choice, and stop any work that it makes stale."""
         choices = self._explicit() if address[:1] == ("cohort",) and address[1:] else self.choices
-        self.choices = with_value(choices, address, value).tidy()
+        match address:
+            case ("uploads", key, "name"):
+                self.choices = choices.renamed(key, value)
+            case _:
+                self.choices = with_value(choices, address, value).tidy()
         self.runner.cancel(lambda task: not self._is_current(task))
         self.save()
 

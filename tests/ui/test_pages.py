@@ -115,6 +115,17 @@ def test_a_comparison_draws_its_tables_from_its_first_scores(small, tmp_path):
     assert own.study.evaluation.peek()
 
 
+def test_a_renamed_view_keeps_its_choices(small, tmp_path):
+    own = workspace_of(small, tmp_path, fusion={"views": ["mrna"]})
+    own.choose(("cohort",), idcore.CohortSettings(view_cleaning={"mrna": {"max_features": 20}}))
+    app = shown(own, "Data")
+    for name in ("genes", " ", "protein"):  # the last two are refused
+        app.text_input(key="uploads mrna name").input(name).run()
+    assert not shown(own, "Data").error
+    assert own.study.fused_views == ["genes"]
+    assert own.study.cohort.views["genes"].values.shape[1] == 20
+
+
 def test_a_failed_reading_can_be_tried_again(small, tmp_path):
     own, path = workspace_of(small, tmp_path), tmp_path / "mrna.csv.gz"
     away = path.rename(tmp_path / "away")
