@@ -7,12 +7,13 @@ import pandas as pd
 
 from idcore.analysis.newcomers import optional_column
 from idcore.cohort.cohort import Cohort, Outcome
-from idcore.cohort.columns import as_text, few
+from idcore.cohort.columns import as_text
 from idcore.cohort.covariates import CovariateEncoder
 from idcore.cohort.events import event_cells, event_values
 from idcore.cohort.outcome import read_outcome
 from idcore.dimension.result import counted
 from idcore.errors import IdcoreError
+from idcore.io.names import few
 
 
 def new_covariates(

@@ -10,7 +10,7 @@ import pandas as pd
 from idcore.cohort.batches import batch_labels
 from idcore.cohort.build import as_table, clinical_file
 from idcore.cohort.cohort import Cohort, View
-from idcore.cohort.columns import few, find_column
+from idcore.cohort.columns import find_column
 from idcore.cohort.matching import File, match_samples
 from idcore.cohort.prepare import Matrix
 from idcore.cohort.scale import rescaled, totals
@@ -19,6 +19,7 @@ from idcore.errors import IdcoreError
 from idcore.explain.enrichment import without_version
 from idcore.io.ids import patient_key
 from idcore.io.inputs import Source
+from idcore.io.names import few
 from idcore.io.read import load_clinical, load_view
 from idcore.io.table import Table
 from idcore.predict.features import ViewSamples

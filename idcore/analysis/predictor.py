@@ -11,11 +11,12 @@ from idcore.analysis.newcomers import Newcomers, align, optional_column
 from idcore.analysis.resemblance import difference, unlike
 from idcore.analysis.study import Study
 from idcore.cohort.cohort import Outcome
-from idcore.cohort.columns import as_text, few
+from idcore.cohort.columns import as_text
 from idcore.dimension.result import counted
 from idcore.errors import IdcoreError
 from idcore.explain.subtypes import PATIENTS_A_GROUP, assign_subtypes
 from idcore.io.ids import is_normal, parse_barcode, patient_key
+from idcore.io.names import few
 from idcore.io.table import Table
 from idcore.parallel import one_blas_thread
 from idcore.predict import SCORE_LABELS

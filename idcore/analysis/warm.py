@@ -41,7 +41,13 @@ def _load_workers(jobs: int | None, progress: Progress = silent) -> None:
 
 
 def _load() -> None:
-    import idcore.analysis.study  # noqa: F401
-    from idcore.dimension import blocks
+    import numpy as np
 
+    import idcore.analysis.study  # noqa: F401
+    from idcore.cohort.cleaning import clean_view
+    from idcore.dimension import blocks
+    from idcore.reduce.maps import map_2d
+
+    view = clean_view(np.random.default_rng(0).normal(size=(12, 8)))
     blocks.warm_up()
+    map_2d(view.to_numpy())

@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import is_dataclass
 from typing import Any
@@ -51,7 +52,9 @@ def _call(function: Any, values: dict[str, Any]) -> Any:
 
 
 def listed(values: str | None) -> tuple[str, ...]:
-    return tuple(filter(None, map(str.strip, (values or "").split(","))))
+    """Split at commas. `\\,` is a comma within a name."""
+    parts = (part.strip().replace("\\,", ",") for part in re.split(r"(?<!\\),", values or ""))
+    return tuple(filter(None, parts))
 
 
 def by_view(names: Collection[str], **flags: list[str] | None) -> dict[str, dict[str, Any]]:

@@ -15,7 +15,7 @@ class CleaningSettings(Options):
     max_zero: float = Field(default=0.5, ge=0, le=1)  # in counts and abundances only
     max_features: int = Field(default=30_000, ge=1)
     cut_by: Literal["variance", "entropy"] = "variance"
-    clip: float | None = Field(default=5, gt=0)  # standard deviations
+    clip: float | None = Field(default=5.0, gt=0)  # standard deviations
 
 
 class CohortSettings(Options):

@@ -37,7 +37,7 @@ def _flags(study: Study) -> Iterator[tuple[str, ...]]:
         yield from _changed(origins.clinical.options, "clinical")
     yield from _changed(cohort.settings)
     for column, values in cohort.settings.subset.items():
-        yield "--subset", f"{column}={','.join(values)}"
+        yield "--subset", f"{column}={_joined(values)}"
     for common, by_view in (
         (cohort.settings.cleaning, cohort.settings.view_cleaning),
         (settings.reduction, settings.view_reductions),
@@ -69,5 +69,9 @@ def _changed(
         if value is True:
             yield (flag,)
             continue
-        text = ",".join(value) if isinstance(value, tuple) else "none" if value is None else value
+        text = _joined(value) if isinstance(value, tuple) else "none" if value is None else value
         yield flag, f"{view}={text}" if view else str(text)
+
+
+def _joined(names: tuple[str, ...]) -> str:
+    return ",".join(name.replace(",", "\\,") for name in names)

@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pandas as pd
@@ -13,6 +14,7 @@ import pytest
 
 import idcore
 from idcore.cli import main
+from idcore.cli.flags import listed
 from idcore.cli.studies import InputFlags
 from idcore.report.command import repeat_command
 
@@ -101,6 +103,13 @@ def test_the_reports_command_repeats_the_run(cli, inputs, tmp_path, monkeypatch)
     monkeypatch.chdir(tmp_path)
     cli(*shlex.split(command.replace("\\\n", ""))[1:], "--jobs=1")
     assert results(tmp_path / "results") == results(tmp_path / "first")
+
+
+def test_a_comma_within_a_name_survives_the_repeat_command(small, study_of):
+    clinical = small.clinical.assign(site="lung, left")
+    cohort = idcore.CohortSettings(subset={"site": ["lung, left"]})
+    words = shlex.split(repeat_command(study_of(replace(small, clinical=clinical), cohort)))
+    assert listed(words[words.index("--subset") + 1]) == ("site=lung, left",)
 
 
 def test_blocks_agrees_with_the_api(cli, folder):
