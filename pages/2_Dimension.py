@@ -86,7 +86,8 @@ with frame.page("Dimension") as workspace:
         widgets.answer("In how many independent ways do the patients differ in each view?")
     st.caption(
         "Each point is the dimension of random blocks of that many features. Where the points "
-        "level off, more features add nothing new. The sizes above include a safety margin."
+        "level off, more features add nothing new."
+        + (" The sizes above include a safety margin." if found else "")
     )
     if found := work.result_of(workspace, study.dimensions, "Run block analysis", draw):
         draw(found)

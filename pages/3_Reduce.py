@@ -81,7 +81,8 @@ def draw_view(view: str, reduced: ReducedView) -> None:
 
 
 def draw_workflow(view: str, workflow: GuarinoResult, colour: pd.Series | None) -> None:
-    widgets.heading("The Guarino workflow", f"{view} {workflow.summary}.")
+    measure = "It measures with DANCo, so its dimensions can differ from those above."
+    widgets.heading("The Guarino workflow", f"{view} {workflow.summary}. {measure}")
     figure = plots.guarino_figure(workflow, colours(study.cohort.views)[view])
     widgets.chart(figure, f"guarino {view}")
     for column, row in zip(st.columns(2) * 2, workflow.candidates.itertuples(), strict=True):
@@ -108,7 +109,7 @@ with frame.page("Reduce") as workspace:
         widgets.heading("Columns after each step", "Features, then selected, then extracted.")
         widgets.chart(plots.sizes_figure(views), "sizes")
     with right:
-        widgets.heading("Intrinsic dimension", "A drop is mostly noise that was removed.")
+        widgets.heading("Intrinsic dimension", "Removing noise lowers it; so does cutting too far.")
         widgets.chart(plots.id_figure(views), "id before and after")
     widgets.notes(f"{name}: {note}" for name, view in views.items() for note in view.notes)
     widgets.heading("Map of the patients", "Patients who are alike lie close together.")

@@ -3,18 +3,18 @@
 import plotly.graph_objects as go
 
 from idcore.analysis.predictor import Predictions
-from idcore.plots.style import PALETTE, figure, plain
-from idcore.predict import RISK_GROUPS
+from idcore.plots.style import figure, plain
+from idcore.plots.survival import RISK_COLOURS
 
 MOST_CURVES = 200
 
 
 def survival_curves(predictions: Predictions, unit: str) -> go.Figure:
     """One predicted curve a patient, coloured by risk group."""
-    chart = figure(f"Time ({unit})" if unit else "Time", "Predicted survival")
+    chart = figure(f"Time ({plain(unit)})" if unit else "Time", "Predicted survival")
     shown = predictions.survival.iloc[:: -(-len(predictions.survival) // MOST_CURVES)]
     groups = predictions.patients["group"][shown.index]
-    for group, colour in zip(RISK_GROUPS, PALETTE, strict=False):
+    for group, colour in RISK_COLOURS.items():
         for position, (sample, curve) in enumerate(shown[groups == group].iterrows()):
             chart.add_scatter(
                 x=[0, *curve.index],

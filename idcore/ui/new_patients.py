@@ -68,7 +68,10 @@ def draw(workspace: Workspace, study: Study) -> None:
         return
     widgets.answer(found.summary)
     if found.horizon:
-        st.caption(f"Risk is the chance of the event within {found.horizon}.")
+        st.caption(
+            f"Risk is the chance of the event within {widgets.text(found.horizon)}. Each survival "
+            "column is the chance of being free of it at that time."
+        )
     widgets.table(found.patients, "new patients")
     widgets.notes(found.notes)
     if len(found.validation):
