@@ -60,7 +60,7 @@ def draw_details(found: Dimensions) -> None:
         with widgets.details("DANCo's number of neighbours"):
             for view in each_view(found):
                 if (curve := found[view].danco_curve) is not None and (k := found[view].danco_k):
-                    widgets.heading(view, f"k = {k} gives the estimate nearest to TwoNN's.")
+                    widgets.heading(view, f"k = {k} comes nearest to TwoNN on Euclidean distances.")
                     widgets.chart(plots.danco_k_figure(curve, k, colour[view]), f"k of {view}")
     if (section := widgets.details("A second opinion")).open:
         with section:

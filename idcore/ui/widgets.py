@@ -85,7 +85,7 @@ def number_format(column: pd.Series) -> str:
     sizes = column.dropna().abs()
     if not (sizes % 1).any() or sizes.median() >= 1000:
         return "%.0f"
-    if sizes.max() <= 1 and sizes.between(0, 0.001, inclusive="neither").any():
+    if column.dropna().between(0, 1).all() and sizes.between(0, 0.001, inclusive="neither").any():
         return "%.2g"
     return "%.1f" if sizes.median() >= 100 else "%.3f"
 
