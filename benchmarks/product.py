@@ -22,7 +22,7 @@ from idcore.bundled import DEMO_FOLDER
 from idcore.io.inputs import Source, load_inputs
 
 Figures = dict[str, str]
-VERDICT = re.compile("^(Yes|No useful gain|Inconclusive), ")
+VERDICT = re.compile("^(Yes|No useful gain|Inconclusive)[,.] ")
 PAGES = ("Data", "Dimension", "Reduce", "Fuse", "Survival", "Compare", "Explain", "Export")
 
 

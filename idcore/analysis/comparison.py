@@ -19,10 +19,12 @@ from idcore.errors import IdcoreError
 from idcore.fuse import FUSIONS
 from idcore.parallel import worker_count
 from idcore.predict import MODELS
-from idcore.predict.holdouts import Holdout
+from idcore.predict.evaluation import count_events
+from idcore.predict.holdouts import FOLDS, Holdout
 from idcore.predict.leaderboard import CLINICAL, METRICS, best_pipeline, leaderboard, mean_scores
 from idcore.predict.settings import EvaluationSettings
 from idcore.predict.target import Target
+from idcore.predict.verdict import FEWEST_EVENTS
 from idcore.predict.winner import Winner, corrected_best_auc
 from idcore.progress import Progress, span
 
@@ -34,6 +36,7 @@ class Comparison:
     failures: dict[str, str]  # pipeline -> why
     winner: Winner | None  # once every pipeline has had a holdout
     holdouts: int  # finished so far
+    events: int
     settings: Contest
 
     @property
@@ -49,11 +52,17 @@ class Comparison:
         scored = len(means.drop(CLINICAL, errors="ignore"))
         if self.winner is None:
             return f"{scored} of {len(self.candidates)} pipelines have a first score."
+        if self.events < FEWEST_EVENTS:
+            return (
+                f"There are too few events ({self.events}, where {FEWEST_EVENTS} are needed) to "
+                f"tell these {scored} pipelines apart, so their order is mostly luck."
+            )
+        so_far = " so far" if self.holdouts < FOLDS else ""
         clinical = ""
         if CLINICAL in means:
             clinical = f" The clinical regression alone scores {means[CLINICAL]:.2f}."
         return (
-            f"The best of {scored} pipelines is {self.winner.pipeline}, with an AUC of "
+            f"The best of {scored} pipelines{so_far} is {self.winner.pipeline}, with an AUC of "
             f"{self.winner.auc:.2f} under the {self.settings.protocol} protocol. Allowing for the "
             f"luck of picking the best, expect about {self.winner.corrected_auc:.2f}.{clinical}"
         )
@@ -191,17 +200,17 @@ class ComparisonStage(Stage[Comparison]):
         ]
         columns = ["cohort", "pipeline", "reduction", "fusion", "holdout", *METRICS]
         scores, winner = pd.DataFrame(rows, columns=columns), None
+        target = Target.of(self.study.evaluation.outcome, self.cohort.groups)
         if finished:
             rankings = [
                 np.stack([tested.ranking for name, tested in results.items() if name != CLINICAL])
                 for results in kept
             ]
-            target = Target.of(self.study.evaluation.outcome, self.cohort.groups)
             corrected = corrected_best_auc(rankings, finished, target, self.settings.seed)
             best = best_pipeline(means := mean_scores(scores))
             winner = Winner(best, float(means.loc[best, "auc"]), corrected)
-        contest = self.settings.contest
-        return Comparison(scores, self.candidates, failures, winner, len(finished), contest)
+        events, contest = count_events(target), self.settings.contest
+        return Comparison(scores, self.candidates, failures, winner, len(finished), events, contest)
 
 
 def _failures(rounds: list[Round]) -> dict[str, str]:

@@ -94,7 +94,7 @@ class Predictor:
         for warning, applies in warnings.items():
             if applies.any():
                 count = counted(int(applies.sum()), "patient")
-                notes.append(f"{count} ({few(new.samples[applies], 3)}): {warning}.")
+                notes.append(f"For {count} ({few(new.samples[applies], 3)}), a warning: {warning}.")
         result = self._risks(new, features, ~warnings[SEEN] & ~new.samples.map(is_normal).values)
         patients = result.patients
         if self.subtypes is not None:

@@ -40,7 +40,7 @@ def sample_account(cohort: Cohort) -> Iterator[str]:
             yield f"Left out of time-based fits and scores (no time): {_samples(untimed)}."
     for name, column in cohort.covariates.items():
         if gaps := int(column.isna().sum()):
-            yield f"Gaps in {name}, filled with a typical value of the training samples: {gaps:,}."
+            yield f"{name} is missing for {gaps:,} of the samples, which get a typical value."
 
 
 def _samples(names: Collection[str]) -> str:

@@ -30,7 +30,8 @@ def recognise_scale(pieces: Iterable[np.ndarray]) -> tuple[Scale, str]:
             if lowest_positive >= 1000:
                 lowest_positive = piece.min(where=is_positive, initial=lowest_positive)
     if highest <= 100:
-        kind = "copy numbers or mutation calls" if whole else "logs or beta values"
+        fractions = "beta values" if highest <= 1 else "logs"
+        kind = "copy numbers or mutation calls" if whole else fractions
         return "as_is", f"its values lie between 0 and {highest:.3g}, like {kind}"
     if not whole:
         return "abundance", f"it has fractions, none negative, up to {highest:,.0f}: abundances"

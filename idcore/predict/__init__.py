@@ -8,7 +8,7 @@ MODELS = {
         target="idcore.predict.forest:BalancedForest",
         summary="Predicts the event, drawing each tree's patients equally from every class.",
         advice="The papers' model. It is quick and needs no follow-up time.",
-        citation="Breiman (2001), Machine Learning 45:5-32",
+        citation="Breiman 2001, Machine Learning 45:5-32",
         seconds=lambda samples, features, trees: trees * (8e-4 + 2.5e-7 * samples * features**0.5),
     ),
     "survival_forest": Method(
@@ -16,7 +16,7 @@ MODELS = {
         target="idcore.predict.survival_forest:SurvivalForest",
         summary="Predicts how soon the event comes, allowing for patients still being followed.",
         advice="Choose it when follow-up differs much between patients. It is slower.",
-        citation="Ishwaran et al. (2008), Annals of Applied Statistics 2:841-860",
+        citation="Ishwaran et al. 2008, Annals of Applied Statistics 2:841-860",
         seconds=lambda samples, features, trees: trees * (1e-3 + 8e-7 * samples * features**0.5),
     ),
 }

@@ -135,16 +135,20 @@ def _score(
     return pd.DataFrame(rows), pd.DataFrame(by_time, columns=["model", "holdout", "time", "auc"])
 
 
-def _verdict(scores: pd.DataFrame, target: Target, horizon: str) -> Verdict:
+def count_events(target: Target) -> int:
+    """The patients with a timed event or, without a time, those of the smallest class."""
     if target.time is None:
-        events = np.bincount(patient_labels(target.label, target.patient)).min()
-    else:
-        rows, _, event = target.followed()
-        events = len(np.unique(target.patient[rows[event]]))
+        return int(np.bincount(patient_labels(target.label, target.patient)).min())
+    rows, _, event = target.followed()
+    return len(np.unique(target.patient[rows[event]]))
+
+
+def _verdict(scores: pd.DataFrame, target: Target, horizon: str) -> Verdict:
+    events = count_events(target)
     wide = scores.pivot(index="holdout", columns="model", values="uno_c" if horizon else "auc")
     if "combined" in wide:
-        return judge(wide["combined"].to_numpy(), wide["clinical"].to_numpy(), int(events), horizon)
-    return judge(wide["pipeline"].to_numpy(), None, int(events), horizon)
+        return judge(wide["combined"].to_numpy(), wide["clinical"].to_numpy(), events, horizon)
+    return judge(wide["pipeline"].to_numpy(), None, events, horizon)
 
 
 def _notes(scores: pd.DataFrame, target: Target, settings: EvaluationSettings) -> Iterator[str]:

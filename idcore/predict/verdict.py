@@ -45,8 +45,8 @@ class Verdict:
             scores = f"is {self.score:.2f} where chance gives 0.50"
         opening = {
             "yes": f"Yes, your omics {claim}",
-            "no useful gain": f"No useful gain, your omics {denial} here",
-            "inconclusive": f"Inconclusive, these patients cannot show whether your omics {claim}",
+            "no useful gain": f"No useful gain. Your omics {denial} here",
+            "inconclusive": f"Inconclusive. These patients cannot show whether your omics {claim}",
             "too few events": f"There are too few events ({self.events}, where {FEWEST_EVENTS} "
             f"are needed) to tell whether your omics {claim}",
         }[self.answer]

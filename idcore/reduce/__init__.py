@@ -25,7 +25,7 @@ SELECTORS = {
         "idcore.reduce.entropy:EntropySelector",
         summary="Keeps the features whose values are spread most evenly over their range.",
         advice="A simple baseline. It judges each feature alone, so it may keep near copies.",
-        citation="Gliozzo et al.",
+        citation="Gliozzo et al. 2025",
         seconds=lambda n, d, size: 3e-9 * n * d,
     ),
 }

@@ -1,4 +1,5 @@
 import threading
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -87,6 +88,12 @@ def test_a_failure_is_listed_and_the_rest_go_on(wide, study_of, tmp_path, monkey
     failed = board.index.str.contains("Laplacian")
     assert board.loc[failed, "failure"].str.contains("no eigenvectors").tolist() == [True] * 4
     assert board.loc[~failed, "auc"].notna().tolist() == [True] * 5
+
+
+def test_no_winner_is_named_with_too_few_events(small, study_of):
+    clinical = small.clinical.assign(os_event=[1] * 8 + [0] * 62)
+    summary = study_of(replace(small, clinical=clinical), contest=FEW).comparison().summary
+    assert summary.startswith("There are too few events (8,")
 
 
 def test_requested_variants_multiply_the_pipelines():
