@@ -58,7 +58,16 @@ def with_peak(work: Callable[[], Result]) -> tuple[Result, float]:
 def isolated(function: Callable[..., Result], *arguments: Any) -> tuple[Result, float]:
     """Call a module-level function in a new process: its result and its peak GB."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return with_peak(lambda: pool.submit(function, *arguments).result())
+        return with_peak(lambda: pool.submit(_then_stop_workers, function, *arguments).result())
+
+
+def _then_stop_workers(function: Callable[..., Result], *arguments: Any) -> Result:
+    """Or the process would wait five minutes for joblib's idle workers to retire."""
+    try:
+        return function(*arguments)
+    finally:
+        for worker in multiprocessing.active_children():
+            worker.kill()
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -114,7 +114,8 @@ def in_processes(
 def _workers(jobs: int | None, cluster: str | None) -> Iterator[joblib.Parallel]:
     options: dict[str, Any] = {"return_as": "generator_unordered", "batch_size": 1}
     if cluster is None:
-        yield joblib.Parallel(worker_count(jobs), initializer=_prepare_worker, **options)
+        options |= {"initializer": _prepare_worker, "initargs": (os.getpid(),)}
+        yield joblib.Parallel(worker_count(jobs), **options)
         return
     with _connect(cluster) as client, joblib.parallel_config("dask", client=client):
         yield joblib.Parallel(-1, **options)
@@ -174,17 +175,17 @@ def _heartbeat(run: joblib.Parallel, report: Callable[[], None]) -> Iterator[Non
             raise interruptions[0] from None
 
 
-def _prepare_worker() -> None:
+def _prepare_worker(parent: int) -> None:
     """Leave Ctrl-C to the parent, and do not outlive a parent that was killed."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    parent = os.getppid()
 
     def watch_parent() -> None:
         while os.getppid() == parent:
             time.sleep(0.5)
         os._exit(1)
 
-    threading.Thread(target=watch_parent, daemon=True).start()
+    if os.name == "posix":  # elsewhere an orphan keeps its parent's ID, and ends when idle
+        threading.Thread(target=watch_parent, daemon=True).start()
 
 
 def _numbered(

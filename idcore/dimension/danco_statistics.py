@@ -21,23 +21,16 @@ def distinct_rows(squared: np.ndarray) -> np.ndarray:
     return np.flatnonzero(distinct)
 
 
-@numba.njit(cache=True, nogil=True)
 def nearest(squared: np.ndarray, rows: np.ndarray, count: int) -> np.ndarray:
     """For each of `rows`, its `count` nearest others among `rows`, nearest first."""
-    neighbours = np.zeros((len(rows), count), np.int64)
-    best = np.empty(count)
-    for position, i in enumerate(rows):
-        best[:] = np.inf
-        found, distances = neighbours[position], squared[i]
-        for j in rows:
-            distance = distances[j]
-            if distance < best[count - 1] and j != i:
-                slot = count - 1
-                while slot and best[slot - 1] > distance:
-                    best[slot], found[slot] = best[slot - 1], found[slot - 1]
-                    slot -= 1
-                best[slot], found[slot] = distance, j
-    return neighbours
+    among = squared if len(rows) == len(squared) else squared[np.ix_(rows, rows)]
+    # Positive floats order like their bits, so one vectorised sort ranks distance, then sample.
+    keys = among.astype(np.float32, copy=False).view(np.int32).astype(np.int64)
+    keys <<= 32
+    keys |= rows
+    np.fill_diagonal(keys, np.iinfo(np.int64).max)
+    keys.partition(count - 1)
+    return np.sort(keys[:, :count]) & 0xFFFFFFFF
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)

@@ -58,7 +58,7 @@ def test_format_1_opens_whole_and_still_predicts(tmp_path):
         *("dimensions", "second_opinions", "guarino", "reduced", "fused", "evaluation"),
         *("ranking", "worth", "subtypes", "comparison"),
     ]
-    assert study.evaluation().summary.split(",")[0] in report_html(study)
+    assert f"a gain of {study.evaluation().verdict.gain:+.3f}" in report_html(study)
     protein = study.cohort.views["protein"].values
     assert (
         idcore.Predictor(study).predict({"protein": protein}).patients["risk"].between(0, 1).all()
