@@ -14,7 +14,7 @@ from pathlib import Path
 import psutil
 from playwright.sync_api import Browser, Locator, Page, sync_playwright
 
-PATIENCE_MS = 60_000  # a first run compiles
+PATIENCE_MS = 120_000  # a first run compiles
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 APP = (sys.executable, "-m", "idcore", "app", "--no-browser", "--port")
 

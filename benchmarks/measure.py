@@ -43,7 +43,7 @@ def with_peak(work: Callable[[], Result]) -> tuple[Result, float]:
 
     def watch() -> None:
         nonlocal peak
-        while not done.wait(0.02):
+        while not done.wait(0.1):
             with suppress(psutil.Error):
                 children = psutil.Process().children(recursive=True)
                 peak = max(peak, sum(child.memory_info().rss for child in children))
@@ -67,7 +67,7 @@ def _then_stop_workers(function: Callable[..., Result], *arguments: Any) -> Resu
         return function(*arguments)
     finally:
         for worker in multiprocessing.active_children():
-            worker.kill()
+            worker.terminate()
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
