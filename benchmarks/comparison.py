@@ -15,15 +15,14 @@ from idcore.parallel import in_processes, worker_count
 FOLDER = SHARED / "cohorts" / "blca"
 
 
-def clocked(function, *arguments):
-    start = time.perf_counter()
-    result = function(*arguments)
-    return time.perf_counter() - start, result
-
-
 def compare() -> list[str]:
     """Every task of a comparison is one fit, so the workers' busy time is the fits' time."""
     fitting, most = [], []
+
+    def clocked(function, *arguments):  # nested, so that workers get it by value
+        begun = time.perf_counter()
+        result = function(*arguments)
+        return time.perf_counter() - begun, result
 
     def in_clocked_processes(function, tasks, *options):
         tasks = [(function, *task) for task in tasks]

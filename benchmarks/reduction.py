@@ -11,7 +11,7 @@ from collections.abc import Callable
 import numpy as np
 from genieclust import Genie
 from scipy.linalg import qr
-from scipy.stats import rankdata
+from scipy.stats import rankdata, zscore
 from sklearn.decomposition import PCA
 from sklearn.manifold import TSNE, SpectralEmbedding
 
@@ -28,7 +28,9 @@ def kept(x: np.ndarray) -> int:
 
 
 def absolute_spearman(x: np.ndarray) -> np.ndarray:
-    strength = np.corrcoef(rankdata(x, axis=0), rowvar=False)
+    # Not np.corrcoef: OpenBLAS's symmetric product crashes at 30,000 features.
+    ranks = zscore(rankdata(x, axis=0).astype(float))
+    strength = (ranks.T / len(x)) @ ranks
     return np.abs(strength, out=strength)
 
 
