@@ -7,7 +7,7 @@ import pandas as pd
 
 from idcore.analysis.evaluation import EvaluationStage
 from idcore.analysis.stage import Stage
-from idcore.cohort.cohort import Cohort, Outcome
+from idcore.cohort.cohort import Outcome
 from idcore.explain.ranking import Ranking, rank_features
 from idcore.explain.subtypes import Subtypes, find_subtypes
 from idcore.explain.worth import Worth, view_worth
@@ -25,7 +25,7 @@ class RankingStage(Stage[Ranking]):
     title = "Feature ranking"
 
     def inputs(self) -> tuple[Any, ...]:
-        return self.study.evaluation.key, _symbols(self.cohort)
+        return self.study.evaluation.key, self.study.symbols_hash
 
     def needs(self) -> list[Stage[Any]]:
         return self.study.evaluation.needs()
@@ -92,7 +92,7 @@ class SubtypeStage(Stage[Subtypes]):
 
     def inputs(self) -> tuple[Any, ...]:
         study = self.study
-        data = study.view_hashes, study.clinical_hash, _symbols(self.cohort)
+        data = study.view_hashes, study.clinical_hash, study.symbols_hash
         return study.fused.key, data, self.settings.subtypes
 
     def needs(self) -> list[Stage[Any]]:
@@ -101,11 +101,6 @@ class SubtypeStage(Stage[Subtypes]):
     def compute(self, progress: Progress, show: Any) -> Subtypes:
         similarity, settings = self.study.fused(progress).similarity, self.settings
         return find_subtypes(self.cohort, similarity, settings.subtypes, settings.seed, progress)
-
-
-def _symbols(cohort: Cohort) -> str:
-    """As one text, which hashes far faster than its items."""
-    return repr([view.symbols for view in cohort.views.values()])
 
 
 def _omics_scores(

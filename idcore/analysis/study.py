@@ -47,6 +47,8 @@ class Study:
             name: digest(cohort.samples, view.values, view.scale, view.cleaning, cohort.batch)
             for name, view in cohort.views.items()
         }
+        # As one text, which hashes far faster than its items.
+        self.symbols_hash = digest(repr([view.symbols for view in cohort.views.values()]))
         self.covariates_hash = digest(cohort.covariates)
         self.outcome_hash = digest(cohort.outcome, cohort.groups)
         self.clinical_hash = digest(cohort.clinical, cohort.settings, cohort.outcome)
