@@ -15,6 +15,7 @@ import psutil
 from playwright.sync_api import Browser, Locator, Page, sync_playwright
 
 PATIENCE_MS = 120_000  # a first run compiles
+VERDICT = re.compile("^(Yes|No useful gain|Inconclusive)[,.] ")
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 APP = (sys.executable, "-m", "idcore", "app", "--no-browser", "--port")
 

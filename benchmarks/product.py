@@ -4,7 +4,6 @@ Each column starts from an empty cache, with the kernels already compiled.
 """
 
 import os
-import re
 import subprocess
 import sys
 import tempfile
@@ -14,7 +13,7 @@ from functools import partial
 from pathlib import Path
 
 import idcore
-from benchmarks.browsing import Visitor, chromium, serving
+from benchmarks.browsing import VERDICT, Visitor, chromium, serving
 from benchmarks.cohorts import OUTCOME, PAPERS, file_flags, views_in, write_cohort
 from benchmarks.measure import SHARED, isolated, print_table, timed, with_peak
 from idcore import demo
@@ -22,7 +21,6 @@ from idcore.bundled import DEMO_FOLDER
 from idcore.io.inputs import Source, load_inputs
 
 Figures = dict[str, str]
-VERDICT = re.compile("^(Yes|No useful gain|Inconclusive)[,.] ")
 PAGES = ("Data", "Dimension", "Reduce", "Fuse", "Survival", "Compare", "Explain", "Export")
 
 

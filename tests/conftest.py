@@ -1,15 +1,12 @@
-import importlib.util
 import os
 import shutil
-from pathlib import Path
 
 import pytest
 
 import idcore
+from benchmarks import measure
 from benchmarks.browsing import chromium
 from idcore import demo
-
-SHARED = Path(__file__).resolve().parents[2] / "shared"
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -20,18 +17,15 @@ def private_cache(tmp_path_factory):
 @pytest.fixture(scope="session")
 def shared():
     """Real cohorts and reference values, which lie beside the checkout."""
-    if not SHARED.is_dir():
+    if not measure.SHARED.is_dir():
         pytest.skip("the reference data in ../shared is absent")
-    return SHARED
+    return measure.SHARED
 
 
 @pytest.fixture(scope="session")
 def plain(shared):
     """Block analysis with no shortcut: the oracle."""
-    spec = importlib.util.spec_from_file_location("plain", shared / "reference" / "plain.py")
-    module = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module
+    return measure.plain()
 
 
 @pytest.fixture(scope="session")

@@ -4,10 +4,9 @@ import re
 import zipfile
 
 import idcore
-from benchmarks.browsing import serving
+from benchmarks.browsing import VERDICT, serving
 from idcore.analysis.cache import RESULTS, WORKSPACES
 
-VERDICT = re.compile("^(Yes|No useful gain|Inconclusive)[,.] ")
 # Records how many points all block curves show together, each time that changes.
 COUNT_POINTS = """() => {
     window.counts = [];
