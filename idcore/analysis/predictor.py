@@ -8,7 +8,7 @@ import pandas as pd
 
 from idcore.analysis.new_clinical import new_covariates, new_outcome
 from idcore.analysis.newcomers import Newcomers, align, optional_column
-from idcore.analysis.resemblance import difference, unlike
+from idcore.analysis.resemblance import Resemblance, resemblance
 from idcore.analysis.study import Study
 from idcore.cohort.cohort import Outcome
 from idcore.cohort.columns import as_text
@@ -89,8 +89,19 @@ class Predictor:
         with one_blas_thread():
             reduced = {name: self.reducers[name].transform(new.views[name]) for name in new.views}
             features = self.fuser.transform(reduced, covariates)
-            warnings = self._warnings(new).assign(**doubts)
+            likeness = {
+                name: resemblance(self.reducers[name].cleaner, self.training[name], samples)
+                for name, samples in new.views.items()
+                if samples.present.any()
+            }
+        warnings = self._warnings(new, likeness).assign(**doubts)
         notes = [*new.notes, *notes]
+        notes += [
+            f"As a group, these patients differ from the training patients in {name}: {own.drift}. "
+            "If the file is on another scale or platform, their risks are not to be trusted."
+            for name, own in likeness.items()
+            if own.drift
+        ]
         for warning, applies in warnings.items():
             if applies.any():
                 count = counted(int(applies.sum()), "patient")
@@ -103,17 +114,16 @@ class Predictor:
         patients["warnings"] = ["; ".join(row.index[row]) for _, row in warnings.iterrows()]
         return replace(result, notes=(*notes, *result.notes))
 
-    def _warnings(self, new: Newcomers) -> pd.DataFrame:
+    def _warnings(self, new: Newcomers, likeness: dict[str, Resemblance]) -> pd.DataFrame:
         """A column a warning, true for the patients that it applies to."""
         warnings, cohort = {}, self.study.cohort
         worst = np.full((len(new.samples), len(cohort.samples)), np.nan, np.float32)
         for name, samples in new.views.items():
             warnings[f"lacks {name}, which was filled in from similar patients"] = ~samples.present
-            if samples.present.any():
-                view = self.reducers[name].cleaner, self.training[name], samples
-                worst = np.fmax(worst, difference(*view))
+            if name in likeness:
+                worst = np.fmax(worst, likeness[name].difference)
                 warning = f"unlike the training patients in {name} (another scale or platform?)"
-                warnings[warning] = unlike(*view)
+                warnings[warning] = likeness[name].unlike
         barcodes = {patient_key(s) for s in cohort.samples if parse_barcode(s)}
         warnings[SEEN] = (
             (worst < 1).any(axis=1)

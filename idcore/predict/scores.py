@@ -4,7 +4,6 @@ The time-based scores follow scikit-survival's definitions, computed over all pa
 """
 
 import numpy as np
-from sklearn.metrics import average_precision_score, roc_auc_score
 
 from idcore.predict.horizon import time_grid
 from idcore.predict.target import Target
@@ -15,12 +14,21 @@ TIED = 1e-8
 def event_scores(target: Target, scores: np.ndarray) -> dict[str, float]:
     """AUC and AUCPR; for more than two classes, their means over each class against the rest."""
     found = [
-        (roc_auc_score(happened, score), average_precision_score(happened, score))
+        _areas(happened, score)
         for happened, score in zip(target.indicators.T, scores.T, strict=False)
         if 0 < happened.sum() < len(happened)
     ]
     auc, aucpr = np.mean(found, axis=0) if found else (np.nan, np.nan)
     return {"auc": auc, "aucpr": aucpr}
+
+
+def _areas(happened: np.ndarray, score: np.ndarray) -> tuple[float, float]:
+    """scikit-learn's AUC and average precision, without the checks that slow a bootstrap."""
+    level = np.unique(-score, return_inverse=True)[1]
+    events, others = np.bincount(level, happened), np.bincount(level, 1 - happened)
+    caught = events.cumsum()
+    auc = others @ (caught - events / 2) / others.sum()
+    return auc / caught[-1], events @ (caught / (caught + others.cumsum())) / caught[-1]
 
 
 class TimeScorer:

@@ -4,12 +4,16 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.metrics import adjusted_rand_score
+from sklearn.metrics.pairwise import nan_euclidean_distances
 from sksurv.metrics import concordance_index_censored
 
 import idcore
 from idcore import demo
 from idcore.analysis.newcomers import align, load_newcomers
+from idcore.analysis.resemblance import SAME_NUMBERS, SAME_SAMPLE, resemblance
+from idcore.cohort.cleaning import Cleaner
 from idcore.io.inputs import Source
+from idcore.predict.features import ViewSamples
 
 TRAINING = 120
 
@@ -124,6 +128,28 @@ def test_values_shrunk_towards_the_mean_are_reported(predictor, new):
     assert result.patients["warnings"].str.contains("unlike the training").all()
 
 
+@pytest.mark.parametrize(
+    ("shift", "stretch", "said"), [(0.8, 1, "is shifted by 0.8"), (0, 0.6, "varies 0.6 times")]
+)
+def test_a_mild_drift_of_the_whole_file_is_reported(predictor, new, scored, shift, stretch, said):
+    training = predictor.study.cohort.views["protein"].values
+    moved = training.mean() + stretch * (new["protein"] - training.mean()) + shift * training.std()
+    assert any(said in note for note in predictor.predict({"protein": moved}).notes)
+    assert not any("As a group" in note for note in scored.notes)
+
+
+@pytest.mark.parametrize("width", [3, 400])
+def test_differences_pass_over_gaps_as_scikit_learns_do(width):
+    rng = np.random.default_rng(0)
+    old, fresh = rng.normal(size=(2, 30, width)).astype(np.float32)
+    fresh[:, 1:][rng.random((30, width - 1)) < 0.3] = np.nan
+    cleaner = Cleaner().fit(old)
+    found = resemblance(cleaner, *(ViewSamples(x, np.arange(30), None) for x in (old, fresh)))
+    expected = nan_euclidean_distances(cleaner.transform(fresh) + 0 * fresh, cleaner.transform(old))
+    tolerance = SAME_SAMPLE if width > 3 else SAME_NUMBERS
+    np.testing.assert_allclose(found.difference * tolerance, expected / width**0.5, atol=1e-3)
+
+
 def test_absent_genes_do_not_raise_the_others_counts(predictor, new):
     cohort = predictor.study.cohort
     whole, part = (
@@ -183,3 +209,4 @@ def test_two_thirds_of_kirc_predict_the_rest(shared, study_of):
     result = idcore.Predictor(study).predict({n: v.loc[test.index] for n, v in views.items()}, test)
     risk = result.patients["risk"][test.index]
     assert concordance_index_censored(test["os_event"] == 1, test["os_days"], risk)[0] >= 0.7
+    assert not any("As a group" in note for note in result.notes)

@@ -37,6 +37,16 @@ def test_time_scores_are_scikit_survivals_with_tied_times_and_risks(outcome_of, 
     assert scorer.brier(part, survival) == pytest.approx(brier)
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_event_scores_are_scikit_learns_with_tied_risks(outcome_of, seed):
+    rng = np.random.default_rng(seed)
+    event = rng.random(50) < 0.3
+    risk = np.round(rng.normal(event), seed % 2)
+    assert event_scores(Target.of(outcome_of(event, None)), risk[:, None]) == pytest.approx(
+        {"auc": roc_auc_score(event, risk), "aucpr": average_precision_score(event, risk)}
+    )
+
+
 def test_scores_without_a_comparable_pair_are_undefined(outcome_of):
     cohort = Target.of(outcome_of([0, 0, 1, 1, 0], [1, 2, 3, 1, 9]))
     part, scorer, hazard = cohort.take(np.arange(3)), TimeScorer(cohort, 5), np.arange(3.0)
