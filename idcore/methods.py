@@ -16,6 +16,7 @@ class Method:
     # A rough time for one fit on one core, from its input's samples and features and its size.
     seconds: Callable[[int, int, int], float]
     options: Mapping[str, Any] = field(default_factory=dict)
+    slow_start: bool = False  # its first fit in a process takes far longer than `seconds`
 
     def build(self, **options: Any) -> Any:
         return resolve_name(self.target)(**{**self.options, **options})

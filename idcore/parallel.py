@@ -16,19 +16,18 @@ from functools import cache
 from typing import Any, TypeVar
 
 import joblib
-import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, so that the limit reaches it)
 from threadpoolctl import ThreadpoolController
 
 from idcore.errors import IdcoreError
-from idcore.progress import Progress, silent
+from idcore.progress import Cancelled, Progress, silent
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 HEARTBEAT_SECONDS = 0.2
 CONNECT_SECONDS = 10
+WORKER_NICENESS = 10
 
-_thread_pools = cache(ThreadpoolController)
 _blas_lock = threading.Lock()
 _blas_limit = ExitStack()
 _blas_users = 0
@@ -52,6 +51,13 @@ def one_blas_thread() -> Iterator[None]:
             _blas_users -= 1
             if _blas_users == 0:
                 _blas_limit.close()
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, so that the limit reaches it)
+
+    return ThreadpoolController()
 
 
 def worker_count(jobs: int | None) -> int:
@@ -108,6 +114,37 @@ def in_processes(
         "Close other programs or use fewer workers, then run this again.",
         option="jobs",
     )
+
+
+@contextmanager
+def meanwhile(
+    function: Callable[..., Result], tasks: Sequence[tuple[Any, ...]], jobs: int | None
+) -> Iterator[Callable[[], list[Result]]]:
+    """Run the tasks in workers while the body runs, and give it a call that waits for them.
+
+    If the body fails, they are stopped. With one worker, that call runs them itself.
+    """
+    failed = threading.Event()
+
+    def watch(fraction: float, message: str) -> None:
+        if failed.is_set():
+            raise Cancelled
+
+    def work() -> list[Result]:
+        done = dict(in_processes(function, tasks, jobs, watch))
+        return [done[position] for position in range(len(tasks))]
+
+    if worker_count(jobs) == 1:
+        yield work
+        return
+    thread = ThreadPoolExecutor(1)
+    try:
+        yield thread.submit(work).result
+    except BaseException:
+        failed.set()
+        raise
+    finally:
+        thread.shutdown(wait=failed.is_set())
 
 
 @contextmanager
@@ -176,7 +213,7 @@ def _heartbeat(run: joblib.Parallel, report: Callable[[], None]) -> Iterator[Non
 
 
 def _prepare_worker(parent: int) -> None:
-    """Leave Ctrl-C to the parent, and do not outlive a parent that was killed."""
+    """Leave Ctrl-C and the first call on a core to the parent, and do not outlive it."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
     def watch_parent() -> None:
@@ -185,6 +222,7 @@ def _prepare_worker(parent: int) -> None:
         os._exit(1)
 
     if os.name == "posix":  # elsewhere an orphan keeps its parent's ID, and ends when idle
+        os.nice(WORKER_NICENESS)
         threading.Thread(target=watch_parent, daemon=True).start()
 
 

@@ -6,7 +6,7 @@ import psutil
 import pytest
 
 from idcore.errors import IdcoreError
-from idcore.parallel import in_processes
+from idcore.parallel import in_processes, meanwhile
 from idcore.progress import Cancelled
 
 
@@ -24,6 +24,24 @@ def test_a_worker_that_dies_once_costs_only_time(tmp_path):
 def test_a_worker_that_keeps_dying_is_explained():
     with pytest.raises(IdcoreError, match="lack of memory"):
         list(in_processes(os._exit, [(1,)], 2))
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_tasks_done_meanwhile_keep_their_order(jobs):
+    with meanwhile(abs, [(-3,), (1,), (-2,)], jobs) as results:
+        assert results() == [3, 1, 2]
+
+
+def test_tasks_done_meanwhile_stop_if_the_body_fails(tmp_path):
+    def hang():
+        (tmp_path / str(os.getpid())).touch()
+        time.sleep(600)
+
+    with pytest.raises(KeyboardInterrupt), meanwhile(hang, [()], 2):
+        while not list(tmp_path.iterdir()):
+            time.sleep(0.05)
+        raise KeyboardInterrupt
+    assert not any(psutil.pid_exists(int(path.name)) for path in tmp_path.iterdir())
 
 
 def test_a_cancel_kills_the_callers_tasks_and_nobody_elses(tmp_path):

@@ -5,6 +5,7 @@ import pickle
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, TypeVar
 
 import platformdirs
@@ -49,15 +50,20 @@ class Cache:
         return pickle.loads(payload)
 
     def put(self, key: str, value: object) -> None:
-        payload = pickle.dumps(value, protocol=5)
-        if len(payload) > self.max_bytes // 4:
+        pieces: list[Any] = []  # large arrays and bytes arrive as they are, with no copy
+        pickle.dump(value, SimpleNamespace(write=pieces.append), protocol=5)
+        payload = [pickle.PickleBuffer(piece).raw() for piece in pieces]
+        if (size := sum(map(len, payload))) > self.max_bytes // 4:
             return
+        checksum = xxhash.xxh128()
+        for piece in payload:
+            checksum.update(piece)
         path = self._path(key)
         with suppress(OSError):
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self._make_room(len(payload))
+            self._make_room(size)
             with replacing(path) as file:
-                file.writelines([xxhash.xxh128_digest(payload), payload])
+                file.writelines([checksum.digest(), *payload])
             self.used.add(path.name)
 
     def remember(self, key: str, compute: Callable[[], Value]) -> Value:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from idcore.analysis.stage import Stage
+from idcore.analysis.timing import is_quick
 from idcore.fuse import FUSIONS
 from idcore.fuse.similarity import heatmap_order, view_agreement
 from idcore.predict.features import Features, ViewFuser
@@ -79,7 +80,8 @@ class FusionStage(Stage[FusedViews]):
         }
         arguments = views, self.cohort.covariates, samples, self.settings.fusion, self.settings.seed
         tasks = {self.name: (self.key, arguments)}
-        return dict(self.in_workers(_fuse, tasks, progress, "Fusing the views"))[self.name]
+        quick = is_quick(self.seconds(), len(samples), 1)
+        return dict(self.in_workers(_fuse, tasks, progress, "Fusing the views", quick))[self.name]
 
 
 def _fuse(

@@ -5,9 +5,8 @@ from dataclasses import fields, is_dataclass
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
-import numpy as np
-import pandas as pd
 import xxhash
 
 from idcore.options import Options
@@ -50,16 +49,8 @@ def _feed(hasher: xxhash.xxh128, value: object) -> None:
         with value.open("rb") as file:
             while piece := file.read(1 << 22):
                 hasher.update(piece)
-    elif isinstance(value, pd.DataFrame):
-        _feed(hasher, (value.index, value.columns, value.to_numpy()))
-    elif isinstance(value, pd.Series):
-        _feed(hasher, (value.index, value.to_numpy()))
-    elif isinstance(value, np.ndarray) and value.dtype != object:
-        hasher.update(f"{value.dtype}{value.shape}".encode())
-        for start in range(0, len(value), 256):  # in pieces, so any memory layout is cheap
-            hasher.update(np.ascontiguousarray(value[start : start + 256]).data)
-    elif isinstance(value, pd.Index | np.ndarray):
-        hasher.update(repr(value.tolist()).encode())
+    elif getattr(value, "ndim", 0):
+        _feed_array(hasher, value)
     elif is_dataclass(value):
         _feed(hasher, [getattr(value, field.name) for field in fields(value)])
     elif isinstance(value, Options | dict):
@@ -70,3 +61,18 @@ def _feed(hasher: xxhash.xxh128, value: object) -> None:
             _feed(hasher, item)
     else:
         hasher.update(f"{value!r},".encode())
+
+
+def _feed_array(hasher: xxhash.xxh128, value: Any) -> None:
+    # Not at the top: a repeated run hashes only files and settings, and needs neither library.
+    import numpy as np
+    import pandas as pd
+
+    if isinstance(value, pd.DataFrame | pd.Series):
+        _feed(hasher, (*value.axes, value.to_numpy()))
+    elif isinstance(value, np.ndarray) and value.dtype != object:
+        hasher.update(f"{value.dtype}{value.shape}".encode())
+        for start in range(0, len(value), 256):  # in pieces, so any memory layout is cheap
+            hasher.update(np.ascontiguousarray(value[start : start + 256]).data)
+    else:
+        hasher.update(repr(value.tolist()).encode())

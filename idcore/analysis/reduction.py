@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from idcore.analysis.stage import Stage
-from idcore.analysis.timing import reduction_seconds
+from idcore.analysis.timing import is_quick, reduction_seconds
 from idcore.dimension.blocks import global_id
 from idcore.dimension.result import BlockAnalysis, Estimate
 from idcore.dimension.settings import BlockSettings
@@ -15,7 +15,7 @@ from idcore.predict.features import ViewSamples
 from idcore.predict.pipeline import ViewRecipe
 from idcore.predict.plan import NONE, Reduction, Step
 from idcore.progress import Progress, silent
-from idcore.reduce import EXTRACTORS
+from idcore.reduce import EXTRACTORS, STEPS
 from idcore.reduce.maps import map_2d
 from idcore.reduce.sizes import baseline_size
 
@@ -102,7 +102,9 @@ class ReductionStage(Stage[dict[str, ReducedView]]):
                 blocks.settings,
             )
             tasks[name] = self.inputs_of(name), arguments
-        reduced = dict(self.in_workers(_reduce, tasks, progress, "Reducing the views"))
+        slow = any(STEPS[step.method].slow_start for name in tasks for step in self.steps(name))
+        quick = not slow and is_quick(self.seconds(), len(self.cohort.samples), len(tasks))
+        reduced = dict(self.in_workers(_reduce, tasks, progress, "Reducing the views", quick))
         return {name: reduced[name] for name in tasks}
 
 

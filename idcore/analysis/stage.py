@@ -1,12 +1,12 @@
 """A cached step of a study."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar, get_args
 
 from idcore.analysis.provenance import digest
-from idcore.parallel import in_processes, one_blas_thread
+from idcore.parallel import in_processes, in_threads, one_blas_thread
 from idcore.progress import Progress, silent
 
 if TYPE_CHECKING:
@@ -81,11 +81,13 @@ class Stage(ABC, Generic[Result]):
         tasks: Mapping[Name, tuple[Any, tuple[Any, ...]]],
         progress: Progress,
         message: str,
+        quick: bool = False,
     ) -> Iterator[tuple[Name, Any]]:
         """Yield each task's name and result, computing in workers those that are not cached.
 
         A task is what its result depends on, and the function's arguments. Results are cached as
-        they arrive, so stopped work resumes, and workers need no disk.
+        they arrive, so stopped work resumes, and workers need no disk. `quick` tasks run in this
+        process, where they wait neither for workers to start nor for other people's work.
         """
         missing = []
         for name, (inputs, _) in tasks.items():
@@ -95,7 +97,13 @@ class Stage(ABC, Generic[Result]):
                 yield name, result
         work = [tasks[name][1] for name in missing]
         jobs, cluster = self.study.jobs, self.study.cluster
-        for position, result in in_processes(function, work, jobs, progress, message, cluster):
+        done: Iterable[tuple[int, Any]]
+        if quick:
+            progress(0, message)
+            done = enumerate(in_threads(lambda task: function(*task), work, jobs))
+        else:
+            done = in_processes(function, work, jobs, progress, message, cluster)
+        for position, result in done:
             name = missing[position]
             self.study.cache.put(_task_key(function, tasks[name][0]), result)
             yield name, result

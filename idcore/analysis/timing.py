@@ -6,6 +6,8 @@ from idcore.dimension.result import BlockAnalysis
 from idcore.predict.plan import Step
 from idcore.reduce import STEPS
 
+QUICK_SECONDS = 1.5
+
 
 def reduction_seconds(steps: Sequence[Step], blocks: BlockAnalysis) -> float:
     """One fit of one view's steps, on one core."""
@@ -14,6 +16,11 @@ def reduction_seconds(steps: Sequence[Step], blocks: BlockAnalysis) -> float:
         seconds += STEPS[step.method].seconds(blocks.samples, width, step.size)
         width = min(width, step.size)
     return seconds
+
+
+def is_quick(seconds: float, samples: int, maps: int) -> bool:
+    """Whether fits of `seconds`, with their maps of the patients, end before Cancel is missed."""
+    return seconds + maps * 6e-7 * samples**2 < QUICK_SECONDS
 
 
 def in_words(seconds: float) -> str:

@@ -1,53 +1,39 @@
 """Pay for imports, compiling and starting workers before anyone waits on them."""
 
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, nullcontext
 
-from idcore.errors import IdcoreError
-from idcore.parallel import in_processes, worker_count
-from idcore.progress import Cancelled, Progress, silent
+import numpy as np
+
+from idcore.imports import uncollected
+from idcore.parallel import meanwhile, worker_count
 
 
 def warm_up() -> None:
-    _load()
-    _load_workers(None)
-
-
-@contextmanager
-def workers_loading(jobs: int | None) -> Iterator[None]:
-    """The workers load while the body runs. If it fails, they are not waited for."""
-    failed = threading.Event()
-
-    def watch(fraction: float, message: str) -> None:
-        if failed.is_set():
-            raise Cancelled
-
-    thread = threading.Thread(target=_load_workers, args=[jobs, watch])
-    thread.start()
-    try:
-        yield
-    except BaseException:
-        failed.set()
-        thread.join()
-        raise
-
-
-def _load_workers(jobs: int | None, progress: Progress = silent) -> None:
-    # Real work reports any failure. If the program ends first, the pool refuses the tasks.
-    if worker_count(jobs) > 1:
-        with suppress(Cancelled, IdcoreError, RuntimeError):
-            list(in_processes(_load, [()] * worker_count(jobs), jobs, progress))
-
-
-def _load() -> None:
-    import numpy as np
-
-    import idcore.analysis.study  # noqa: F401
-    from idcore.cohort.cleaning import clean_view
+    """For a server, which has time while its visitor looks for the files."""
     from idcore.dimension import blocks
     from idcore.reduce.maps import map_2d
 
-    view = clean_view(np.random.default_rng(0).normal(size=(12, 8)))
-    blocks.warm_up()
-    map_2d(view.to_numpy())
+    with workers_loading(None):
+        view = _cleaned_noise()
+        blocks.warm_up()
+        map_2d(view)
+
+
+def workers_loading(jobs: int | None) -> AbstractContextManager[object]:
+    """The workers load while the body runs. If they fail, the real work will report it."""
+    count = worker_count(jobs)
+    return meanwhile(_load_worker, [()] * count, jobs) if count > 1 else nullcontext()
+
+
+def _load_worker() -> None:
+    with uncollected():
+        import idcore.analysis.evaluation
+        import idcore.predict.forest  # noqa: F401
+
+        _cleaned_noise()
+
+
+def _cleaned_noise() -> np.ndarray:
+    from idcore.cohort.cleaning import Cleaner
+
+    return Cleaner().fit_transform(np.random.default_rng(0).normal(size=(12, 8)))

@@ -1,5 +1,6 @@
 """The command line. Its modules import the heavy libraries only once a command runs."""
 
+import gc
 import sys
 
 import typer
@@ -41,6 +42,8 @@ def main() -> None:
         _fail(f"{error}. Check the path, its permissions and the free disk space.")
     except MemoryError:
         _fail("This machine ran out of memory. Close other programs, or lower --jobs.")
+    finally:
+        gc.freeze()  # or Python spends half a second on collecting garbage as it exits
 
 
 def _flag_hint(error: IdcoreError) -> str:

@@ -51,10 +51,6 @@ def compare(
     seed: Seed = 0,
 ) -> None:
     """Screen every reduction with every fusion. Run it again to resume."""
-    from idcore.analysis.project import save_project
-    from idcore.report.files import csv_files
-    from idcore.report.tables import comparison_tables
-
     settings = Settings(
         blocks=blocks.settings(),
         evaluation=model.settings("strict"),
@@ -64,6 +60,9 @@ def compare(
     study = inputs.study(settings)
     study.evaluation.holdouts()
     out.mkdir(parents=True, exist_ok=True)
+    from idcore.analysis.project import save_project
+    from idcore.report.files import csv_files
+    from idcore.report.tables import comparison_tables
 
     def write_so_far(comparison: "Comparison") -> None:
         write_files(out, csv_files([("leaderboard", comparison.leaderboard)]))

@@ -7,7 +7,7 @@ import typer
 
 from idcore.cli.flags import flag
 from idcore.cli.inputs import FileFlags, ReadFlags
-from idcore.cli.studies import Project
+from idcore.cli.studies import MachineFlags, Project, opened
 from idcore.cli.terminal import progress_bar, say
 from idcore.errors import IdcoreError
 
@@ -23,14 +23,13 @@ def predict(
         raise IdcoreError(f"--out cannot be {out}. Name a new table, such as predictions.csv.")
     sources = files.sources(reading)
     with progress_bar("Predicting") as progress:
+        study = opened(project, MachineFlags())
         from idcore.analysis.newcomers import load_newcomers
         from idcore.analysis.predictor import Predictor
-        from idcore.analysis.project import open_project
         from idcore.io.atomic import write_files
         from idcore.report.tables import score_summary
         from idcore.report.text import csv_bytes
 
-        study = open_project(project)
         tables = load_newcomers(study.cohort, *sources)
         predictions = Predictor(study, progress).predict(*tables)
     write_files(out.parent, [(out.name, csv_bytes(predictions.patients))])

@@ -1,5 +1,6 @@
 """`idcore run`, and the commands that carry on from its project file."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -62,23 +63,24 @@ def run(
     if earlier := cache.get(key):  # which spares even the import of the libraries
         paragraphs, files = earlier
         typer.echo("\n".join(paragraphs))
-    else:
-        with transcript() as paragraphs:
-            study = inputs.study(settings)
-            out.mkdir(parents=True, exist_ok=True)  # better to fail before the work than after it
-            _analyse(study)
-            if explain:
-                _explain(study)
-        files = studies.result_files(study, names)
-        cache.put(key, (paragraphs, files))
-    studies.deliver(files, out)
+        studies.deliver(files, out)
+        return
+    with transcript() as paragraphs:
+        study = inputs.study(settings)
+        out.mkdir(parents=True, exist_ok=True)  # better to fail before the work than after it
+        _analyse(study)
+        if explain:
+            _explain(study)
+    files = studies.result_files(study, names)
+    with ThreadPoolExecutor(1) as aside:
+        aside.submit(cache.put, key, (paragraphs, files))
+        studies.deliver(files, out)
 
 
 def explain(project: Project, out: Out, flags: ExplainFlags, machine: MachineFlags) -> None:
     """Rank a project's features and views, and find its subtypes."""
-    from idcore.analysis.project import open_project
-
-    names, study = flags.table(), open_project(project, **vars(machine))
+    with machine.workers_loading():
+        names, study = flags.table(), studies.opened(project, machine)
     if flags.subtypes:
         study = study.with_settings(study.settings.replace(subtypes=flags.subtypes))
     _explain(study)
@@ -87,9 +89,7 @@ def explain(project: Project, out: Out, flags: ExplainFlags, machine: MachineFla
 
 def export(project: Project, out: Out) -> None:
     """Write a project's report and tables, computing nothing."""
-    from idcore.analysis.project import open_project
-
-    studies.deliver(studies.result_files(open_project(project)), out)
+    studies.deliver(studies.result_files(studies.opened(project, MachineFlags(jobs=1))), out)
 
 
 def _analyse(study: "Study") -> None:

@@ -1,5 +1,6 @@
 """What the commands that work on a study share."""
 
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +13,7 @@ from idcore.cli.flags import flag
 from idcore.cli.inputs import CleaningFlags, CohortFlags, FileFlags, ReadFlags, files_at
 from idcore.cli.methods import Jobs
 from idcore.cli.terminal import progress_bar, say
+from idcore.imports import uncollected
 from idcore.io.atomic import write_files
 from idcore.progress import span
 
@@ -30,6 +32,11 @@ Project = Annotated[Path, typer.Argument(help="A project file.")]
 class MachineFlags:
     jobs: Jobs = None
     cluster: Annotated[str | None, flag("A Dask scheduler to send work to.", "ADDRESS")] = None
+
+    def workers_loading(self) -> AbstractContextManager[object]:
+        from idcore.analysis.warm import workers_loading
+
+        return workers_loading(1 if self.cluster else self.jobs)
 
 
 @dataclass
@@ -55,21 +62,19 @@ class InputFlags:
 
     def study(self, settings: Settings) -> "Study":
         """Reads the files, and prints what was done to them."""
-        from idcore.analysis.warm import workers_loading
-
-        views, clinical = self.files.sources(self.reading)
-        cohort_settings = self.cohort.settings(self.cleaning.settings(views))
-        local_jobs = 1 if self.machine.cluster else self.machine.jobs
-        with progress_bar("Reading the files") as progress, workers_loading(local_jobs):
-            from idcore.analysis.cache import Cache
-            from idcore.analysis.origins import Origins
-            from idcore.analysis.study import Study
-            from idcore.cohort.account import account
-            from idcore.cohort.build import build_cohort
-            from idcore.io.inputs import load_inputs
+        cohort_settings = self.cohort.settings(self.cleaning.settings(self.files.paths()))
+        with progress_bar("Reading the files") as progress, self.machine.workers_loading():
+            with uncollected():
+                from idcore.analysis.cache import Cache
+                from idcore.analysis.origins import Origins
+                from idcore.analysis.study import Study
+                from idcore.cohort.account import account
+                from idcore.cohort.build import build_cohort
+                from idcore.io.inputs import load_inputs
+            views, clinical = self.files.sources(self.reading)
 
             def read() -> "Cohort":
-                tables = load_inputs(views, clinical, span(progress, 0, 0.7))
+                tables = load_inputs(views, clinical, span(progress, 0, 0.7), self.machine.jobs)
                 return build_cohort(*tables, cohort_settings, span(progress, 0.7, 1))
 
             cohort = Cache().remember(self.fingerprint, read)
@@ -77,6 +82,12 @@ class InputFlags:
             study = Study(cohort, settings, origins=origins, **vars(self.machine))
         say(account(cohort))
         return study
+
+
+def opened(project: Path, machine: MachineFlags) -> "Study":
+    with uncollected():
+        from idcore.analysis.project import open_project
+    return open_project(project, **vars(machine))
 
 
 def finish(stage: "Stage[Any]", *show: Any) -> Any:
@@ -94,8 +105,8 @@ def finish(stage: "Stage[Any]", *show: Any) -> Any:
 
 def result_files(study: "Study", names: dict[str, str] | None = None) -> dict[str, bytes]:
     with progress_bar("Writing") as progress:
-        from idcore.report import files
-
+        with uncollected():
+            from idcore.report import files
         return dict(files.result_files(study, names, progress))
 
 

@@ -34,7 +34,10 @@ class Source:
 
 
 def load_inputs(
-    views: Mapping[str, Source], clinical: Source | None, progress: Progress = silent
+    views: Mapping[str, Source],
+    clinical: Source | None,
+    progress: Progress = silent,
+    jobs: int | None = None,
 ) -> tuple[dict[str, Table], Table | None]:
     """Each file is read once, as float32, and then turned by the IDs that the files share."""
     done = dict.fromkeys(views, 0.0)
@@ -48,7 +51,7 @@ def load_inputs(
         report(1, f"Reading {matrix.source}")
         return matrix
 
-    matrices = dict(zip(views, in_threads(load, views), strict=True))
+    matrices = dict(zip(views, in_threads(load, views, jobs), strict=True))
     axes = {name: views[name].options.samples_in or samples_axis(matrices[name]) for name in views}
 
     def ids_of_views(but: str | None = None) -> set[str]:

@@ -62,6 +62,7 @@ EXTRACTORS = {
         advice="Brings out clusters, but is less steady. Its first use compiles for a minute.",
         citation="McInnes, Healy and Melville 2018, arXiv:1802.03426",
         seconds=lambda n, d, size: n * (d * (4e-9 + 2.5e-11 * n) + 6e-4 + 5e-6 * size),
+        slow_start=True,
     ),
 }
 

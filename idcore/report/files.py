@@ -10,6 +10,7 @@ from idcore.analysis.project import write_project
 from idcore.analysis.study import Study
 from idcore.explain.enrichment import ranked_list
 from idcore.io.atomic import write_files
+from idcore.parallel import meanwhile
 from idcore.progress import Progress, silent
 from idcore.report.numbers import json_text
 from idcore.report.page import report_html
@@ -29,16 +30,18 @@ def export(study: Study, folder: str | Path, names: Mapping[str, str] | None = N
 def result_files(
     study: Study, names: Mapping[str, str] | None = None, progress: Progress = silent
 ) -> Files:
-    progress(0, "project.idcore")
-    write_project(study, project := io.BytesIO())
-    yield "project.idcore", project.getvalue()
-    progress(0.2, "tables")
-    yield "results.json", json_text(results(study)).encode()
-    yield from table_files(study, names)
-    progress(0.4, "tables.xlsx")
-    yield "tables.xlsx", workbook_bytes(all_tables(study))
-    progress(0.7, "report.html")
-    yield "report.html", report_html(study).encode()
+    # The workbook takes as long as all the other files together.
+    with meanwhile(workbook_bytes, [(list(all_tables(study)),)], study.jobs) as workbooks:
+        progress(0, "project.idcore")
+        write_project(study, project := io.BytesIO())
+        yield "project.idcore", project.getvalue()
+        progress(0.2, "tables")
+        yield "results.json", json_text(results(study)).encode()
+        yield from table_files(study, names)
+        progress(0.4, "report.html")
+        yield "report.html", report_html(study).encode()
+        progress(0.7, "tables.xlsx")
+        yield "tables.xlsx", workbooks()[0]
 
 
 def table_files(study: Study, names: Mapping[str, str] | None = None) -> Files:
