@@ -18,6 +18,19 @@ PATIENCE_MS = 120_000  # a first run compiles
 VERDICT = re.compile("^(Yes|No useful gain|Inconclusive)[,.] ")
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 APP = (sys.executable, "-m", "idcore", "app", "--no-browser", "--port")
+# Timed in the page, since Playwright's own waits poll as seldom as twice a second.
+TIME_A_CLICK = """name => new Promise(resolve => {
+    const all = selector => [...document.querySelectorAll(selector)];
+    const drawn = () => all('[data-test-script-state="notRunning"] h1')[0]?.textContent == name
+        && !all('[data-testid="stSkeleton"]').length
+        && all('[data-testid="stPlotlyChart"]').every(chart => chart.querySelector(".trace, .hm"));
+    const start = performance.now();
+    const look = () => drawn()
+        ? setTimeout(() => resolve((performance.now() - start) / 1000))
+        : requestAnimationFrame(look);
+    all('[data-testid="stSidebar"] a').find(link => link.textContent.endsWith(name)).click();
+    look();
+})"""
 
 
 @contextmanager
@@ -69,6 +82,10 @@ class Visitor:
         sidebar.get_by_role("link", name=re.compile(f"{name}$")).click()
         self.page.get_by_role("heading", name="idcore" if name == "Home" else name).first.wait_for()
         self.settle()
+
+    def seconds_to_draw(self, name: str) -> float:
+        """From a click on another page's link until that page is painted, with every figure."""
+        return self.page.evaluate(TIME_A_CLICK, name)
 
     def press(self, label: str) -> None:
         self.page.get_by_role("button", name=label).first.click()

@@ -12,7 +12,7 @@ def presence(cohort: Cohort) -> go.Figure:
     has, colour = cohort.presence, colours(cohort.views)
     patterns = has.value_counts()
     starts = patterns.cumsum() - patterns
-    chart = figure("Samples", height=120 + 30 * len(cohort.views))
+    chart = figure("Samples", height=136 + 30 * len(cohort.views))
     for position, view in enumerate(has):
         own = patterns.index.get_level_values(position).to_numpy(bool)
         chart.add_bar(
@@ -29,7 +29,7 @@ def presence(cohort: Cohort) -> go.Figure:
 
 
 def distribution(view: View, colour: str = PALETTE[0]) -> go.Figure:
-    chart = make_subplots(1, 2, figure=figure(height=240))
+    chart = make_subplots(1, 2, figure=figure(height=256).update_layout(margin_b=66))
     for column, (stage, title) in enumerate((("before", "As read"), ("after", "Cleaned")), 1):
         bins = view.quality.distribution.query("stage == @stage")
         chart.add_bar(
@@ -46,7 +46,7 @@ def distribution(view: View, colour: str = PALETTE[0]) -> go.Figure:
 
 def outliers(view: View, colour: str = PALETTE[0]) -> go.Figure:
     samples = view.quality.samples.sort_values("distance")
-    chart = figure("Samples, in order", "Distance from the centre", height=240)
+    chart = figure("Samples, in order", "Distance from the centre", height=256)
     chart.add_scatter(
         y=samples["distance"],
         text=samples.index.map(plain),

@@ -18,11 +18,13 @@ def similarity_heatmap(similarity: pd.DataFrame, groups: pd.Series | None = None
     starts = np.linspace(0, size, min(size, MAX_CELLS), endpoint=False).astype(int)
     pooled = size > MAX_CELLS
     edges = np.r_[starts, size]
-    fig = figure(height=480)
+    # Runs differ in length by one at most. Equal cells are drawn as one image, not one by one.
+    even = np.linspace(0, size, len(edges))
+    fig = figure(height=480).update_layout(margin={"l": 46, "r": 90, "t": 30})
     fig.add_heatmap(
         z=_shades(similarity.to_numpy(), starts),
-        x=edges,
-        y=edges,
+        x=even,
+        y=even,
         zmin=0,
         zmax=255,
         colorscale=SHADES,

@@ -28,7 +28,9 @@ def map_figure(points: pd.DataFrame, colour_by: pd.Series | None = None) -> go.F
     """
     fig = figure(height=440)
     fig.update_xaxes(visible=False).update_yaxes(visible=False, scaleanchor="x")
-    fig.update_layout(legend={"itemsizing": "constant"}, hovermode="closest")
+    fig.update_layout(
+        legend={"itemsizing": "constant"}, hovermode="closest", margin={"t": 64, "b": 10}
+    )
 
     def add(shown: pd.Series, name: str | None, **marker: object) -> None:
         """`shown` holds the hover line of each sample to draw."""

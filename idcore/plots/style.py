@@ -35,11 +35,13 @@ def plain(text: object) -> str:
 
 
 def figure(x_title: str = "", y_title: str = "", height: int = 360) -> go.Figure:
+    # Plotly draws a figure twice if it has to widen a margin, so these fit the usual labels.
+    margin = {"l": 76 if y_title else 10, "r": 14, "t": 46, "b": 66 if x_title else 30}
     return go.Figure(
         layout={
             "template": "none",
             "height": height,
-            "margin": {"l": 10, "r": 10, "t": 30, "b": 10},
+            "margin": margin,
             "xaxis": {"title": {"text": x_title}, "automargin": True, "zeroline": False},
             "yaxis": {"title": {"text": y_title}, "automargin": True, "zeroline": False},
             "legend": {"orientation": "h", "yanchor": "bottom", "y": 1.02, "x": 0},

@@ -4,13 +4,13 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 from numpy.typing import ArrayLike
-from sklearn.metrics import precision_recall_curve, roc_curve
 
 from idcore.plots.style import GREY, PALETTE, colours, faded, figure, plain
 from idcore.predict import MODEL_LABELS, RISK_GROUPS, SCORE_LABELS
 from idcore.predict.curves import calibration, survival_curve
 from idcore.predict.evaluation import Evaluation
 from idcore.predict.models import score_columns
+from idcore.predict.scores import Rates, rates
 from idcore.predict.target import Target
 from idcore.predict.verdict import USEFUL_GAIN
 
@@ -75,8 +75,7 @@ def roc(evaluation: Evaluation) -> go.Figure:
     fig = figure("False positive rate", "True positive rate")
     for model in _models(evaluation):
         curves = [
-            np.interp(_GRID, *roc_curve(happened, score)[:2])
-            for happened, score in _tests(evaluation, model)
+            np.interp(_GRID, own.false_positive, own.recall) for own in _rates(evaluation, model)
         ]
         _add_model(fig, evaluation, model, "auc", np.r_[0, _GRID], np.r_[0, np.mean(curves, 0)])
     return _add_reference(fig, [0, 1], [0, 1], "Chance")
@@ -86,10 +85,10 @@ def precision_recall(evaluation: Evaluation) -> go.Figure:
     """Averaged like `roc`. Chance is the share of samples that had the event."""
     fig = figure("Recall", "Precision")
     for model in _models(evaluation):
-        curves = []
-        for happened, score in _tests(evaluation, model):
-            precision, recall = (v[-2::-1] for v in precision_recall_curve(happened, score)[:2])
-            curves.append(precision[np.searchsorted(recall, _GRID[1:])])
+        curves = [
+            own.precision[np.searchsorted(own.recall, _GRID[1:])]
+            for own in _rates(evaluation, model)
+        ]
         _add_model(fig, evaluation, model, "aucpr", _GRID[1:], np.mean(curves, axis=0))
     fig.update_yaxes(range=[0, 1.02])
     return _add_reference(fig, [0, 1], [_event_share(evaluation)] * 2, "Chance")
@@ -207,11 +206,11 @@ def _models(evaluation: Evaluation) -> list[str]:
     return [model for model in MODEL_LABELS if model in evaluation.models]
 
 
-def _tests(evaluation: Evaluation, model: str) -> list[tuple[np.ndarray, np.ndarray]]:
-    """What happened and its score, for each holdout and event column."""
+def _rates(evaluation: Evaluation, model: str) -> list[Rates]:
+    """For each holdout and event column."""
     cohort, table = Target.of(evaluation.outcome), evaluation.predictions
     return [
-        (happened, part[column].to_numpy())
+        rates(happened, part[column].to_numpy())
         for _, part in table[table["model"] == model].groupby("holdout")
         for happened, column in zip(
             cohort.indicators[part["row"]].T, score_columns(cohort), strict=False

@@ -3,6 +3,8 @@
 The time-based scores follow scikit-survival's definitions, computed over all pairs at once.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from idcore.predict.horizon import time_grid
@@ -14,7 +16,7 @@ TIED = 1e-8
 def event_scores(target: Target, scores: np.ndarray) -> dict[str, float]:
     """AUC and AUCPR; for more than two classes, their means over each class against the rest."""
     found = [
-        _areas(happened, score)
+        _areas(rates(happened, score))
         for happened, score in zip(target.indicators.T, scores.T, strict=False)
         if 0 < happened.sum() < len(happened)
     ]
@@ -22,13 +24,25 @@ def event_scores(target: Target, scores: np.ndarray) -> dict[str, float]:
     return {"auc": auc, "aucpr": aucpr}
 
 
-def _areas(happened: np.ndarray, score: np.ndarray) -> tuple[float, float]:
-    """scikit-learn's AUC and average precision, without the checks that slow a bootstrap."""
-    level = np.unique(-score, return_inverse=True)[1]
-    events, others = np.bincount(level, happened), np.bincount(level, 1 - happened)
-    caught = events.cumsum()
-    auc = others @ (caught - events / 2) / others.sum()
-    return auc / caught[-1], events @ (caught / (caught + others.cumsum())) / caught[-1]
+class Rates(NamedTuple):
+    """At each threshold, from one that flags nobody down to one that flags everybody."""
+
+    false_positive: np.ndarray
+    recall: np.ndarray
+    precision: np.ndarray
+
+
+def rates(happened: np.ndarray, score: np.ndarray) -> Rates:
+    """scikit-learn's ROC and precision-recall curves, without the checks that slow a bootstrap."""
+    level = 1 + np.unique(-score, return_inverse=True)[1]
+    caught, flagged = np.bincount(level, happened).cumsum(), np.bincount(level).cumsum()
+    wrong = flagged - caught
+    return Rates(wrong / wrong[-1], caught / caught[-1], caught / np.maximum(flagged, 1))
+
+
+def _areas(curve: Rates) -> tuple[float, float]:
+    auc = float(np.trapezoid(curve.recall, curve.false_positive))
+    return auc, np.diff(curve.recall) @ curve.precision[1:]
 
 
 class TimeScorer:
