@@ -60,7 +60,8 @@ class RiskModels:
         self._regressions, self._cut_offs = {}, {}
         for name in self.names_:
             covariates, scores = _covariates(name, features), self._held_out[name]
-            self._regressions[name] = Regression(covariates, scores, target)
+            least_spread = self._omics.least_spread_ if name == "combined" else 0
+            self._regressions[name] = Regression(covariates, scores, target, least_spread)
             ranking = self._rank(name, covariates, scores)[0]
             self._cut_offs[name] = np.quantile(ranking[:, -1], [1 / 3, 2 / 3])
         return self

@@ -25,6 +25,9 @@ class OmicsModel:
         fits = [_ridge(block, y, target.patient) for block in _blocks(features)]
         self._weights, self._offsets, held_out = zip(*fits, strict=True)
         self.held_out_ = _with_sum(np.stack(held_out, axis=2))
+        # Among equidistant samples, held-out scores barely vary. A new sample that is placed near
+        # some of them shares their fitted scores, and would be far out on that scale.
+        self.least_spread_ = self.score(features).std(axis=0) / 2
 
     def score(self, features: Features) -> np.ndarray:
         fits = zip(_blocks(features), self._weights, self._offsets, strict=True)
@@ -66,10 +69,13 @@ def _ridge(
     ridge = RIDGE * gram.trace() / samples or 1.0
     inverse = np.linalg.inv(gram + ridge * np.eye(len(gram)))
     to_residuals = np.eye(samples) - x @ inverse @ x.T if width < samples else ridge * inverse
+    to_residuals -= 1 / samples  # the means are fitted too
     residuals = to_residuals @ y
-    held_out = y - residuals / to_residuals.diagonal()[:, None]
+    # Scores are relative to the others' mean outcome, which falls as the patient's own rises.
+    held_out = y - residuals / to_residuals.diagonal()[:, None] + y / (samples - 1)
     for repeated in np.flatnonzero(np.bincount(patient) > 1):
         own = np.flatnonzero(patient == repeated)
         held_out[own] = y[own] - np.linalg.solve(to_residuals[np.ix_(own, own)], residuals[own])
+        held_out[own] += y[own].sum(axis=0) / (samples - len(own))
     weights = (x.T @ residuals.astype(x.dtype)).astype(float) / ridge
     return weights, centre @ weights, held_out

@@ -61,11 +61,18 @@ class Regression:
 
     Its inputs are the covariates and, with weights of at least 0, other models' scores (samples ×
     columns × inputs). The first is the main one, and any others are refinements of it. The
-    training samples' scores must have been made without their own outcomes.
+    training samples' scores must have been made without their own outcomes. Each is standardised
+    by its standard deviation or by `least_spread`, whichever is larger.
     """
 
-    def __init__(self, covariates: np.ndarray, scores: np.ndarray, target: Target):
-        spread = scores.std(axis=0)
+    def __init__(
+        self,
+        covariates: np.ndarray,
+        scores: np.ndarray,
+        target: Target,
+        least_spread: np.ndarray | float,
+    ):
+        spread = np.maximum(scores.std(axis=0), least_spread)
         self._centre, self._spread = scores.mean(axis=0), np.where(spread > 1e-9, spread, np.inf)
         inputs = self._inputs(covariates, scores)
         free = self._free = 1 + covariates.shape[1]

@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.dummy import DummyRegressor
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
@@ -18,6 +19,7 @@ from idcore.predict.omics import RIDGE, OmicsModel
 from idcore.predict.pipeline_model import PipelineModel
 from idcore.predict.settings import EvaluationSettings
 from idcore.predict.target import Target
+from idcore.reduce.laplacian import LaplacianEigenmaps
 
 QUICK = EvaluationSettings(trees=40)
 
@@ -128,11 +130,28 @@ def test_held_out_omics_scores_are_those_of_refitting_without_the_patient(outcom
     x, label, patient = rng.normal(size=(40, width)), np.arange(40) % 2, rng.integers(30, size=40)
     features = Features(x, {}, None, False)
     ours = OmicsModel(features, Target.of(outcome_of(label), patient))
-    x, y = x - x.mean(axis=0), label - label.mean()
-    ridge = Ridge(RIDGE * (x**2).sum() / 40, fit_intercept=False)
-    refitted = cross_val_predict(ridge, x, y, groups=patient, cv=LeaveOneGroupOut())
-    assert ours.held_out_[:, 0, 0] == pytest.approx(refitted)
-    assert ours.score(features)[:, 0, 0] == pytest.approx(ridge.fit(x, y).predict(x))
+    ridge = Ridge(RIDGE * x.var(axis=0).sum())
+    refitted, mean = (
+        cross_val_predict(model, x, label, groups=patient, cv=LeaveOneGroupOut())
+        for model in (ridge, DummyRegressor())
+    )
+    assert ours.held_out_[:, 0, 0] == pytest.approx(refitted - mean)
+    assert ours.score(features)[:, 0, 0] == pytest.approx(ridge.fit(x, label).predict(x) - 0.5)
+
+
+def test_noise_in_as_many_dimensions_as_patients_does_not_spoil_the_combined_model(outcome_of):
+    losses = []
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        age, noise = rng.normal(size=(280, 1)), rng.normal(size=(280, 200))
+        label = 1.5 * age[:, 0] + rng.logistic(size=280) > 0
+        x = LaplacianEigenmaps(79).fit(noise[:80]).transform(noise)
+        features = Features(x, {"noise": x}, age, True)
+        models = RiskModels(QUICK, 0, ["combined"])
+        models.fit(features.take(np.arange(80)), outcome_of(label[:80]))
+        score = models.predict(features)["score"][80:]
+        losses.append(roc_auc_score(label[80:], age[80:]) - roc_auc_score(label[80:], score))
+    assert np.mean(losses) < 0.02
 
 
 def test_a_fusion_that_holds_the_covariates_is_not_credited_to_the_omics(planted):
