@@ -11,9 +11,8 @@ from idcore.cohort.cohort import Outcome
 from idcore.explain.ranking import Ranking, rank_features
 from idcore.explain.subtypes import Subtypes, find_subtypes
 from idcore.explain.worth import Worth, view_worth
-from idcore.predict.evaluation import evaluate, predict_holdout
+from idcore.predict.evaluation import evaluate, fit_holdout, predict_holdout
 from idcore.predict.holdouts import Holdout
-from idcore.predict.models import RiskModels
 from idcore.predict.pipeline import Pipeline, Prefused, ReducedSplit
 from idcore.predict.settings import EvaluationSettings
 from idcore.progress import Progress, span
@@ -113,9 +112,7 @@ def _omics_scores(
     """Samples × classes. No patient's score has seen that patient's outcome."""
     split = source.split(holdout)
     model = "pipeline" if split.train.covariates is None else "combined"
-    groups = None if holdout.groups is None else holdout.groups[holdout.train]
-    models = RiskModels(settings, seed, [model])
-    models.fit(split.train, outcome.take(holdout.train), groups)
+    models = fit_holdout(split.train, outcome, holdout, settings, seed, [model])
     scores = np.concatenate([models.held_out_omics_score_, models.omics_score(split.test)])
     return scores.reshape(len(scores), -1)[np.argsort(np.r_[holdout.train, holdout.test])]
 

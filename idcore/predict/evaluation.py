@@ -68,6 +68,20 @@ class Evaluation:
         return self.predictions[chosen].drop_duplicates("patient").sort_values("row")
 
 
+def fit_holdout(
+    train: Features,
+    outcome: Outcome,
+    holdout: Holdout,
+    settings: EvaluationSettings,
+    seed: int,
+    names: Sequence[str] | None,
+) -> RiskModels:
+    """`outcome` is the whole cohort's, so that every holdout has the same horizon."""
+    target = Target.of(outcome, holdout.groups).take(holdout.train)
+    horizon = choose_horizon(outcome, settings.horizon)
+    return RiskModels(settings, seed, names).fit_target(train, target, horizon)
+
+
 def predict_holdout(
     train: Features,
     test: Features,
@@ -78,9 +92,7 @@ def predict_holdout(
     names: Sequence[str] | None = None,
 ) -> pd.DataFrame:
     """`outcome` is the whole cohort's, and `row` in the result is a position in the cohort."""
-    target = Target.of(outcome, holdout.groups).take(holdout.train)
-    horizon = choose_horizon(outcome, settings.horizon)
-    predictions = RiskModels(settings, seed, names).fit_target(train, target, horizon).predict(test)
+    predictions = fit_holdout(train, outcome, holdout, settings, seed, names).predict(test)
     return predictions.assign(row=holdout.test[predictions["row"]])
 
 

@@ -30,3 +30,10 @@ def test_the_summary_claims_only_what_the_intervals_show():
     without = {"erratic": np.array([0.3, 0.9, 0.4, 0.9]), "steady": full - [0.05, 0.051] * 2}
     assert view_worth(full, without, "AUC").summary.startswith("steady matters most clearly")
     assert "One holdout" in view_worth(full[:1], {"a": np.array([0.5])}, "AUC").summary
+
+
+def test_the_ranking_takes_a_horizon_that_only_one_patient_outlasts(small, study_of):
+    horizon = small.clinical["os_days"].nlargest(2).mean()
+    study = study_of(small, evaluation={"horizon": horizon})
+    assert study.evaluation().horizon == horizon
+    pd.testing.assert_frame_equal(study.ranking().features, study_of(small).ranking().features)
