@@ -32,9 +32,10 @@ class RankingStage(Stage[Ranking]):
     def compute(self, progress: Progress, show: Any) -> Ranking:
         evaluation = self.study.evaluation
         source = evaluation.source(progress)
-        scores = evaluation.each_holdout(_omics_scores, source, progress, "Tracing the risk")
+        traced = evaluation.each_holdout(_omics_scores, source, progress, "Tracing the risk")
+        scores, used = zip(*traced, strict=True)
         stand_ins = {view: self._representatives(view) for view in self.study.fused_views}
-        return rank_features(self.cohort, np.stack(scores), stand_ins)
+        return rank_features(self.cohort, np.stack(scores), stand_ins, used.count(False))
 
     def _representatives(self, view: str) -> dict[str, str]:
         cleaned = self.cohort.cleaned(view)
@@ -108,13 +109,14 @@ def _omics_scores(
     outcome: Outcome,
     settings: EvaluationSettings,
     seed: int,
-) -> np.ndarray:
-    """Samples × classes. No patient's score has seen that patient's outcome."""
+) -> tuple[np.ndarray, bool]:
+    """Samples × classes, each made without that patient's outcome; and if the risk uses them."""
     split = source.split(holdout)
     model = "pipeline" if split.train.covariates is None else "combined"
     models = fit_holdout(split.train, outcome, holdout, settings, seed, [model])
     scores = np.concatenate([models.held_out_omics_score_, models.omics_score(split.test)])
-    return scores.reshape(len(scores), -1)[np.argsort(np.r_[holdout.train, holdout.test])]
+    order = np.argsort(np.r_[holdout.train, holdout.test])
+    return scores.reshape(len(scores), -1)[order], models.uses_omics_
 
 
 def _without_each(

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from idcore.cohort.cohort import Cohort
+from idcore.dimension.result import counted
 
 TOP_SHARE = 0.05
 HEADLINE = 3
@@ -23,16 +24,26 @@ class Ranking:
     # represented_by, the kept feature that stands for one that selection dropped.
     features: pd.DataFrame
     holdouts: int
+    unweighted: int = 0  # the holdouts in which the model gave its omics score no weight
 
     @property
     def summary(self) -> str:
         top = self.features.head(HEADLINE)
         names = [f"{row.symbol or row.feature} ({row.view})" for row in top.itertuples()]
-        return f"The predicted risk follows these features most closely: {', '.join(names)}."
+        follows = f"follows these features most closely: {', '.join(names)}."
+        if not self.unweighted:
+            return f"The predicted risk {follows}"
+        return (
+            f"The omics score, which had no part in the predicted risk in {self.unweighted} of "
+            f"{counted(self.holdouts, 'holdout')}, {follows}"
+        )
 
 
 def rank_features(
-    cohort: Cohort, scores: np.ndarray, representatives: Mapping[str, Mapping[str, str]]
+    cohort: Cohort,
+    scores: np.ndarray,
+    representatives: Mapping[str, Mapping[str, str]],
+    unweighted: int,
 ) -> Ranking:
     """`scores` is holdouts × samples × classes, each made without that patient's outcome.
 
@@ -66,7 +77,8 @@ def rank_features(
         worst_rank=ranks.max(axis=0),
         represented_by=table.pop("represented_by"),
     ).sort_values("effect", key=np.abs, ascending=False, kind="stable")
-    return Ranking(table.set_axis(pd.Index(range(1, len(table) + 1), name="rank")), len(scores))
+    table.index = pd.Index(range(1, len(table) + 1), name="rank")
+    return Ranking(table, len(scores), unweighted)
 
 
 def _correlations(x: np.ndarray, scores: np.ndarray) -> np.ndarray:

@@ -28,7 +28,7 @@ def worth_bars(worth: Worth, colours: Mapping[str, str]) -> go.Figure:
 
 def feature_bars(features: pd.DataFrame, colours: Mapping[str, str]) -> go.Figure:
     """Rows of a ranking. A bar's `customdata` is its rank."""
-    chart = figure("Correlation with the predicted risk", height=110 + 22 * len(features))
+    chart = figure("Correlation with the omics score", height=110 + 22 * len(features))
     table = features.assign(row=range(len(features)))
     table["name"] = table["symbol"].where(table["symbol"] != "", table["feature"]).map(plain)
     for view, rows in table.groupby("view"):

@@ -90,6 +90,12 @@ class RiskModels:
         """`omics_score` of the training samples, each from fits that left that patient out."""
         return self._blend(self._held_out[self.best_])
 
+    @property
+    def uses_omics_(self) -> bool:
+        """Whether `omics_score` has any part in the best model's `risk`."""
+        used = self._regressions[self.best_].uses_scores
+        return bool(used.any() if self._target.classes > 2 else used[-1])
+
     def _blend(self, scores: np.ndarray) -> np.ndarray:
         blend = self._regressions[self.best_].blend(scores)
         return blend if self._target.classes > 2 else blend[:, -1]

@@ -96,10 +96,15 @@ class Regression:
         # Not a matrix product, whose rounding depends on the other rows and would break ties.
         return (self._inputs(covariates, scores) * self._weights[:, None]).sum(axis=2).T
 
+    @property
+    def uses_scores(self) -> np.ndarray:
+        """For each column, whether any score got a weight."""
+        return np.count_nonzero(self._weights[:, self._free :], axis=1) > 0
+
     def blend(self, scores: np.ndarray) -> np.ndarray:
         """The scores' part of `linear`; the main score itself where they all got no weight."""
         weights = self._weights[:, self._free :].copy()
-        weights[~weights.any(axis=1), 0] = 1
+        weights[~self.uses_scores, 0] = 1
         return ((scores - self._centre) / self._spread * weights).sum(axis=2)
 
     def survival(self, log_hazard: np.ndarray, times: np.ndarray) -> np.ndarray:

@@ -48,6 +48,7 @@ def test_the_top_features_are_planted_and_point_the_right_way(study, simulation)
     assert (planted.to_numpy() * top["effect"] > 0).mean() >= 0.8
     assert ((top["direction"] == "higher risk") == (top["effect"] > 0)).all()
     assert top["steadiness"].min() > 0.8
+    assert study.ranking().summary.startswith("The predicted risk follows")
 
 
 def test_dropped_features_are_credited_like_those_that_stand_for_them(study):

@@ -37,3 +37,17 @@ def test_the_ranking_takes_a_horizon_that_only_one_patient_outlasts(small, study
     study = study_of(small, evaluation={"horizon": horizon})
     assert study.evaluation().horizon == horizon
     pd.testing.assert_frame_equal(study.ranking().features, study_of(small).ranking().features)
+
+
+def test_the_ranking_says_when_the_risk_ignores_the_omics(small, study_of):
+    noise = np.random.default_rng(0).normal(size=(70, 40))
+    study = study_of(replace(small, views={"noise": pd.DataFrame(noise, small.clinical.index)}))
+    hazards = study.evaluation().predictions.pivot(index=["holdout", "row"], columns="model")[
+        "hazard"
+    ]
+    ignored = (
+        (hazards["combined"] - hazards["clinical"]).abs().groupby("holdout").max() < 1e-4
+    ).sum()
+    assert ignored > 0
+    assert f"no part in the predicted risk in {ignored} of 5 holdouts" in study.ranking().summary
+    assert "risk follows" not in study.ranking().summary
