@@ -5,6 +5,7 @@ import pandas as pd
 from scipy import stats
 
 from idcore.cohort.cohort import Cohort
+from idcore.cohort.columns import cell_text, find_column
 from idcore.explain.markers import adjusted
 
 MAX_LEVELS = 12  # text with more is an ID or a comment, unless it is the batch
@@ -30,7 +31,7 @@ def associations(cohort: Cohort, labels: pd.Series, seed: int) -> tuple[pd.DataF
             test, p = "Kruskal-Wallis", stats.kruskal(*(part for _, part in by_subtype)).pvalue
             table = by_subtype.median().to_frame("median").T.reindex(columns=names)
         elif kind == "batch" or (levels <= MAX_LEVELS and levels < len(values)):
-            table = pd.crosstab(values.map(_level_name), groups)
+            table = pd.crosstab(values.map(cell_text), groups)
             test, p = _chi_squared(table.to_numpy(), seed)
             table = table.reindex(columns=names, fill_value=0)
         else:
@@ -38,24 +39,23 @@ def associations(cohort: Cohort, labels: pd.Series, seed: int) -> tuple[pd.DataF
         tests.append((column, kind, test, float(p)))
         rows += [(column, level, *counts) for level, *counts in table.astype(float).itertuples()]
     tested = pd.DataFrame(tests, columns=["column", "kind", "test", "p"]).astype({"p": float})
-    tested = tested.assign(fdr=adjusted(tested["p"])).sort_values("p", kind="stable")
+    # Within each kind, or a wide clinical table would hide the batch: a simulated p has a floor.
+    fdr = tested.groupby("kind")["p"].transform(adjusted)
+    tested = tested.assign(fdr=fdr).sort_values("p", kind="stable")
     return tested.reset_index(drop=True), pd.DataFrame(rows, columns=["column", "level", *names])
 
 
 def _columns(cohort: Cohort) -> list[tuple[str, str, pd.Series]]:
     # Times are censored, so the log-rank test is the one that suits them.
-    clinical = cohort.clinical.drop(columns=list(cohort.settings.time), errors="ignore")
+    times = [find_column(cohort.clinical, name, "time") for name in cohort.settings.time]
+    batch = cohort.batch_effect.column if cohort.batch_effect else None
     columns = [
-        (str(name), "batch" if name == cohort.settings.batch else "clinical", values)
-        for name, values in clinical.items()
+        (str(name), "batch" if name == batch else "clinical", values)
+        for name, values in cohort.clinical.drop(columns=times).items()
     ]
     for name, has in cohort.presence.items():
         columns.append((f"has {name}", "view", has.map({True: "yes", False: "no"})))
     return columns
-
-
-def _level_name(value: object) -> str:
-    return f"{value:g}" if isinstance(value, float) else str(value)
 
 
 def _chi_squared(table: np.ndarray, seed: int) -> tuple[str, float]:

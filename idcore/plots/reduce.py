@@ -8,6 +8,7 @@ import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
 from idcore.analysis.reduction import ReducedView
+from idcore.cohort.columns import cell_text
 from idcore.plots.style import GREY, PALETTE, colours, faded, figure, plain
 from idcore.reduce.guarino import GuarinoResult
 
@@ -55,8 +56,9 @@ def map_figure(points: pd.DataFrame, colour_by: pd.Series | None = None) -> go.F
     if len(known) < len(column):
         add(pd.Series("missing", column.index[column.isna()]), "missing", **GAP)
     numeric = pd.api.types.is_any_real_numeric_dtype(known)
-    labels = known.map("{:g}".format) if numeric else known.astype(str)
-    if numeric and (known.nunique() > 5 or (known % 1).any()):
+    fractional = numeric and (known % 1).any()
+    labels = known.astype(object).map("{:g}".format if fractional else cell_text)
+    if fractional or (numeric and known.nunique() > 5):
         bar = {"title": {"text": title}, "thickness": 12, "outlinewidth": 0}
         add(labels, None, color=known.to_numpy("float32"), colorscale=SCALE, colorbar=bar)
         return fig

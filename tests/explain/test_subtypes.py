@@ -135,6 +135,24 @@ def test_subtypes_that_follow_the_batch_are_flagged():
     assert "whether a patient has b data" in notes
 
 
+@pytest.mark.parametrize("case", ["long numbers", "letter case", "many columns"])
+def test_the_batch_is_flagged_however_the_table_is_written(case):
+    view, half = noise(64), np.arange(64) % 2
+    clinical = pd.DataFrame({"Plate": 20210101.0 + half}, view.index)
+    if case != "long numbers":
+        clinical["Plate"] = [f"p{row % 16}" for row in range(64)]
+    if case == "many columns":
+        clinical = clinical.join([noise(64, 1).add_prefix("x"), noise(64, 2)])
+    settings = CohortSettings(batch="plate" if case == "letter case" else "Plate")
+    cohort = build_cohort({"a": view + 3 * half[:, None]}, clinical, settings)
+    assert "the batch (Plate)" in " ".join(find_subtypes(cohort, fused(cohort), groups=2).notes)
+
+
+def test_a_time_named_in_other_letter_case_is_not_tested_as_a_number(small):
+    cohort = build_cohort(small.views, small.clinical, demo.SETTINGS.replace(time=("OS days",)))
+    assert "os_days" not in set(find_subtypes(cohort, fused(cohort)).associations["column"])
+
+
 def test_impossible_requests_are_refused(cohort, similarity):
     with pytest.raises(IdcoreError, match="Choose 2 to 40"):
         find_subtypes(cohort, similarity, groups=1)

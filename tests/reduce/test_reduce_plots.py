@@ -28,6 +28,7 @@ def test_numbers_are_matched_by_sample_and_gaps_are_shown():
         (["b", "a", None], ["missing", "a", "b"]),
         ([10, 2, np.nan], ["missing", "2", "10"]),
         (pd.array([1, 0, None], "Int64"), ["missing", "0", "1"]),
+        ([20210101, 20210102, np.nan], ["missing", "20210101", "20210102"]),
         ([True, False, True], ["False", "True"]),
         ([np.nan] * 3, ["missing"]),
         (pd.Categorical(["low", "high", "low"], ["low", "high"]), ["low", "high"]),
