@@ -21,7 +21,9 @@ def associations(cohort: Cohort, labels: pd.Series, seed: int) -> tuple[pd.DataF
     tests, rows = [], []
     names = sorted(labels.unique())
     for column, kind, values in _columns(cohort):
-        values = values.dropna()
+        # A patient counts once for each value: once for their age, but on each of their plates.
+        repeated = pd.DataFrame({"patient": cohort.groups, "value": values}).duplicated()
+        values = values[~repeated].dropna()
         groups, levels = labels[values.index], values.nunique()
         if levels < 2 or groups.nunique() < 2:
             continue

@@ -41,6 +41,7 @@ class Subtypes:
     log_rank_p: float | None
     notes: tuple[str, ...]
     seed: int
+    repeats: int = 0  # the samples beyond each patient's first
 
     @property
     def sizes(self) -> pd.Series:
@@ -60,7 +61,8 @@ class Subtypes:
 
     @property
     def summary(self) -> str:
-        patients = f"The {len(self.labels):,} patients"
+        samples = f"{len(self.labels):,} samples of " if self.repeats else ""
+        patients = f"The {samples}{len(self.labels) - self.repeats:,} patients"
         if self.stability < STABLE:
             found = f"can be split into {self.groups} subtypes, but these shift when some patients "
             found += "are left out"
@@ -123,6 +125,7 @@ def find_subtypes(
         log_rank_p=_log_rank(cohort, labels),
         notes=_notes(cohort, marker_counts, tests),
         seed=seed,
+        repeats=int(cohort.groups.duplicated().sum()),
     )
 
 
@@ -176,7 +179,9 @@ def _resample(
 def _log_rank(cohort: Cohort, labels: pd.Series) -> float | None:
     if cohort.outcome is None or cohort.outcome.time is None:
         return None
-    p = log_rank_p(cohort.outcome.time, cohort.outcome.label == 1, labels)
+    time, event = cohort.outcome.time, cohort.outcome.label == 1
+    once = cohort.groups[time.notna()].drop_duplicates().index
+    p = log_rank_p(time[once], event[once], labels[once])
     return p if np.isfinite(p) else None
 
 

@@ -153,6 +153,28 @@ def test_a_time_named_in_other_letter_case_is_not_tested_as_a_number(small):
     assert "os_days" not in set(find_subtypes(cohort, fused(cohort)).associations["column"])
 
 
+def test_a_patient_with_two_samples_counts_once():
+    rng, half = np.random.default_rng(0), np.arange(120) // 2 % 2
+    view = noise(120) + 3 * half[:, None]
+    patients = pd.DataFrame(
+        {
+            "dead": rng.integers(2, size=60),
+            "days": rng.uniform(1, 900, 60),
+            "age": rng.normal(60, 9, 60),
+        }
+    ).add_prefix("p", axis=0)
+    clinical = patients.loc[patients.index.repeat(2)].reset_index(names="who").set_index(view.index)
+    settings = CohortSettings(event="dead", time=("days",), patient="who")
+    cohort = build_cohort({"a": view}, clinical, settings)
+    found = find_subtypes(cohort, fused(cohort), groups=2)
+    halves = patients[::2], patients[1::2]
+    times = [stats.CensoredData.right_censored(part["days"], part["dead"] == 0) for part in halves]
+    assert found.log_rank_p == pytest.approx(stats.logrank(*times).pvalue)
+    age = found.associations.set_index("column").loc["age", "p"]
+    assert age == pytest.approx(stats.kruskal(*(part["age"] for part in halves)).pvalue)
+    assert found.summary.startswith("The 120 samples of 60 patients")
+
+
 def test_impossible_requests_are_refused(cohort, similarity):
     with pytest.raises(IdcoreError, match="Choose 2 to 40"):
         find_subtypes(cohort, similarity, groups=1)
