@@ -37,7 +37,11 @@ def find_markers(
     table = pd.concat(tests, ignore_index=True)
     table.insert(table.columns.get_loc("p") + 1, "fdr", adjusted(table["p"]))
     counts = (table["fdr"] < FDR).groupby([table["view"], table["subtype"]]).sum().unstack()
-    found = table[table["fdr"] < FDR].sort_values(["subtype", "p"], kind="stable")
+    # In a large cohort many p-values underflow to 0, and the difference then decides.
+    found = table[table["fdr"] < FDR].sort_values(
+        "difference", key=np.abs, ascending=False, kind="stable"
+    )
+    found = found.sort_values(["subtype", "p"], kind="stable")
     strongest = found.groupby(["subtype", "view"]).head(MARKERS_KEPT).reset_index(drop=True)
     return strongest, counts.rename_axis(columns=None)
 

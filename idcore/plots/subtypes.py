@@ -60,7 +60,7 @@ def marker_heatmap(subtypes: Subtypes, view: str | None = None) -> go.Figure:
         markers = markers[markers["view"] == view]
     # A feature is shown under the subtype in which it is raised, where there is one.
     markers = markers.sort_values("difference", ascending=False)
-    markers = markers.drop_duplicates(["view", "feature"]).sort_values(["subtype", "p"])
+    markers = markers.drop_duplicates(["view", "feature"]).sort_index()
     shown = markers.groupby("subtype").head(max(2, MARKER_ROWS // len(names)))
     rows = [plain(f"{row.symbol[:30]} ({row.view})") for row in shown.itertuples()]
     fig = figure(height=max(200, 90 + 18 * len(rows)))

@@ -99,6 +99,17 @@ def test_markers_match_scipy(cohort, subtypes):
     assert "descriptive" in subtypes.notes[0]
 
 
+def test_the_strongest_markers_come_first_when_p_is_too_small_to_hold():
+    rng, half = np.random.default_rng(0), np.arange(600) % 2
+    shifts = np.repeat([10, 40], [120, 100])
+    view = pd.DataFrame(rng.normal(size=(600, 220)) + half[:, None] * shifts)
+    cohort = build_cohort({"a": view.rename(index="s{:03}".format, columns="f{:03}".format)})
+    found = find_subtypes(cohort, fused(cohort, "concat"), groups=2)
+    assert (found.markers["p"] == 0).all()
+    assert set(found.markers["feature"]) == {f"f{column}" for column in range(120, 220)}
+    assert min(marker_heatmap(found).layout.yaxis.ticktext) >= "f120"
+
+
 def test_the_clinical_table_singles_out_the_planted_column(cohort, subtypes):
     tests = subtypes.associations.set_index("column")
     assert list(tests.index[tests["fdr"] < 0.01]) == ["subtype"]
