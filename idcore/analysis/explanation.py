@@ -1,5 +1,6 @@
 """The stages that explain a pipeline: its features, its views and its subtypes."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -100,7 +101,15 @@ class SubtypeStage(Stage[Subtypes]):
 
     def compute(self, progress: Progress, show: Any) -> Subtypes:
         similarity, settings = self.study.fused(progress).similarity, self.settings
-        return find_subtypes(self.cohort, similarity, settings.subtypes, settings.seed, progress)
+        found = find_subtypes(self.cohort, similarity, settings.subtypes, settings.seed, progress)
+        covariates = ", ".join(self.cohort.covariates.columns)
+        if settings.fusion.clinical != "view" or not covariates:
+            return found
+        caution = (
+            f"The covariates ({covariates}) were fused as a view and helped to make the subtypes. "
+            "Their tests are therefore circular, and they may explain any difference in survival."
+        )
+        return replace(found, notes=(*found.notes, caution))
 
 
 def _omics_scores(

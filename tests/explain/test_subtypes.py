@@ -186,6 +186,12 @@ def test_a_patient_with_two_samples_counts_once():
     assert found.summary.startswith("The 120 samples of 60 patients")
 
 
+@pytest.mark.parametrize("way", ["append", "view"])
+def test_covariates_that_helped_to_make_the_subtypes_are_named(small, study_of, way):
+    notes = " ".join(study_of(small, fusion={"clinical": way}).subtypes().notes)
+    assert ("age, sex, stage" in notes) == (way == "view")
+
+
 def test_impossible_requests_are_refused(cohort, similarity):
     with pytest.raises(IdcoreError, match="Choose 2 to 40"):
         find_subtypes(cohort, similarity, groups=1)
