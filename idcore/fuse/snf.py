@@ -35,7 +35,7 @@ class SNF(Fusion):
         self.spaces_ = make_spaces(views, clinical)
         distances = [space.distances() for space in self.spaces_]
         self.radii_ = [radii(view, self.n_neighbors_) for view in distances]
-        links = self._links(distances)
+        links = self._links(distances, len(views))
         networks = [
             _normalise(affinity(distances.pop(0), radius[:, None], radius, self.sigma))
             for radius in self.radii_
@@ -44,12 +44,14 @@ class SNF(Fusion):
         return links @ self.similarity_
 
     def _transform(self, views: list[np.ndarray], clinical: Covariates | None) -> np.ndarray:
-        return self._links(new_distances(self.spaces_, views, clinical)) @ self.similarity_
+        distances = new_distances(self.spaces_, views, clinical)
+        return self._links(distances, len(views)) @ self.similarity_
 
-    def _links(self, distances: list[np.ndarray]) -> np.ndarray:
+    def _links(self, distances: list[np.ndarray], omics: int) -> np.ndarray:
         """Affinities to the other training samples, with an equal total in every view."""
         links = np.zeros_like(distances[0])
-        for view, radius, own in zip(distances, self.radii_, own_entries(distances), strict=True):
+        selves = own_entries(distances, omics)
+        for view, radius, own in zip(distances, self.radii_, selves, strict=True):
             view[own] = np.inf
             nearest = np.partition(view, self.n_neighbors_ - 1, axis=1)[:, : self.n_neighbors_]
             reach = np.maximum(nearest.mean(axis=1, keepdims=True), COINCIDENT)

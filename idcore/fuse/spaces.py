@@ -64,18 +64,22 @@ def new_distances(
     return [space.distances(new) for space, new in zip(spaces, coordinates, strict=True)]
 
 
-def own_entries(distances: Sequence[np.ndarray]) -> list[tuple[np.ndarray, np.ndarray]]:
+def own_entries(distances: Sequence[np.ndarray], omics: int) -> list[tuple[np.ndarray, np.ndarray]]:
     """For each view, the (rows, columns) at which a sample meets itself among the training samples.
 
     Its self is the one training sample that coincides with it in most views. Others that tie with
-    it in a view of few values, such as sex and stage, are true neighbours.
+    it in a view of few values, such as sex and stage, are true neighbours. So is that one, unless
+    it coincides in every view, or is the only one to do so in one of the first `omics` views.
     """
     matches = np.zeros(distances[0].shape, np.uint8)
     for view in distances:
         matches += view == 0
     rows, own = np.arange(len(matches)), matches.argmax(axis=1)
     found = [view[rows, own] == 0 for view in distances]
-    return [(rows[mask], own[mask]) for mask in found]
+    known = matches[rows, own] == len(distances)
+    for view, mask in zip(distances[:omics], found, strict=False):
+        known |= mask & ((view == 0).sum(axis=1) == 1)
+    return [(rows[mask & known], own[mask & known]) for mask in found]
 
 
 def among_nearest(distances: np.ndarray, count: int) -> np.ndarray:

@@ -36,7 +36,7 @@ class UMKL(Fusion):
         self.spaces_ = make_spaces(views, clinical)
         distances = [space.distances() for space in self.spaces_]
         self.rates_ = [gaussian_rate(view) for view in distances]
-        own = own_entries(distances)
+        own = own_entries(distances, len(views))
         kernels = list(map(_gaussian, distances, self.rates_))
         self.column_means_ = [kernel.mean(axis=0) for kernel in kernels]
         self.weights_ = self._weigh(list(map(_centred, kernels, self.column_means_)))
@@ -45,7 +45,7 @@ class UMKL(Fusion):
 
     def _transform(self, views: list[np.ndarray], clinical: Covariates | None) -> np.ndarray:
         distances = new_distances(self.spaces_, views, clinical)
-        own = own_entries(distances)
+        own = own_entries(distances, len(views))
         kernels = list(map(_centred, map(_gaussian, distances, self.rates_), self.column_means_))
         return self._features(kernels, own)
 

@@ -53,6 +53,20 @@ def test_a_sample_lands_in_one_place(fusion, views, clinical, with_clinical):
         assert_same(fusion.transform(**inputs([row]))[0], batch[row])
 
 
+@pytest.mark.parametrize("name", ["snf", "umkl"])
+@pytest.mark.parametrize("flat_view", [False, True])
+def test_a_clinical_tie_does_not_make_a_new_sample_a_training_one(name, flat_view, views):
+    """One of exactly a training sample's age lands beside one who is a moment older."""
+    views = [*views, np.zeros((120, 1))] if flat_view else views
+    age = np.linspace(0, 1, 90)[:, None]
+    fusion = FUSIONS[name].build().fit(take(views, TRAIN), clinical=Covariates(age, age))
+    tied, older = (
+        fusion.transform(take(views, NEW), Covariates(new, new))
+        for new in (age[::3], age[::3] + 5e-5)
+    )
+    assert_same(tied, older, 1e-3)
+
+
 def test_the_scale_of_a_view_plays_no_part(fusion, views):
     rescaled = [views[0] * np.float32(2**-20), views[1] * np.float32(2**20), views[2]]
     assert_same(clone(fusion).fit_transform(rescaled), fusion.fit_transform(views))
