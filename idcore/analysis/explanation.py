@@ -17,7 +17,6 @@ from idcore.predict.holdouts import Holdout
 from idcore.predict.pipeline import Pipeline, Prefused, ReducedSplit
 from idcore.predict.settings import EvaluationSettings
 from idcore.progress import Progress, span
-from idcore.reduce.correlation import closest_features
 
 
 class RankingStage(Stage[Ranking]):
@@ -33,18 +32,11 @@ class RankingStage(Stage[Ranking]):
     def compute(self, progress: Progress, show: Any) -> Ranking:
         evaluation = self.study.evaluation
         source = evaluation.source(progress)
-        traced = evaluation.each_holdout(_omics_scores, source, progress, "Tracing the risk")
+        tracing, ranking = span(progress, 0, 0.9), span(progress, 0.9, 1)
+        traced = evaluation.each_holdout(_omics_scores, source, tracing, "Tracing the risk")
         scores, used = zip(*traced, strict=True)
-        stand_ins = {view: self._representatives(view) for view in self.study.fused_views}
-        return rank_features(self.cohort, np.stack(scores), stand_ins, used.count(False))
-
-    def _representatives(self, view: str) -> dict[str, str]:
-        cleaned = self.cohort.cleaned(view)
-        kept = cleaned.columns.isin(self.study.reduced()[view].selected)
-        if kept.all():
-            return {}
-        closest = cleaned.columns[closest_features(cleaned.to_numpy(), np.flatnonzero(kept))]
-        return dict(zip(cleaned.columns[~kept], closest[~kept], strict=True))
+        selected = {view: self.study.reduced()[view].selected for view in self.study.fused_views}
+        return rank_features(self.cohort, np.stack(scores), selected, used.count(False), ranking)
 
 
 class WorthStage(Stage[Worth]):

@@ -22,13 +22,15 @@ class GuarinoStage(Stage[dict[str, GuarinoResult]]):
     def compute(self, progress: Progress, show: Any) -> dict[str, GuarinoResult]:
         views, seed = self.views, self.settings.seed
         threads = max(1, worker_count(self.study.jobs) // max(len(views), 1))
+        inputs = {view: (self.study.view_hashes[view], seed) for view in views}
+        found = {view: self.from_cache(_workflow, inputs[view]) for view in views}
         tasks = {
-            view: ((self.study.view_hashes[view], seed), (self.cohort.cleaned(view), seed, threads))
+            view: (inputs[view], (self.cohort.cleaned(view), seed, threads))
             for view in views
+            if found[view] is None
         }
         message = "Filtering, clustering and embedding (UMAP compiles for a minute on first use)"
-        found = dict(self.in_workers(_workflow, tasks, progress, message))
-        return {view: found[view] for view in views}
+        return found | dict(self.in_workers(_workflow, tasks, progress, message))
 
 
 def _workflow(view: Any, seed: int, threads: int) -> GuarinoResult:

@@ -5,7 +5,7 @@ Haufe et al. 2014). That passes back through any reduction and fusion, and gives
 selection dropped the credit of the kept ones that it moves with.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +13,8 @@ import pandas as pd
 
 from idcore.cohort.cohort import Cohort
 from idcore.dimension.result import counted
+from idcore.progress import Progress
+from idcore.reduce.correlation import closest_features
 
 TOP_SHARE = 0.05
 HEADLINE = 3
@@ -42,15 +44,17 @@ class Ranking:
 def rank_features(
     cohort: Cohort,
     scores: np.ndarray,
-    representatives: Mapping[str, Mapping[str, str]],
+    selected: Mapping[str, Sequence[str]],
     unweighted: int,
+    progress: Progress,
 ) -> Ranking:
     """`scores` is holdouts × samples × classes, each made without that patient's outcome.
 
-    `representatives` has, for each view to rank, the kept feature that stands for a dropped one.
+    `selected` has, for each view to rank, the features that selection kept.
     """
     parts, effects = [], []
-    for name, stand_ins in representatives.items():
+    for done, (name, kept) in enumerate(selected.items()):
+        progress(done / len(selected), f"Ranking the features of {name}")
         cleaned, symbols = cohort.cleaned(name), cohort.views[name].symbols
         rows = pd.Index(cohort.samples).get_indexer(cleaned.index)
         # Among few samples, chance correlations are large. This evens them out across views.
@@ -61,7 +65,7 @@ def rank_features(
             "view": name,
             "feature": features,
             "symbol": [symbols.get(feature, "") for feature in features],
-            "represented_by": [stand_ins.get(feature, "") for feature in features],
+            "represented_by": _representatives(cleaned, kept),
         }
         parts.append(pd.DataFrame(part))
     table, effect = pd.concat(parts, ignore_index=True), np.concatenate(effects, axis=1)
@@ -79,6 +83,15 @@ def rank_features(
     ).sort_values("effect", key=np.abs, ascending=False, kind="stable")
     table.index = pd.Index(range(1, len(table) + 1), name="rank")
     return Ranking(table, len(scores), unweighted)
+
+
+def _representatives(view: pd.DataFrame, selected: Sequence[str]) -> list[str]:
+    """For each dropped feature, the kept one that stands for it; empty for a kept one."""
+    kept = view.columns.isin(selected)
+    if kept.all():
+        return [""] * len(kept)
+    closest = view.columns[closest_features(view.to_numpy(), np.flatnonzero(kept))]
+    return closest.where(~kept, "").tolist()
 
 
 def _correlations(x: np.ndarray, scores: np.ndarray) -> np.ndarray:
