@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from scipy.linalg import eigh, qr
 from scipy.optimize import linear_sum_assignment
-from scipy.stats import rankdata
 from sklearn.cluster import KMeans
+
+from idcore.progress import Progress, silent
 
 RESAMPLES = 30
 RESAMPLED_SHARE = 0.8
@@ -19,16 +20,20 @@ class Spectrum:
     Only the ranks within each row of the similarity count, so every fusion's scale suits it.
     """
 
-    def __init__(self, similarity: np.ndarray, most: int):
+    def __init__(self, similarity: np.ndarray, most: int, progress: Progress = silent):
         size = len(similarity)
         remoteness = -similarity
         np.fill_diagonal(remoteness, np.inf)
         neighbours = min(2 * np.sqrt(size), size / 2)
-        graph = np.maximum(1 - (rankdata(remoteness, "min", axis=1) - 1) / neighbours, 0)
+        # Ranks beyond the nearest get no weight, so they need not be told apart.
+        nearest = np.sort(remoteness, axis=1)[:, : int(neighbours) + 1]
+        ranks = np.array(list(map(np.searchsorted, nearest, remoteness)), np.float32)
+        graph = np.maximum(1 - ranks / neighbours, 0)
         graph /= graph.sum(axis=1, keepdims=True)
         graph = graph + graph.T + 0.1 / size  # weak links everywhere keep it in one piece
         scale = graph.sum(axis=1) ** -0.5
         graph *= np.outer(scale, scale)
+        progress(0.3, "Clustering the patients")
         values, vectors = eigh(
             graph.astype(np.float32), subset_by_index=(size - most - 1, size - 1)
         )

@@ -94,9 +94,9 @@ def find_subtypes(
     if np.ptp(matrix[~np.eye(len(matrix), dtype=bool)]) == 0:
         raise IdcoreError("All patients are equally alike in the fused views. Fuse other views.")
 
-    progress(0, "Clustering the patients")
+    progress(0, "Linking similar patients")
     with one_blas_thread():
-        spectrum = clustering.Spectrum(matrix, max(counts))
+        spectrum = clustering.Spectrum(matrix, max(counts), span(progress, 0, 0.1))
         splits = {count: spectrum.split(count) for count in counts}
         suggested = max((count for count in counts if count <= MOST_SUGGESTED), key=spectrum.gap)
         groups = groups or suggested
