@@ -12,12 +12,13 @@ from idcore.analysis.provenance import digest
 from idcore.analysis.reduction import steps_for
 from idcore.analysis.stage import Stage
 from idcore.errors import IdcoreError
-from idcore.predict.features import ViewFuser, ViewSamples, build_step, learn_cleaning, unused_view
+from idcore.predict.features import ViewFuser, ViewSamples, learn_cleaning, unused_view
 from idcore.predict.holdouts import Holdout
 from idcore.predict.pipeline import FusedSplit, Pipeline, Prefused, ReducedSplit
 from idcore.predict.plan import Fusion, Step
 from idcore.progress import Progress, span
 from idcore.reduce import SELECTORS
+from idcore.reduce.base import build_step
 
 Node = tuple[str, tuple[Step, ...]]  # a view, cleaned and then taken through some steps
 Parts = tuple[np.ndarray, np.ndarray]  # the samples that have the view; no columns if it is unused
@@ -119,7 +120,7 @@ def _clean(cleaner: Any, train: ViewSamples, test: ViewSamples) -> Parts:
 def _step(parts: Parts, step: Step, seed: int) -> Parts:
     if not parts[0].size:
         return parts
-    transformer = build_step(step, seed)
+    transformer = build_step(step.method, step.size, seed)
     x = transformer.fit_transform(parts[0])
     return x, transformer.transform(parts[1]) if len(parts[1]) else x[:0]
 

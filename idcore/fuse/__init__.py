@@ -1,6 +1,10 @@
 """Fusion: several views of the same samples become one table of features."""
 
+from typing import Literal
+
 from idcore.methods import Method
+
+Variant = Literal["full", "sparse", "statis"]  # of unsupervised MKL
 
 # In `seconds`, the features are those of all reduced views together and the size counts the views.
 FUSIONS: dict[str, Method] = {

@@ -1,5 +1,7 @@
 """Unsupervised multiple kernel learning (Mariette and Villa-Vialaneix 2018), as in mixKernel."""
 
+from typing import get_args
+
 import numba
 import numpy as np
 from scipy import sparse
@@ -7,11 +9,12 @@ from scipy.optimize import nnls
 
 from idcore.cohort.covariates import Covariates
 from idcore.errors import IdcoreError
+from idcore.fuse import Variant
 from idcore.fuse.base import Fusion
 from idcore.fuse.similarity import gaussian_rate
 from idcore.fuse.spaces import among_nearest, make_spaces, new_distances, own_entries
 
-VARIANTS = ("full", "sparse", "statis")
+VARIANTS = get_args(Variant)
 RHO = 20  # the penalty of ADMM
 
 

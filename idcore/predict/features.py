@@ -19,7 +19,7 @@ from idcore.errors import IdcoreError
 from idcore.fuse import FUSIONS
 from idcore.fuse.partial import ViewFiller
 from idcore.predict.plan import Fusion, Step
-from idcore.reduce import EXTRACTORS, STEPS
+from idcore.reduce.base import build_step
 
 UNUSED = "No feature varied in some training part, so the view was not used there."
 
@@ -75,11 +75,6 @@ class ViewSamples:
         return spread
 
 
-def build_step(step: Step, seed: int) -> Any:
-    size = "n_components" if step.method in EXTRACTORS else "n_features"
-    return STEPS[step.method].build(**{size: step.size}, random_state=seed)
-
-
 def learn_cleaning(cleaner: Cleaner, samples: ViewSamples) -> np.ndarray | None:
     """The cleaned values, or None if this training part leaves no feature of the view."""
     if samples.present.any():
@@ -98,7 +93,7 @@ class ViewReducer:
 
     def __init__(self, cleaner: Cleaner, steps: Sequence[Step], seed: int):
         self.cleaner = clone(cleaner)
-        self.transformers = [build_step(step, seed) for step in steps]
+        self.transformers = [build_step(step.method, step.size, seed) for step in steps]
         self.notes_: tuple[str, ...] = ()
 
     def fit_transform(self, samples: ViewSamples) -> np.ndarray:

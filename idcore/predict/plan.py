@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import PositiveInt
 
-from idcore.fuse import FUSIONS
+from idcore.fuse import FUSIONS, Variant
 from idcore.options import Options, one_of
 from idcore.reduce import EXTRACTORS, SELECTORS
 
@@ -15,7 +15,6 @@ Selector = Annotated[str, one_of([*SELECTORS, NONE])]
 Extractor = Annotated[str, one_of([*EXTRACTORS, NONE])]
 FusionMethod = Annotated[str, one_of(FUSIONS)]
 SizeRule = Literal["blocks", "hd1", "hd2"]
-Variant = Literal["full", "sparse", "statis"]
 ClinicalWay = Literal["append", "view", "none"]
 
 

@@ -8,6 +8,8 @@ from scipy.special import stdtr, stdtrit
 
 from idcore.predict.holdouts import FOLDS
 
+TEST_RATIO = 1 / (FOLDS - 1)  # test samples over training samples
+
 
 class CorrectedTest(NamedTuple):
     mean: float
@@ -16,10 +18,10 @@ class CorrectedTest(NamedTuple):
     p: float  # two-sided, against a mean of 0
 
 
-def corrected_t_test(values: ArrayLike, test_ratio: float = 1 / (FOLDS - 1)) -> CorrectedTest:
+def corrected_t_test(values: ArrayLike) -> CorrectedTest:
     """`values` has a score or a paired difference for each holdout; NaN ones are left out.
 
-    `test_ratio` is test samples over training samples. Under two values, only the mean is known.
+    Under two values, only the mean is known.
     """
     known = np.asarray(values, dtype=float)
     known = known[~np.isnan(known)]
@@ -27,7 +29,7 @@ def corrected_t_test(values: ArrayLike, test_ratio: float = 1 / (FOLDS - 1)) -> 
     mean = float(known.mean()) if count else np.nan
     if count < 2:
         return CorrectedTest(mean, np.nan, np.nan, np.nan)
-    error = float(np.sqrt(known.var(ddof=1) * (1 / count + test_ratio)))
+    error = float(np.sqrt(known.var(ddof=1) * (1 / count + TEST_RATIO)))
     reach = float(stdtrit(count - 1, 0.975)) * error
     p = 2 * stdtr(count - 1, -abs(mean) / error) if error else mean == 0
     return CorrectedTest(mean, mean - reach, mean + reach, float(p))

@@ -13,6 +13,7 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from idcore.errors import IdcoreError
+from idcore.reduce import EXTRACTORS, STEPS
 from idcore.reduce.correlation import closest_features
 
 
@@ -99,6 +100,11 @@ class Extractor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Reducer):
     @abstractmethod
     def _place(self, x: np.ndarray) -> np.ndarray:
         """The coordinates of new samples, each from the training fit alone."""
+
+
+def build_step(method: str, size: int, seed: int) -> Any:
+    name = "n_components" if method in EXTRACTORS else "n_features"
+    return STEPS[method].build(**{name: size}, random_state=seed)
 
 
 def checked_view(view: ArrayLike, fewest_samples: int = 2) -> np.ndarray:

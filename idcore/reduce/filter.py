@@ -19,6 +19,11 @@ class CorrelationFilter(Selector):
     def _select(self, x: np.ndarray, count: int) -> np.ndarray:
         kept = np.sort(uncorrelated_features(x, jobs=1))
         self.notes_ = []
-        self.low_, reach = x[:, kept].min(axis=0), np.ptp(x[:, kept], axis=0)
-        self.range_ = np.where(reach > 0, reach, 1)
+        self.low_, self.range_ = low_and_range(x[:, kept])
         return kept
+
+
+def low_and_range(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """What scales each feature from 0 to 1. A constant one becomes 0."""
+    reach = np.ptp(x, axis=0)
+    return x.min(axis=0), np.where(reach > 0, reach, 1)

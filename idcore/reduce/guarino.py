@@ -12,8 +12,9 @@ from idcore.dimension.settings import BlockSettings
 from idcore.parallel import one_blas_thread
 from idcore.progress import Progress, silent, span
 from idcore.reduce import SELECTORS, STEPS
-from idcore.reduce.base import checked_view
+from idcore.reduce.base import build_step, checked_view
 from idcore.reduce.correlation import uncorrelated_features
+from idcore.reduce.filter import low_and_range
 from idcore.reduce.genie import GenieSelector
 from idcore.reduce.maps import map_2d
 
@@ -88,13 +89,10 @@ def guarino_workflow(
         for i, (name, method) in enumerate(CANDIDATES.items()):
             wait = ", which compiles for up to a minute on first use" if name == "umap" else ""
             progress(0.75 + 0.25 * i / len(CANDIDATES), f"Trying {method.label}{wait}")
-            selects = name in SELECTORS
-            reducer = method.build(
-                **{"n_features" if selects else "n_components": size}, random_state=seed
-            )
+            reducer = build_step(name, size, seed)
             points = reducer.fit_transform(x)
             numbered = [f"{name}_{column + 1}" for column in range(points.shape[1])]
-            columns = names[reducer.get_support()] if selects else numbered
+            columns = names[reducer.get_support()] if name in SELECTORS else numbered
             reduced[name] = pd.DataFrame(points, samples, columns)
             maps[name] = pd.DataFrame(map_2d(points, seed), samples, ["x", "y"])
             found = global_id(points, DANCO, seed, jobs)
@@ -136,7 +134,7 @@ def _blocking_id(blocks: pd.DataFrame) -> Estimate:
 
 
 def _min_max(x: np.ndarray) -> np.ndarray:
-    scaled = x - x.min(axis=0)
-    largest = scaled.max(axis=0)
-    scaled /= np.where(largest > 0, largest, 1)
+    low, reach = low_and_range(x)
+    scaled = x - low
+    scaled /= reach
     return scaled.astype(np.float32, copy=False)

@@ -9,6 +9,10 @@ from idcore.reduce.base import Extractor, column_signs
 EXACT_UP_TO = 1000
 
 
+def is_exact(samples: int, features: int, size: int) -> bool:
+    return min(samples, features) <= max(EXACT_UP_TO, 10 * size)
+
+
 class RandomizedPCA(Extractor):
     """Projects on the directions of greatest variance (Halko, Martinsson and Tropp 2011).
 
@@ -18,7 +22,7 @@ class RandomizedPCA(Extractor):
     def _embed(self, x: np.ndarray, size: int) -> np.ndarray:
         self.mean_ = x.mean(axis=0, dtype=np.float64).astype(x.dtype)
         centred = x - self.mean_
-        if min(x.shape) <= max(EXACT_UP_TO, 10 * size):
+        if is_exact(len(x), x.shape[1], size):
             variances, axes = _exact_axes(centred, size)
         else:
             _, lengths, axes = randomized_svd(centred, size, random_state=self.random_state)

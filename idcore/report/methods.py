@@ -16,7 +16,7 @@ from idcore.predict import MODELS
 from idcore.predict.evaluation import Evaluation
 from idcore.predict.plan import Reduction
 from idcore.reduce import EXTRACTORS, STEPS
-from idcore.reduce.rpca import EXACT_UP_TO
+from idcore.reduce.rpca import is_exact
 
 CLINICAL_WAYS = {
     "append": ", and appended the covariates for the forest",
@@ -98,8 +98,8 @@ def _reduction(study: Study, reduced: dict[str, ReducedView]) -> Iterator[str]:
             extracts, method = step.method in EXTRACTORS, STEPS[step.method]
             if not extracts and after == before:
                 continue
-            label, side = "PCA", min(len(view.values), before)
-            if step.method != "rpca" or side > max(EXACT_UP_TO, 10 * step.size):
+            label = "PCA"
+            if step.method != "rpca" or not is_exact(len(view.values), before, step.size):
                 label, sources[step.method] = method.label, method.citation
             steps.append(f"{label} to {after:,} {'dimensions' if extracts else 'features'}")
         paths.append(f"{name} by {', then '.join(steps)}" if steps else f"{name} not at all")
