@@ -176,12 +176,18 @@ def _resample(
     return pd.DataFrame(choices), kept / np.where(drawn, drawn, np.nan)
 
 
+def follow_up(cohort: Cohort, labels: pd.Series) -> tuple[pd.Series, pd.Series, pd.Series]:
+    """The time, event and subtype of each patient's first sample that has a time."""
+    assert cohort.outcome and cohort.outcome.time is not None
+    time, event = cohort.outcome.time, cohort.outcome.label == 1
+    once = cohort.groups[time.notna()].drop_duplicates().index
+    return time[once], event[once], labels[once]
+
+
 def _log_rank(cohort: Cohort, labels: pd.Series) -> float | None:
     if cohort.outcome is None or cohort.outcome.time is None:
         return None
-    time, event = cohort.outcome.time, cohort.outcome.label == 1
-    once = cohort.groups[time.notna()].drop_duplicates().index
-    p = log_rank_p(time[once], event[once], labels[once])
+    p = log_rank_p(*follow_up(cohort, labels))
     return p if np.isfinite(p) else None
 
 

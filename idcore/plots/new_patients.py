@@ -4,14 +4,14 @@ import plotly.graph_objects as go
 
 from idcore.analysis.predictor import Predictions
 from idcore.plots.style import figure, plain
-from idcore.plots.survival import RISK_COLOURS, _time_title
+from idcore.plots.survival import RISK_COLOURS, time_title
 
 MOST_CURVES = 200
 
 
 def survival_curves(predictions: Predictions, unit: str) -> go.Figure:
     """One predicted curve a patient, coloured by risk group."""
-    chart = figure(_time_title(unit), "Predicted survival")
+    chart = figure(time_title(unit), "Predicted survival")
     shown = predictions.survival.iloc[:: -(-len(predictions.survival) // MOST_CURVES)]
     groups = predictions.patients["group"][shown.index]
     for group, colour in RISK_COLOURS.items():

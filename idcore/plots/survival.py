@@ -95,7 +95,7 @@ def precision_recall(evaluation: Evaluation) -> go.Figure:
 
 
 def auc_over_time(evaluation: Evaluation) -> go.Figure:
-    fig = figure(_time_title(evaluation.outcome.time_unit), SCORE_LABELS["td_auc"])
+    fig = figure(time_title(evaluation.outcome.time_unit), SCORE_LABELS["td_auc"])
     table = evaluation.auc_by_time
     for model in _models(evaluation):
         curve = table[table["model"] == model].groupby("time")["auc"].mean()
@@ -140,7 +140,7 @@ def kaplan_meier(time: ArrayLike, event: ArrayLike, groups: ArrayLike, unit: str
     if set(names) <= set(RISK_GROUPS):
         names, palette = [name for name in RISK_GROUPS if name in names], RISK_COLOURS
     table_height = 22 * (len(names) + 1)
-    fig = figure(_time_title(unit), "Free of the event", height=360 + table_height)
+    fig = figure(time_title(unit), "Free of the event", height=360 + table_height)
     end = table["time"].max() if table["time"].any() else 1.0
     ticks = _ticks(end)
     for row, name in enumerate(names):
@@ -223,7 +223,7 @@ def _event_share(evaluation: Evaluation) -> float:
     return float(Target.of(evaluation.outcome).indicators.mean())
 
 
-def _time_title(unit: str) -> str:
+def time_title(unit: str) -> str:
     return f"Time ({plain(unit)})" if unit else "Time"
 
 

@@ -11,6 +11,7 @@ from plotly.offline import get_plotlyjs
 
 from idcore.analysis.study import Study
 from idcore.cohort.account import account
+from idcore.explain.subtypes import follow_up
 from idcore.plots import compare, data, dimension, explain, fuse, reduce, subtypes, survival
 from idcore.plots.style import colours
 from idcore.report.command import repeat_command
@@ -122,7 +123,7 @@ def _findings(study: Study) -> Iterator[Section]:
         }
         if outcome and outcome.time is not None:
             figures["Survival by subtype (descriptive)"] = survival.kaplan_meier(
-                outcome.time, outcome.label, found.labels, outcome.time_unit
+                *follow_up(study.cohort, found.labels), outcome.time_unit
             )
         tables = [found.associations.head(TOP)] if len(found.associations) else []
         yield Section("Subtypes", [found.summary], figures, found.notes, tables)

@@ -5,6 +5,7 @@ import streamlit as st
 from idcore.analysis.study import Study
 from idcore.explain.enrichment import ranked_list, read_names
 from idcore.explain.ranking import TOP_SHARE, Ranking
+from idcore.explain.subtypes import follow_up
 from idcore.plots import explain as plots
 from idcore.plots import subtypes as subtype_plots
 from idcore.plots.reduce import map_figure
@@ -109,7 +110,7 @@ def subtypes(workspace: Workspace, study: Study) -> None:
         with right:
             hint = "Found without the outcome. The log-rank p is descriptive."
             widgets.heading("Survival by subtype", hint)
-            curves = kaplan_meier(outcome.time, outcome.label, found.labels, outcome.time_unit)
+            curves = kaplan_meier(*follow_up(study.cohort, found.labels), outcome.time_unit)
             widgets.chart(curves, "survival by subtype")
     widgets.notes(found.notes)
     if (section := widgets.details("Marker features")).open:

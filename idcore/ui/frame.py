@@ -1,5 +1,6 @@
 """What surrounds every page: the visitor's workspace, the steps in the sidebar, and errors."""
 
+import gc
 import threading
 import time
 from collections.abc import Iterator
@@ -135,4 +136,5 @@ def _start_housekeeping() -> None:
             sweep()
             time.sleep(600)
 
+    gc.freeze()  # the libraries, which every full collection would otherwise search
     threading.Thread(target=keep_house, daemon=True).start()

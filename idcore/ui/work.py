@@ -94,8 +94,13 @@ def result_of(
             icon=":material/update:",
         )
     _explain_wait(workspace, stage)
+
+    def start() -> None:
+        workspace.run(stage)
+        workspace.runner.wait(0.3)  # quick work, or its first part, then shows with this click
+
     kind: Any = "primary" if primary else "secondary"
-    st.button(button, type=kind, icon=":material/play_arrow:", on_click=workspace.run, args=[stage])
+    st.button(button, type=kind, icon=":material/play_arrow:", on_click=start)
     return None
 
 
