@@ -4,23 +4,24 @@ Each column starts from an empty cache, with the kernels already compiled.
 """
 
 import os
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from statistics import median
 
 import idcore
 from benchmarks.browsing import VERDICT, Visitor, chromium, serving
 from benchmarks.cohorts import OUTCOME, PAPERS, file_flags, views_in, write_cohort
+from benchmarks.commands import command
 from benchmarks.measure import SHARED, isolated, print_table, timed, with_peak
 from idcore import demo
 from idcore.bundled import DEMO_FOLDER
 from idcore.io.inputs import Source, load_inputs
 
 Figures = dict[str, str]
+ROUNDS = 3
 PAGES = ("Data", "Dimension", "Reduce", "Fuse", "Survival", "Compare", "Explain", "Export")
 
 
@@ -51,24 +52,19 @@ def in_python(folder: Path, scratch: Path) -> Figures:
     return figures
 
 
-def command(cache: Path, *arguments: object) -> tuple[float, float]:
-    """Seconds and peak GB of `idcore ...`."""
-    run = partial(
-        subprocess.run,
-        [sys.executable, "-m", "idcore", *map(str, arguments)],
-        env=os.environ | {"IDCORE_CACHE": str(cache)},
-        check=True,
-        capture_output=True,
-    )
-    (taken, _), peak = with_peak(lambda: timed(run))
-    return taken, peak
-
-
 def on_the_command_line(folder: Path, scratch: Path) -> Figures:
     files, project = file_flags(folder), scratch / "out" / "project.idcore"
     run = "run", *files, *OUTCOME, "--out", project.parent
-    (two, peak), (again, _) = command(scratch, *run), command(scratch, *run)
-    one, _ = command(scratch / "other", *run, "--jobs=1")
+    _, peak = with_peak(partial(command, scratch, *run))  # untimed, as watching takes a core's time
+    rounds = [
+        [command(scratch / f"{cores} {number}", *run, cores=cores) for cores in (1, 2)]
+        for number in range(ROUNDS)
+    ]
+    one, two = (median(own.seconds for own in runs) for runs in zip(*rounds, strict=True))
+    share = median(
+        1 - own.between("Block analysis", "Evaluation") / own.seconds for _, own in rounds
+    )
+    again = command(scratch, *run).seconds
     widest = max(views_in(folder).values(), key=lambda path: path.stat().st_size)
     others = {
         "`--help`": ["--help"],
@@ -78,9 +74,13 @@ def on_the_command_line(folder: Path, scratch: Path) -> Figures:
     }
     return {
         "`run`": seconds(two),
-        "`run --jobs 1`": f"{seconds(one)} ({one / two:.2f}×)",
+        "Of it, not fitting models": f"{share:.0%}",
+        "`run` on one core": f"{seconds(one)} ({one / two:.2f}×)",
         "`run` again": f"{seconds(again)} ({again / two:.0%})",
-        **{name: seconds(command(scratch, *arguments)[0]) for name, arguments in others.items()},
+        **{
+            name: seconds(command(scratch, *arguments).seconds)
+            for name, arguments in others.items()
+        },
         "Peak memory of `run`": f"{peak:.1f} GB",
     }
 
@@ -109,11 +109,18 @@ def in_the_browser(folder: Path, scratch: Path) -> Figures:
         visitor.press("Test the prediction")
         visitor.sees(VERDICT)
         figures["Click to verdict"] = since(start)
-        clicks = {page: timed(partial(visitor.go, page))[0] for page in PAGES * 2}
-        slowest = max(clicks, key=clicks.get)
-        figures["Slowest change of page"] = f"{seconds(clicks[slowest])} ({slowest})"
+        tours = [{page: _after_a_pause(visitor, page) for page in PAGES} for _ in range(1 + ROUNDS)]
+        later = {page: median(tour[page] for tour in tours[1:]) for page in PAGES}
+        for visit, clicks in ("first visit", tours[0]), ("later visits", later):
+            slowest = max(clicks, key=clicks.get)
+            figures[f"Slowest page, {visit}"] = f"{seconds(clicks[slowest])} ({slowest})"
         figures["Download the report"] = seconds(timed(partial(visitor.download, "Report"))[0])
     return figures
+
+
+def _after_a_pause(visitor: Visitor, page: str) -> float:
+    time.sleep(0.7)
+    return visitor.seconds_to_draw(page)
 
 
 def measure(interface: Callable[[Path, Path], Figures], folder: Path) -> Figures:

@@ -4,11 +4,12 @@ import math
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from benchmarks.cohorts import OUTCOME, file_flags, write_cohort
-from benchmarks.measure import print_table
-from benchmarks.product import command
+from benchmarks.commands import command
+from benchmarks.measure import print_table, with_peak
 
 
 def runs(sizes: Sequence[int]) -> Iterator[list[str]]:
@@ -16,7 +17,9 @@ def runs(sizes: Sequence[int]) -> Iterator[list[str]]:
     for patients in sizes:
         with tempfile.TemporaryDirectory() as name:
             write_cohort(folder := Path(name), patients, {"methylation": 30_000})
-            taken, peak = command(folder, "run", *file_flags(folder), *OUTCOME, "--out", folder)
+            run = "run", *file_flags(folder), *OUTCOME, "--out", folder
+            timing, peak = with_peak(partial(command, folder, *run))
+        taken = timing.seconds
         power = f"{math.log(taken / earlier[1], patients / earlier[0]):.2f}" if earlier else ""
         earlier = patients, taken
         yield [f"{patients:,}", f"{taken:.0f} s", power, f"{peak:.1f} GB"]

@@ -25,8 +25,7 @@ def features(workspace: Workspace, study: Study) -> None:
     if not (ranking := work.result_of(workspace, study.ranking, "Rank the features")):
         return
     widgets.answer(ranking.summary)
-    if (evaluation := study.evaluation.peek()) and evaluation.verdict.answer != "yes":
-        st.caption("The Survival verdict was not yes, so take these as leads, not findings.")
+    _caution(study, "take these as leads, not findings")
     left, right = st.columns(2)
     with left:
         view = st.selectbox("View", study.fused_views, None, placeholder="All views")
@@ -56,6 +55,11 @@ def features(workspace: Workspace, study: Study) -> None:
         _ranked_lists(workspace, study, ranking)
 
 
+def _caution(study: Study, consequence: str) -> None:
+    if (evaluation := study.evaluation.peek()) and evaluation.verdict.answer != "yes":
+        st.caption(f"The Survival verdict was not yes, so {consequence}.")
+
+
 def _ranked_lists(workspace: Workspace, study: Study, ranking: Ranking) -> None:
     names = {}
     if file := st.file_uploader("Your own names (optional): a table of feature ID, then name"):
@@ -78,6 +82,7 @@ def views(workspace: Workspace, study: Study) -> None:
         widgets.answer("How much worse does the prediction get without each view?")
     if worth := work.result_of(workspace, study.worth, "Leave each view out"):
         widgets.answer(worth.summary)
+        _caution(study, "these patients cannot show which views you could do without")
         widgets.chart(plots.worth_bars(worth, colours(study.cohort.views)), "worth of views")
         st.caption("Under the strict protocol, with corrected 95% intervals.")
         widgets.table(worth.views, "worth of views")

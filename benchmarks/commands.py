@@ -1,0 +1,39 @@
+"""Timing the command line from outside."""
+
+import os
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Timing:
+    seconds: float
+    lines: dict[str, float]  # when each line of stderr came; a step's bar comes as the step ends
+
+    def between(self, earlier: str, later: str) -> float:
+        """From the end of one step to the end of another."""
+        start, end = (
+            next(when for line, when in self.lines.items() if line.startswith(title))
+            for title in (earlier, later)
+        )
+        return end - start
+
+
+def command(cache: Path, *arguments: object, cores: int = 2) -> Timing:
+    """Run `idcore ...` on that many of the machine's cores."""
+    allowed = ",".join(map(str, sorted(os.sched_getaffinity(0))[:cores]))
+    start = time.perf_counter()
+    with subprocess.Popen(
+        ["taskset", "-c", allowed, sys.executable, "-m", "idcore", *map(str, arguments)],
+        env=os.environ | {"IDCORE_CACHE": str(cache)},
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        text=True,
+    ) as process:
+        lines = {line: time.perf_counter() - start for line in process.stderr}
+    if process.returncode:
+        raise RuntimeError("".join(lines))
+    return Timing(time.perf_counter() - start, lines)
