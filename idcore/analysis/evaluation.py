@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from math import ceil
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -15,9 +15,17 @@ from idcore.predict import MODELS
 from idcore.predict.evaluation import Evaluation, evaluate, predict_holdout
 from idcore.predict.features import UNUSED
 from idcore.predict.holdouts import Holdout, make_holdouts
-from idcore.predict.pipeline import Pipeline, Prefused
+from idcore.predict.pipeline import Pipeline, Prefused, ReducedSplit
 from idcore.predict.settings import EvaluationSettings
 from idcore.progress import Progress, silent
+
+KEPT_CELLS = 2_000_000  # wider reduced views are cheaper to make again than to cache
+
+
+class Tested(NamedTuple):
+    predictions: pd.DataFrame
+    notes: tuple[str, ...]
+    reduced: ReducedSplit | None  # so that explaining need not reduce the views again
 
 
 class EvaluationStage(Stage[Evaluation]):
@@ -67,11 +75,18 @@ class EvaluationStage(Stage[Evaluation]):
     ) -> list[Result]:
         """`function(holdout, source, outcome, settings, seed)` for each holdout, in workers."""
         settings = self.settings.evaluation
-        shared = source, self.outcome, settings, self.settings.seed
+        shared = self.outcome, settings, self.settings.seed
         # A holdout's result does not depend on how many others there are.
         inputs = self.study.fused.key, self.study.outcome_hash, settings.replace(holdouts=1)
+
+        def source_of(holdout: Holdout) -> Pipeline | Prefused:
+            tested = self.from_cache(_predict, (inputs, holdout))
+            if isinstance(source, Pipeline) and tested and tested.reduced:
+                return source.resumed(tested.reduced)
+            return source
+
         tasks = {
-            number: ((inputs, holdout), (holdout, *shared))
+            number: ((inputs, holdout), (holdout, source_of(holdout), *shared))
             for number, holdout in enumerate(self.holdouts())
         }
         done = dict(self.in_workers(function, tasks, progress, message))
@@ -80,7 +95,7 @@ class EvaluationStage(Stage[Evaluation]):
     def compute(self, progress: Progress, show: Any) -> Evaluation:
         holdouts, source = self.holdouts(), self.source(progress)
         tested = self.each_holdout(_predict, source, progress, "Testing on held-out patients")
-        predictions, notes = zip(*tested, strict=True)
+        predictions, notes, _ = zip(*tested, strict=True)
         evaluation = evaluate(predictions, holdouts, self.outcome, self.settings.evaluation)
         # The first holdout's caps stand for all: the others differ by a sample or two.
         unused = (note for own in notes for note in own if note.endswith(UNUSED))
@@ -94,6 +109,8 @@ def _predict(
     outcome: Outcome,
     settings: EvaluationSettings,
     seed: int,
-) -> tuple[pd.DataFrame, tuple[str, ...]]:
+) -> Tested:
     split = source.split(holdout)
-    return predict_holdout(split.train, split.test, outcome, holdout, settings, seed), split.notes
+    predictions = predict_holdout(split.train, split.test, outcome, holdout, settings, seed)
+    narrow = split.reduced and split.reduced.cells <= KEPT_CELLS
+    return Tested(predictions, split.notes, split.reduced if narrow else None)

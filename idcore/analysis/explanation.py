@@ -125,7 +125,7 @@ def _without_each(
 ) -> dict[str, pd.DataFrame]:
     reduced, predictions = pipeline.reduce(holdout), {}
     models = ["clinical", "combined"] if len(pipeline.covariates.columns) else ["pipeline"]
-    for view in pipeline.views:
+    for view in reduced.train:
         train, test = (
             {name: x for name, x in part.items() if name != view}
             for part in (reduced.train, reduced.test)

@@ -1,6 +1,7 @@
 """A cohort's data with the recipe for it: what a worker needs to make a holdout's features."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -30,12 +31,17 @@ class ReducedSplit:
     test: dict[str, np.ndarray]
     notes: tuple[str, ...] = ()
 
+    @property
+    def cells(self) -> int:
+        return sum(x.size for x in (*self.train.values(), *self.test.values()))
+
 
 @dataclass(frozen=True)
 class FusedSplit:
     train: Features
     test: Features
     notes: tuple[str, ...] = ()
+    reduced: ReducedSplit | None = None  # what was fused, where it was learned for this holdout
 
 
 @dataclass(frozen=True)
@@ -44,11 +50,18 @@ class Pipeline:
     covariates: pd.DataFrame
     fusion: Fusion
     seed: int
+    reduced: ReducedSplit | None = None
+
+    def resumed(self, reduced: ReducedSplit) -> Self:
+        """For the one holdout whose views were already reduced to these. It needs no data."""
+        return replace(self, views={}, reduced=reduced)
 
     def split(self, holdout: Holdout) -> FusedSplit:
         return self.fuse(self.reduce(holdout), holdout)
 
     def reduce(self, holdout: Holdout) -> ReducedSplit:
+        if self.reduced:
+            return self.reduced
         train, test, notes = {}, {}, []
         for name, view in self.views.items():
             reducer = view.reducer()
@@ -61,7 +74,7 @@ class Pipeline:
         fuser = ViewFuser(self.fusion, self.seed)
         train = fuser.fit_transform(reduced.train, self.covariates.iloc[holdout.train])
         test = fuser.transform(reduced.test, self.covariates.iloc[holdout.test])
-        return FusedSplit(train, test, (*reduced.notes, *fuser.fusion.notes_))
+        return FusedSplit(train, test, (*reduced.notes, *fuser.fusion.notes_), reduced)
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from idcore import demo
 from idcore.analysis import dimensions
 from idcore.analysis.cache import Cache
 from idcore.analysis.evaluation import _predict
-from idcore.predict.features import ViewSamples
+from idcore.predict.features import ViewReducer, ViewSamples
 
 
 def test_changing_the_fusion_keeps_earlier_stages_and_hides_later_ones(small, study_of):
@@ -27,6 +27,30 @@ def test_a_new_study_finds_its_results_on_disk(small, study_of, tmp_path, monkey
     monkeypatch.setattr(dimensions, "iter_blocks", None)
     again = study_of(small, cache=Cache(tmp_path)).dimensions()
     assert [found.id for found in again.values()] == [found.id for found in first.values()]
+
+
+def test_explaining_reuses_the_holdouts_reductions(small, study_of, tmp_path, monkeypatch):
+    afresh = study_of(small, cache=Cache(tmp_path / "none", max_bytes=0))
+    expected = afresh.ranking().features, afresh.worth().views
+    study = study_of(small, cache=Cache(tmp_path / "kept"))
+    study.evaluation()
+    monkeypatch.setattr(ViewReducer, "fit_transform", None)
+    for found, wanted in zip(
+        (study.ranking().features, study.worth().views), expected, strict=True
+    ):
+        pd.testing.assert_frame_equal(found, wanted, check_exact=True)
+
+
+def test_only_quick_fits_do_without_the_workers(small, study_of, tmp_path, monkeypatch):
+    def refuse(*arguments):
+        raise TimeoutError
+
+    monkeypatch.setattr("idcore.analysis.stage.in_processes", refuse)
+    cache = Cache(tmp_path)
+    assert len(study_of(small, jobs=2, cache=cache).fused().values) == 70
+    for slow in {"reduction": {"extract": "umap"}}, {"fusion": {"method": "mofa"}}:
+        with pytest.raises(TimeoutError):
+            study_of(small, cache=cache, **slow).fused()
 
 
 def test_one_changed_value_is_a_cache_miss(small, study_of):
@@ -71,8 +95,8 @@ def test_a_held_out_patient_influences_no_other_prediction(small, study_of, sele
 
     def predictions(study):
         stage = study.evaluation
-        table, _ = _predict(holdout, stage.source(), stage.outcome, study.settings.evaluation, 0)
-        return table.set_index("row")
+        tested = _predict(holdout, stage.source(), stage.outcome, study.settings.evaluation, 0)
+        return tested.predictions.set_index("row")
 
     before, after = predictions(study), predictions(changed)
     others = before.index != holdout.test[-1]
