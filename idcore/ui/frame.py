@@ -9,12 +9,13 @@ from dataclasses import dataclass
 from importlib.resources import files
 
 import streamlit as st
+from streamlit import runtime
 
 from idcore.analysis.warm import warm_up
 from idcore.errors import IdcoreError
 from idcore.ui import widgets
 from idcore.ui.runner import Job
-from idcore.ui.workspace import Workspace, find_workspace, sweep
+from idcore.ui.workspace import Workspace, find_workspace, stop_all, sweep
 
 WORKSPACE = "workspace"  # in the session's state and in the address, which survives a reload
 ASSETS = files("idcore.ui") / "assets"
@@ -136,5 +137,6 @@ def _start_housekeeping() -> None:
             sweep()
             time.sleep(600)
 
+    runtime.get_instance().stopped.add_done_callback(lambda _: stop_all())
     gc.freeze()  # the libraries, which every full collection would otherwise search
     threading.Thread(target=keep_house, daemon=True).start()

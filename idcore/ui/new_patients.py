@@ -75,6 +75,7 @@ def draw(workspace: Workspace, study: Study) -> None:
     widgets.table(found.patients, "new patients")
     widgets.notes(found.notes)
     if len(found.validation):
+        widgets.heading("External validation", "Scores on these patients, with 95% intervals.")
         widgets.table(score_summary(found.validation), "validation")
     if found.horizon:
         left, right = st.columns(2)

@@ -150,6 +150,16 @@ def find_workspace(token: str | None) -> Workspace:
         return _open[token]
 
 
+def stop_all() -> None:
+    """Or a server that is ending would wait for the workers to finish their fits."""
+    with _lock:
+        runners = [workspace.runner for workspace in _open.values()]
+    for runner in runners:
+        runner.cancel()
+    for runner in runners:
+        runner.wait(1)
+
+
 def sweep() -> None:
     """Stop and free what visitors have abandoned."""
     now = time.time()

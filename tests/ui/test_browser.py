@@ -1,7 +1,11 @@
 """The app as a biologist uses it, in Chromium."""
 
+import os
 import re
+import signal
 import zipfile
+
+import psutil
 
 import idcore
 from benchmarks.browsing import VERDICT, serving
@@ -172,6 +176,25 @@ def test_a_bad_file_gets_advice_and_users_text_stays_text(visit, small, tmp_path
     assert tab.inner_text().replace("\u2060", "") == name
     visitor.press("Run every step")
     visitor.sees(f"{name} has about")
+
+
+def test_ctrl_c_ends_the_server_in_the_middle_of_a_fit(visit, small, tmp_path):
+    with serving(tmp_path) as address:
+        visitor = with_data(visit(address), files_of(small, tmp_path / "files"), 70)
+        visitor.go("Survival")
+        visitor.unfold("Model and holdouts")
+        visitor.enter("Trees", "300000")  # minutes a fit
+        visitor.settle()
+        visitor.press("Test the prediction")
+        visitor.sees("Testing on held-out patients")
+        visitor.page.goto("about:blank")
+        ours = {"ppid": os.getpid(), "cwd": str(tmp_path.resolve())}
+        (server,) = (process for process in psutil.process_iter(ours) if process.info == ours)
+        processes = [server, *server.children(recursive=True)]
+        server.send_signal(signal.SIGINT)
+        _, left = psutil.wait_procs(processes, timeout=20)
+        assert all(process.status() == psutil.STATUS_ZOMBIE for process in left)
+    assert "Traceback" not in (tmp_path / "server.log").read_text()
 
 
 def test_uploads_and_results_outlive_a_killed_server(visit, small, tmp_path):
