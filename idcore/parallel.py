@@ -67,10 +67,17 @@ def worker_count(jobs: int | None) -> int:
 def in_threads(
     function: Callable[[Item], Result], items: Iterable[Item], jobs: int | None = None
 ) -> list[Result]:
-    """For BLAS and `nogil` kernels that share memory. Results keep the order of the items."""
+    """For BLAS and `nogil` kernels that share memory. Results keep the order of the items.
+
+    A failure or Ctrl-C is raised without waiting for the calls that are still running.
+    """
     # joblib's threads poll every 10 ms, which is longer than many of these calls.
-    with one_blas_thread(), ThreadPoolExecutor(worker_count(jobs)) as pool:
-        return list(pool.map(function, items))
+    pool = ThreadPoolExecutor(worker_count(jobs))
+    try:
+        with one_blas_thread():
+            return list(pool.map(function, items))
+    finally:
+        pool.shutdown(wait=False)
 
 
 def in_processes(

@@ -6,7 +6,7 @@ import psutil
 import pytest
 
 from idcore.errors import IdcoreError
-from idcore.parallel import in_processes, meanwhile
+from idcore.parallel import in_processes, in_threads, meanwhile
 from idcore.progress import Cancelled
 
 
@@ -24,6 +24,22 @@ def test_a_worker_that_dies_once_costs_only_time(tmp_path):
 def test_a_worker_that_keeps_dying_is_explained():
     with pytest.raises(IdcoreError, match="lack of memory"):
         list(in_processes(os._exit, [(1,)], 2))
+
+
+def test_a_failed_thread_does_not_wait_for_the_others():
+    started, released, waits = threading.Event(), threading.Event(), []
+
+    def work(number):
+        if number == 0:
+            started.wait()
+            raise IdcoreError("bad file")
+        started.set()
+        waits.append(released.wait(20))
+
+    with pytest.raises(IdcoreError, match="bad file"):
+        in_threads(work, [0, 1], 2)
+    assert waits == []
+    released.set()
 
 
 @pytest.mark.parametrize("jobs", [1, 2])

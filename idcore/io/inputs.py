@@ -1,5 +1,6 @@
 """Read the files of one cohort together."""
 
+import threading
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,7 +21,7 @@ from idcore.io.settings import ReadOptions
 from idcore.io.sheet import Sheet
 from idcore.io.table import Table
 from idcore.parallel import in_threads
-from idcore.progress import Progress, silent
+from idcore.progress import Cancelled, Progress, silent
 
 Role = Literal["view", "clinical", "sample"]
 
@@ -40,10 +41,12 @@ def load_inputs(
     jobs: int | None = None,
 ) -> tuple[dict[str, Table], Table | None]:
     """Each file is read once, as float32, and then turned by the IDs that the files share."""
-    done = dict.fromkeys(views, 0.0)
+    done, over = dict.fromkeys(views, 0.0), threading.Event()
 
     def load(name: str) -> Matrix:
         def report(fraction: float, message: str) -> None:
+            if over.is_set():  # another file failed, or Ctrl-C came
+                raise Cancelled
             done[name] = fraction
             progress(sum(done.values()) / len(done), message)
 
@@ -51,7 +54,10 @@ def load_inputs(
         report(1, f"Reading {matrix.source}")
         return matrix
 
-    matrices = dict(zip(views, in_threads(load, views, jobs), strict=True))
+    try:
+        matrices = dict(zip(views, in_threads(load, views, jobs), strict=True))
+    finally:
+        over.set()
     axes = {name: views[name].options.samples_in or samples_axis(matrices[name]) for name in views}
 
     def ids_of_views(but: str | None = None) -> set[str]:

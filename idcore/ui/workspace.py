@@ -14,6 +14,7 @@ from idcore.analysis.cache import WORKSPACES, Cache, cache_folder
 from idcore.analysis.stage import Stage
 from idcore.analysis.study import Study
 from idcore.io.atomic import write_atomically
+from idcore.parallel import worker_count
 from idcore.ui.choices import Address, Choices, value_at, with_value
 from idcore.ui.reading import Reading, Tables
 from idcore.ui.runner import Runner, Task
@@ -50,7 +51,9 @@ class Workspace:
     @property
     def machine(self) -> dict[str, Any]:
         """Where its studies compute. The app's operator names a cluster in IDCORE_CLUSTER."""
-        return {"cache": self.cache, "cluster": os.environ.get("IDCORE_CLUSTER") or None}
+        cluster = os.environ.get("IDCORE_CLUSTER") or None
+        # One job would fit in the server's own process, where Cancel cannot kill it.
+        return {"cache": self.cache, "cluster": cluster, "jobs": max(2, worker_count(None))}
 
     @property
     def reading(self) -> Reading:

@@ -189,7 +189,7 @@ def test_ctrl_c_ends_the_server_in_the_middle_of_a_fit(visit, small, tmp_path):
         visitor.sees("Testing on held-out patients")
         visitor.page.goto("about:blank")
         ours = {"ppid": os.getpid(), "cwd": str(tmp_path.resolve())}
-        (server,) = (process for process in psutil.process_iter(ours) if process.info == ours)
+        (server,) = (found for found in psutil.process_iter(list(ours)) if found.info == ours)
         processes = [server, *server.children(recursive=True)]
         server.send_signal(signal.SIGINT)
         _, left = psutil.wait_procs(processes, timeout=20)
