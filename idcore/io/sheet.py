@@ -35,11 +35,12 @@ class Sheet:
         self.notes: list[str] = []
         self.comments: list[str] = []
         self.summaries: list[str] = []
-        numbered = (line for line in enumerate(lines, 1) if line[1].strip(' \t,;"\xa0'))
+        # A line of nothing but a quotation mark may close a cell.
+        numbered = (line for line in enumerate(lines, 1) if _filled(line) or '"' in line[1])
         top = self._take_top(numbered)
         self.separator = separator or _find_separator([text for _, text in top])
         check_shape(name, 0, top[-1][1].count(self.separator) // 2)
-        self._body = self._whole_records(chain(top, numbered))
+        self._body = filter(_filled, self._whole_records(chain(top, numbered)))
         self._top = list(islice(self._body, len(top)))
         rows = [self.cells(text) for _, text in self._top]
         self.header, start = self._find_header(rows)
@@ -118,6 +119,8 @@ class Sheet:
         top: list[Line] = []
         size = 0
         for line in lines:
+            if not top and not _filled(line):
+                continue
             text = line[1]
             after_gct_mark = not top and self.comments and _GCT.match(self.comments[-1])
             if (
@@ -192,6 +195,10 @@ class Sheet:
             return None
         counts = [int(count) for count in re.findall(r"\d+", self.comments[1])]
         return (counts[2], counts[3]) if len(counts) == 4 else (1, 0)
+
+
+def _filled(line: Line) -> bool:
+    return bool(line[1].strip(' \t,;"\xa0'))
 
 
 def _has_numbers(row: list[str]) -> bool:

@@ -5,6 +5,7 @@ import pickle
 import zipfile
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from idcore import IdcoreError, read_clinical, read_view
@@ -195,3 +196,12 @@ def test_reading_can_be_cancelled(write):
 
     with pytest.raises(Cancelled):
         load_view(write(tall(["0." + "1" * 100] * 20_000)), progress=cancel)
+
+
+@pytest.mark.parametrize("notes", [{5: "moved\n"}, {5: "moved\n", 25: "a\n\n,\n"}, {70: '\n"'}])
+def test_a_quoted_cell_may_end_with_a_line_break(write, notes):
+    table = pd.DataFrame({"age": range(80), "notes": pd.Series(notes)}, range(80)).rename(
+        "P{}".format
+    )
+    values = read_clinical(write('"","",""\n' + table.to_csv() + '"","",""\n'))
+    assert values["age"].to_dict() == table["age"].to_dict()
