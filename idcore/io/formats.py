@@ -62,7 +62,8 @@ def open_sheet(file: File, choice: str | None, progress: Progress) -> Iterator[O
 def _text_lines(file: File, stream: io.BufferedReader, progress: Progress) -> Iterator[str]:
     start = stream.peek()
     if len(start) > 2**20:  # it may end inside a character
-        start = start[: start.rfind(b"\n") // 2 * 2] or start
+        end = start.rfind(b"\n")
+        start = start[: end + end % 2] or start  # UTF-16 needs an even length
     # Tables are no prose: any encoding that fits will do, and cp1252 fits nearly everything.
     matches = charset_normalizer.from_bytes(start, cp_isolation=_ENCODINGS, threshold=100)
     match = min(matches, key=lambda match: match.encoding == "cp1252", default=None)

@@ -205,3 +205,12 @@ def test_a_quoted_cell_may_end_with_a_line_break(write, notes):
     )
     values = read_clinical(write('"","",""\n' + table.to_csv() + '"","",""\n'))
     assert values["age"].to_dict() == table["age"].to_dict()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("corner", ["gene", "genes"])
+def test_a_large_file_keeps_its_encoding(write, encoding, corner):
+    rows = "".join(f"TGF-β{row},1,2,{'x' * 200}{row}β\n" for row in range(6000))
+    mark = "" if encoding == "utf-8" else "\ufeff"
+    text = f"{mark}{corner},a,b,description\n{rows}"
+    assert read_view(write(text.encode(encoding))).columns[0] == "TGF-β0"
