@@ -85,12 +85,16 @@ def _text_lines(file: File, stream: io.BufferedReader, progress: Progress) -> It
         yield line.rstrip("\n")
 
 
+def as_written(cell: Any) -> Any:
+    """A typed file may store the ID 17 as the number 17.0."""
+    return int(cell) if isinstance(cell, float) and cell.is_integer() else cell
+
+
 def _csv_lines(rows: Iterable[Iterable[Any]], separator: str) -> Iterator[str]:
     buffer = io.StringIO()
     writer = csv.writer(buffer, delimiter=separator)
     for row in rows:
-        # A workbook stores the ID 17 as the number 17.0.
-        writer.writerow(int(c) if isinstance(c, float) and c.is_integer() else c for c in row)
+        writer.writerow(map(as_written, row))
         yield " ".join(buffer.getvalue().splitlines())
         buffer.seek(0)
         buffer.truncate()

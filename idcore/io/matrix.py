@@ -10,7 +10,7 @@ import pandas as pd
 
 from idcore.errors import IdcoreError
 from idcore.io.columns import Columns, choose_columns, is_text
-from idcore.io.formats import Opened
+from idcore.io.formats import Opened, as_written
 from idcore.io.layouts import GEO, TABLE, Layout, recognise
 from idcore.io.limits import check_shape
 from idcore.io.names import SYMBOL_HEADER, is_summary, tidy, word
@@ -86,15 +86,17 @@ def _typed_values(
     opened: Opened, columns: Columns, dtype: type[np.floating]
 ) -> tuple[np.ndarray, Labels] | None:
     """The numbers of a file that stores them as such, unless a row needs a closer look."""
-    frame = opened.frame
-    if frame is None:
+    if opened.frame is None or opened.sheet.first_line < 2:
         return None
+    frame = opened.frame.iloc[opened.sheet.first_line - 2 :]  # its first row is line 2
     numbers = frame.iloc[:, list(columns.values)]
     if not all(map(pd.api.types.is_numeric_dtype, set(numbers.dtypes))):
         return None
     values = numbers.to_numpy(dtype, copy=True, na_value=np.nan)
     labels: Labels = {
-        column: tidy("" if pd.isna(cell) else str(cell) for cell in frame.iloc[:, column])
+        column: tidy(
+            "" if pd.isna(cell) else str(as_written(cell)) for cell in frame.iloc[:, column]
+        )
         for column in (columns.ids, *columns.annotations)
     }
     usable = not np.isinf(values).any() and not any(map(is_summary, labels[columns.ids]))

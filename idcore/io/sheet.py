@@ -54,6 +54,11 @@ class Sheet:
         """The number of columns up to the last one with a name."""
         return max((column + 1 for column, name in enumerate(self.header) if name), default=0)
 
+    @property
+    def first_line(self) -> int:
+        """The number of the line that the rows start at, or 0 without any."""
+        return self._top[0][0] if self._top else 0
+
     def cells(self, text: str) -> list[str]:
         if '"' not in text and self.separator != " ":
             return text.split(self.separator)

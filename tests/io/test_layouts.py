@@ -237,3 +237,10 @@ def test_anndata_gives_a_view_and_a_clinical_table(tmp_path):
     check(table.values)
     assert table.symbols == {"TP53": "p", "XYZ": "x"}
     assert read_clinical(tmp_path / "x.h5ad")["age"].to_dict() == {"a": 50, "b": 60}
+
+
+def test_parquet_loses_a_label_row_and_keeps_whole_ids(write):
+    labelled = pd.DataFrame([[0.0, 1], [1, 2], [3, 4]], ["label", "TP53", "XYZ"], ["a", "b"])
+    check(read_view(write(labelled.rename_axis("gene").to_parquet())))
+    path = write(EXPECTED.set_axis(pd.Index([101.0, 102.0], name="patient_id")).to_parquet())
+    assert read_view(path).index.tolist() == read_clinical(path).index.tolist() == ["101", "102"]
