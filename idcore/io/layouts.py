@@ -34,7 +34,7 @@ SAMPLE_SHEET = Layout("GDC sample sheet", r"^ fileid filename .* sampleid ", "ro
 _LAYOUTS = (
     Layout(
         "Firehose",
-        r"^ (hybridizationref|sampleref|compositeelementref) ",
+        r"^ (hybridizationref |compositeelementref |sampleref (tcga|target))",
         measures=("readspermillion.*", "normalizedcount", "betavalue", "rpkm", "rawcounts?", ".*"),
     ),
     Layout("cBioPortal", r"^ (hugosymbol|entrezgeneid|entitystableid) "),

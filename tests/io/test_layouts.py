@@ -244,3 +244,10 @@ def test_parquet_loses_a_label_row_and_keeps_whole_ids(write):
     check(read_view(write(labelled.rename_axis("gene").to_parquet())))
     path = write(EXPECTED.set_axis(pd.Index([101.0, 102.0], name="patient_id")).to_parquet())
     assert read_view(path).index.tolist() == read_clinical(path).index.tolist() == ["101", "102"]
+
+
+def test_sample_ref_is_firehose_only_above_barcodes(write):
+    path = write("Sample Ref,TP53,XYZ\na,1,2\nb,3,4\n")
+    assert read_view(path).index.tolist() == read_clinical(path).index.tolist() == ["a", "b"]
+    text = "Sample REF|TCGA-AB-0001|TCGA-AB-0002\nComposite Element REF|level|level\nAKT|1|2\n"
+    assert read_view(write(text))["AKT"].to_dict() == {"TCGA-AB-0001": 1, "TCGA-AB-0002": 2}
