@@ -8,7 +8,7 @@ from itertools import chain, islice
 
 from idcore.errors import IdcoreError
 from idcore.io.limits import MAX_LINE, check_shape
-from idcore.io.names import is_summary, like_codes, names_ids, some, tidy
+from idcore.io.names import SAMPLE_HEADER, is_summary, like_codes, names_ids, some, tidy, word
 from idcore.io.numbers import is_number, is_word
 
 Line = tuple[int, str]  # with its number in the file
@@ -189,10 +189,17 @@ class Sheet:
         header = tidy(rows[start])
         if start:
             self.notes.append(f"The table starts at line {self._top[start][0]}, below a title.")
-        if not _is_data(header, rows[start + 1 :]):
-            return header, start + 1
-        commented = tidy(self.cells(self.comments[-1].lstrip("# "))) if self.comments else []
-        return (commented if len(commented) == len(header) else [""] * len(header)), start
+        commented = self._commented_header(len(header))
+        of_samples = SAMPLE_HEADER.fullmatch(word(commented[0])) and not names_ids(header[0])
+        if of_samples or _is_data(header, rows[start + 1 :]):
+            return commented, start
+        return header, start + 1
+
+    def _commented_header(self, width: int) -> list[str]:
+        """The last comment's cells if they fit the table, else empty names."""
+        comments = [text for text in self.comments if not text.startswith("#q2:")]  # QIIME's types
+        cells = tidy(self.cells(comments[-1].lstrip("# "))) if comments else []
+        return cells if len(cells) == width else [""] * width
 
     def _gct_shape(self) -> tuple[int, int] | None:
         """The numbers of annotation columns and rows that a GCT file declares."""

@@ -251,3 +251,11 @@ def test_sample_ref_is_firehose_only_above_barcodes(write):
     assert read_view(path).index.tolist() == read_clinical(path).index.tolist() == ["a", "b"]
     text = "Sample REF|TCGA-AB-0001|TCGA-AB-0002\nComposite Element REF|level|level\nAKT|1|2\n"
     assert read_view(write(text))["AKT"].to_dict() == {"TCGA-AB-0001": 1, "TCGA-AB-0002": 2}
+
+
+@pytest.mark.parametrize("types", ["", "#q2:types|categorical|categorical\n"])
+def test_a_commented_header_above_text(write, types):
+    values = read_clinical(write(f"#SampleID|status|sex\n{types}P1|Dead|F\nP2|Alive|M\n"))
+    assert values["status"].to_dict() == {"P1": "Dead", "P2": "Alive"}
+    described = "#Patient Identifier|Vital status\nPATIENT_ID|status\nP1|Dead\nP2|Alive\n"
+    assert read_clinical(write(described))["status"].equals(values["status"])
