@@ -136,7 +136,7 @@ def _open_workbook(name: str, stream: io.BufferedReader, choice: str | None) -> 
         best: tuple[int, str, list[list[Any]]] = (-1, "", [])
         for title in sheets if choice is None else [choice]:
             found = workbook.get_sheet_by_name(title, load_merged_cells=False)
-            rows = found.to_python(skip_empty_area=False)
+            rows = found.to_python(skip_empty_area=False, preserve_errors=True)
             best = max(best, (_promise(title, rows), title, rows), key=itemgetter(0))
             if best[0] == 3:
                 break

@@ -259,3 +259,13 @@ def test_a_commented_header_above_text(write, types):
     assert values["status"].to_dict() == {"P1": "Dead", "P2": "Alive"}
     described = "#Patient Identifier|Vital status\nPATIENT_ID|status\nP1|Dead\nP2|Alive\n"
     assert read_clinical(write(described))["status"].equals(values["status"])
+
+
+def test_an_error_cell_reads_as_it_does_in_text(tmp_path):
+    path = tmp_path / "x.xlsx"
+    table = pd.DataFrame({"a": [1, "#N/A", 3], "b": [1, 2, "#DIV/0!"]}, ["A", "B", "C"])
+    table[:2].rename_axis("gene").to_excel(path, engine="openpyxl")
+    assert np.isnan(read_view(path).loc["a", "B"])
+    table.rename_axis("gene").to_excel(path, engine="openpyxl")
+    with pytest.raises(IdcoreError, match="row 'C', column 'b': '#DIV/0!'"):
+        read_view(path)
