@@ -53,6 +53,7 @@ def read_matrix(
         raise IdcoreError(
             f"{sheet.name} has a header but no rows of values. {advice or 'Export it again'}."
         )
+    _refuse_long(sheet, columns, labels)
     check_shape(sheet.name, *values.shape)
     for column in columns.guessed:
         _check_annotation(sheet, column, labels[column], labels[columns.ids])
@@ -111,6 +112,10 @@ def _parsed_values(
     kept = [columns.ids, *columns.annotations]
     labels: list[list[str]] = []
     numbers = bytearray()  # grows in place, so the values are never held twice
+
+    def by_column() -> Labels:
+        return {column: tidy(map(itemgetter(i), labels)) for i, column in enumerate(kept)}
+
     for piece in _pieces(_rows(sheet, columns)):
         try:
             numbers += reader.read("".join(text for _, _, text in piece), dtype).data
@@ -123,9 +128,12 @@ def _parsed_values(
                 *(("decimal", (".", ",")) if bad.ambiguous else ()),
             ) from None
         labels += ([cells[column] for column in kept] for _, cells, _ in piece)
-        check_shape(sheet.name, len(labels), width)
-    by_column: Labels = {c: tidy(map(itemgetter(i), labels)) for i, c in enumerate(kept)}
-    return np.frombuffer(numbers, dtype).reshape(-1, width), by_column
+        try:
+            check_shape(sheet.name, len(labels), width)
+        except IdcoreError:
+            _refuse_long(sheet, columns, by_column())  # the likelier cause of so many rows
+            raise
+    return np.frombuffer(numbers, dtype).reshape(-1, width), by_column()
 
 
 Row = tuple[int, list[str], str]  # line number, the cells with the labels, values one a line
@@ -170,6 +178,23 @@ def _pieces(rows: Iterator[Row]) -> Iterator[list[Row]]:
             piece, size = [], 0
     if piece:
         yield piece
+
+
+def _refuse_long(sheet: Sheet, columns: Columns, labels: Labels) -> None:
+    """A long table has a row for most pairs of a sample and a feature, and few other numbers."""
+    ids = labels[columns.ids]
+    fewest = 2 if len(columns.values) == 1 else 5  # a narrow panel may be measured at a few visits
+    for column in columns.annotations if len(columns.values) <= 3 else ():
+        counts = len(set(ids)), len(set(labels[column]))
+        if min(counts) >= fewest and 1.5 * max(counts) <= len(ids):
+            pairs = len(set(zip(ids, labels[column], strict=True)))
+            if pairs > max(0.9 * len(ids), 0.3 * counts[0] * counts[1]):
+                raise IdcoreError(
+                    f"{sheet.name} is a long table, with a row for each pair of "
+                    f"'{sheet.header[columns.ids]}' and '{sheet.header[column]}'. Pivot it to a "
+                    "row for each sample and a column for each feature, with Excel's PivotTable, "
+                    "pivot_wider in R or pivot in pandas."
+                )
 
 
 def _check_annotation(sheet: Sheet, column: int, cells: list[str], ids: list[str]) -> None:
