@@ -7,13 +7,9 @@ import numpy as np
 import pandas as pd
 
 from idcore.errors import IdcoreError
-from idcore.io.names import distinct, few
-from idcore.io.numbers import is_missing, is_number
+from idcore.io.names import distinct, few, word
+from idcore.io.numbers import is_category, is_number, is_unanswered
 
-# A clinical table also says in words that it has no answer.
-_NO_ANSWER = re.compile(
-    r"unknown|unk|not[ _](known|available|reported|applicable|evaluated)|\[(not .*|pending)\]"
-)
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 
 
@@ -37,8 +33,8 @@ def find_column(table: pd.DataFrame, name: str, option: str) -> str:
         return name
     if table.columns.empty:
         raise IdcoreError(f"The column {name} needs a clinical table. Add one that has it.")
-    keys = {column: re.sub(r"[\W_]", "", column.casefold()) for column in table.columns}
-    key = re.sub(r"[\W_]", "", name.casefold())
+    keys = {column: word(column) for column in table.columns}
+    key = word(name)
     same = [column for column in keys if keys[column] == key]
     if len(same) == 1:
         return same[0]
@@ -59,10 +55,9 @@ def as_text(column: pd.Series) -> pd.Series:
     """Text with NaN for gaps. Values that differ only in letter case get one spelling."""
     cells = ["" if cell is None else cell_text(cell) for cell in column]
     spelling = {text.casefold(): text for text in sorted(set(cells), reverse=True)}
-    gaps = {key for key in spelling if is_missing(key) or _NO_ANSWER.fullmatch(key)}
-    # Among categories, "None" can be a treatment and "-" the opposite of "+".
+    gaps = set(filter(is_unanswered, spelling))
     if not all(map(is_number, spelling.keys() - gaps)):
-        gaps -= {"none", "-", "–"} if "+" in spelling else {"none"}
+        gaps = {gap for gap in gaps if not is_category(gap, spelling)}
     texts = [np.nan if (key := text.casefold()) in gaps else spelling[key] for text in cells]
     return pd.Series(texts, column.index, dtype=object, name=column.name)
 

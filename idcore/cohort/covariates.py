@@ -13,6 +13,7 @@ from idcore.cohort.leaks import USUAL, after_baseline, leak
 from idcore.cohort.outcome import read_outcome, suggest_outcome
 from idcore.cohort.settings import CohortSettings
 from idcore.errors import IdcoreError
+from idcore.io.numbers import BOUND
 
 MOST_CATEGORIES = 40
 
@@ -22,7 +23,6 @@ _STAGE = re.compile(
     r"(?:(?P<unknown>x|b|i/ii nos|nos|none)|(?<=t)(?P<surface>is|a)|(?P<level>iv|v|i{1,3}|[0-5])"
     r" ?(?:[a-es]\d?|is|mic?)? ?(?:\(.*\)|nos)?)"
 )
-_BOUND = r"^[<>≤≥]=? ?(?=\d)|(?<=\d)\+$"  # as in the censored ages ">89" and "90+"
 _SEXES = {"f": "female", "woman": "female", "m": "male", "man": "male", "none": np.nan}
 
 
@@ -89,7 +89,7 @@ def _numbers(column: pd.Series) -> pd.Series:
 def _unbounded(column: pd.Series) -> pd.Series:
     if column.dtype.kind in "fiu":
         return column
-    return as_text(column.map(lambda cell: re.sub(_BOUND, "", str(cell).strip()), "ignore"))
+    return as_text(column.map(lambda cell: BOUND.sub("", str(cell).strip()), "ignore"))
 
 
 def _categories(column: pd.Series) -> pd.Series:

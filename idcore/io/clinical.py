@@ -21,7 +21,15 @@ from idcore.io.names import (
     tidy,
     word,
 )
-from idcore.io.numbers import BadCell, NumberReader, is_missing, is_number, is_word
+from idcore.io.numbers import (
+    BadCell,
+    NumberReader,
+    is_category,
+    is_missing,
+    is_number,
+    is_unanswered,
+    is_word,
+)
 from idcore.io.orientation import like_samples, shared
 from idcore.io.settings import Axis, ReadOptions
 from idcore.io.sheet import Sheet
@@ -33,7 +41,6 @@ _CLINICAL = re.compile(
     r"(demographic|diagnoses)?(age(at\w+|years)?|sex|gender|race|\w*stage|grade|\w*status|event"
     r"|os(event|time|days|months)?|\w*survival\w*|time|daysto\w+|dead|death|outcome|batch)"
 )
-_UNKNOWN = {"unknown", "not reported", "not available", "not applicable"}
 _SECOND_HEADER = re.compile(r"CDE_ID:.*|bcr_patient_(uuid|barcode)|Composite Element REF")
 
 
@@ -196,7 +203,7 @@ def _typed(
 ) -> np.ndarray:
     """Numbers if every filled cell is one, else text. Codes such as 007 stay text."""
     spellings = set(cells)
-    gaps = {cell for cell in spellings if is_missing(cell) or cell.lower() in _UNKNOWN}
+    gaps = set(filter(is_unanswered, spellings))
     numbers = set(filter(is_number, spellings))
     coded = SAMPLE_HEADER.fullmatch(word(name)) or any(re.match(r"0\d", cell) for cell in numbers)
     odd = [row for row, cell in enumerate(cells) if cell not in gaps and cell not in numbers]
@@ -220,7 +227,5 @@ def _typed(
             f"The column '{name}' was kept as text, because sample '{samples[odd[0]]}' has "
             f"{some([cells[odd[0]]])} among its numbers."
         )
-    # Among categories, "None" can be a treatment and "-" the opposite of "+".
-    meant = {"None", "none", "NONE"} | ({"-"} if "+" in spellings else set())
-    missing = set(filter(is_missing, gaps)) - meant
+    missing = {gap for gap in gaps if is_missing(gap) and not is_category(gap, spellings)}
     return np.array([np.nan if cell in missing else cell for cell in cells], object)

@@ -1,6 +1,7 @@
 """Cells to numbers: the spellings of "missing", decimal marks and thousands separators."""
 
 import re
+from collections.abc import Container
 from itertools import islice
 
 import numpy as np
@@ -14,6 +15,13 @@ _GAPS = (
 )
 MISSING = frozenset(gap.lower() for gap in _GAPS)
 _NULLS = sorted({*_GAPS, *MISSING, *map(str.upper, _GAPS)})
+
+# A clinical table also says in words that it has no answer.
+_NO_ANSWER = re.compile(
+    r"unknown|unk|not[ _](known|available|reported|applicable|evaluated)|\[(not .*|pending)\]",
+    re.IGNORECASE,
+)
+BOUND = re.compile(r"^[<>≤≥]=? ?(?=\d)|(?<=\d)\+$")  # as in the censored ages ">89" and "90+"
 
 _OTHER = {".": ",", ",": "."}
 _NOTATIONS = {
@@ -32,6 +40,16 @@ _LOGICAL = {"true": "1", "false": "0"}
 
 def is_missing(cell: str) -> bool:
     return cell.strip().lower() in MISSING
+
+
+def is_unanswered(cell: str) -> bool:
+    """Missing, in a clinical table."""
+    return is_missing(cell) or bool(_NO_ANSWER.fullmatch(cell))
+
+
+def is_category(gap: str, spellings: Container[str]) -> bool:
+    """Among categories, "None" can be a treatment and "-" the opposite of "+"."""
+    return gap.lower() == "none" or (gap in ("-", "–") and "+" in spellings)
 
 
 def is_number(cell: str) -> bool:
