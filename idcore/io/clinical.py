@@ -22,6 +22,7 @@ from idcore.io.names import (
     word,
 )
 from idcore.io.numbers import (
+    BOUND,
     BadCell,
     NumberReader,
     is_category,
@@ -207,9 +208,11 @@ def _typed(
     numbers = set(filter(is_number, spellings))
     coded = SAMPLE_HEADER.fullmatch(word(name)) or any(re.match(r"0\d", cell) for cell in numbers)
     odd = [row for row, cell in enumerate(cells) if cell not in gaps and cell not in numbers]
-    if not coded and not odd and (numbers or all(map(is_missing, gaps))):
+    figures = {cell: bare for cell in spellings if is_number(bare := BOUND.sub("", cell))}
+    mostly = 5 * sum(cells[row] not in figures for row in odd) <= sum(c in figures for c in cells)
+    if not coded and mostly and (figures or all(map(is_missing, gaps))):
         try:
-            values = reader.read("".join("\n" if c in gaps else c + "\n" for c in cells))
+            values = reader.read("".join(figures.get(cell, "") + "\n" for cell in cells))
         except BadCell as bad:
             if bad.ambiguous:
                 raise IdcoreError(
@@ -220,9 +223,17 @@ def _typed(
                 ) from None
             odd = [bad.position]
         else:
-            whole = (np.abs(values) < 2**53).all() and (values == values.round()).all()
-            return values.astype(np.int64) if whole else values
-    if odd and not coded and 5 * len(odd) <= sum(cell in numbers for cell in cells):
+            if not odd:
+                whole = (np.abs(values) < 2**53).all() and (values == values.round()).all()
+                return values.astype(np.int64) if whole else values
+            # The file's notation is known only here, so numbers that stay text are made plain.
+            cells = [
+                cell.replace(figures[cell], f"{value:.15g}")
+                if cell in figures and ("," in cell or reader.decimal == ",")
+                else cell
+                for cell, value in zip(cells, values, strict=True)
+            ]
+    if odd and not coded and mostly and numbers:
         sheet.notes.append(
             f"The column '{name}' was kept as text, because sample '{samples[odd[0]]}' has "
             f"{some([cells[odd[0]]])} among its numbers."

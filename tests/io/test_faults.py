@@ -229,3 +229,12 @@ def test_a_long_table_is_told_to_be_made_wide(write, monkeypatch, order, most):
 def test_repeated_genes_do_not_make_a_long_table(write):
     rows = "".join(f"G{n // 3},chr{n // 15},T{n},{n}\n" for n in range(30))
     assert read_view(write("gene,chr,transcript,a\n" + rows)).shape == (1, 30)
+
+
+@pytest.mark.parametrize("bounded", [1, 4])
+def test_a_clinical_column_of_text_keeps_its_decimal_commas(write, bounded):
+    cells = ["<0,5"] * bounded + ["61,5", "1.200,25", "70", "8", "9", "10"]
+    rows = "".join(f"P{row};{cell};arm 1,2\n" for row, cell in enumerate(cells))
+    values = read_clinical(write("sample;psa;arm\n" + rows))
+    assert values["psa"].tolist() == ["<0.5"] * bounded + ["61.5", "1200.25", "70", "8", "9", "10"]
+    assert set(values["arm"]) == {"arm 1,2"}
