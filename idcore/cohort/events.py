@@ -18,7 +18,8 @@ _CODE = re.compile(r"-?[\d.]+|true|false|yes|no|y|n", re.IGNORECASE)
 # Names under which 1 or "yes" may well be the good news.
 _GOOD_NEWS = re.compile(
     r"(?!.*(dead|death|event)).*\b(cens|censor\w*|cnsr|alive|living|survived|survivor)\b"
-    r"|.*\b(free|survival)$"
+    r"|.*\b(free|survival)( (at|after|\d+|y|yrs?|years?|m|mos?|months?|d|days?|yes|no))*$"
+    r"|.*(?<!0 )\b(no|non|not|never|without) ?(relaps|recur|progress|metasta|event|dea[dt]|died)"
 )
 _GOOD_NEWS_IF_YES = re.compile(r"(?!.*\b(event|death|dead)( indicator)?$).*\b(free|survival)\b")
 _LEGEND = re.compile(  # as in "status (1 = alive, 0 = dead)"
@@ -68,4 +69,5 @@ def same_event(value: str, chosen: str) -> bool:
 def _reversible(name: str, codes: list[str]) -> bool:
     if _LEGEND.search(str(name).casefold()) or _GOOD_NEWS.match(words(name)):
         return True
-    return any(map(str.isalpha, codes)) and bool(_GOOD_NEWS_IF_YES.match(words(name)))
+    yes_or_no = any(map(str.isalpha, codes)) or "yes" in words(name).split()
+    return yes_or_no and bool(_GOOD_NEWS_IF_YES.match(words(name)))

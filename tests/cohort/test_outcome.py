@@ -46,6 +46,11 @@ def test_usual_codings(no, yes, gap):
         ("overall_survival", "1", "0"),
         ("disease_free", "yes", "no"),
         ("event_free", "1", "0"),
+        ("Survival_5yr", "1", "0"),
+        ("relapse_free_at_24_months", "1", "0"),
+        ("Survival (1=yes)", "1", "0"),
+        ("survival status (0=no, 1=yes)", "1", "0"),
+        ("no_relapse", "1", "0"),
         ("5-year survival status", "yes", "no"),
         ("vital status (1=alive, 0=dead)", "1", "0"),
         ("course", "Remission", "Relapse"),
@@ -147,3 +152,11 @@ def test_a_misspelt_column_gets_a_hint(build, noise, clinical):
     assert build(noise(), clinical, event="OS.event").outcome.name == "os_event"
     with pytest.raises(IdcoreError, match="Did you mean os_event"):
         build(noise(), clinical, event="os_evnt")
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["survival_status", "Survival (1=dead)", "Death (0=no, 1=yes)", "status (0=no event, 1=event)"],
+)
+def test_names_under_which_1_is_the_event(name):
+    assert read({name: [1, 0, 1]}, event=name).label.tolist() == [1, 0, 1]
