@@ -126,11 +126,16 @@ def _join(patient: str, own: Mapping[str, list[Entry]], files: Mapping[str, File
                 doubt = len({other.written for other in waiting}) > 1 or _spelt_apart(fitting)
                 if doubt and needed < 4 and not entry.barcode:
                     raise _ambiguous(files[view].title, fitting, waiting)
-                best = min(fitting, key=lambda sample: sample.sample_type or 0)
+                best = min(fitting, key=lambda sample: _precedence(sample.sample_type))
                 best.entries[view] = entry
                 waiting.remove(entry)
         samples += [Sample(patient, {view: entry}) for entry in waiting]
     return samples
+
+
+def _precedence(sample_type: int | None) -> tuple[bool, int]:
+    """Primary cancers first: solid (1), of the blood (3) and of the bone marrow (9)."""
+    return sample_type not in (None, 1, 3, 9), sample_type or 0
 
 
 def _spelt_apart(samples: Sequence[Sample]) -> bool:
@@ -184,7 +189,12 @@ def _clinical_rows(sample: Sample, rows: list[Entry], title: str) -> list[str]:
     if len({row.written for row in best}) > 1 and not best[0].barcode:
         raise _ambiguous(title, [sample], best)
     ids = {entry.id for entry in sample.entries.values()}
-    best.sort(key=lambda row: (row.id not in ids, (row.barcode and row.barcode.sample_type) or 0))
+    best.sort(
+        key=lambda row: (
+            row.id not in ids,
+            _precedence(row.barcode.sample_type if row.barcode else None),
+        )
+    )
     if best[0].id in ids and best[0].id != best[0].written:
         return [best[0].id]  # the ID is repeated in a view as well, so the repeats pair up
     return [row.id for row in best if row.written == best[0].written]

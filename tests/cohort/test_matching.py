@@ -149,3 +149,11 @@ def test_any_mix_of_barcodes_keeps_patients_and_tissues_apart(seed, build, noise
         assert {id_[:12] for id_ in own} == {sample[:12]}
         assert {is_normal(id_) for id_ in own} == {is_normal(sample)}
         assert len({id_[13:15] for id_ in own} - {""}) <= 1
+
+
+def test_a_primary_blood_cancer_comes_before_its_recurrence(build, noise):
+    patients = [f"TARGET-20-PAB{n:03}" for n in range(8)]
+    both = [f"{patient}-09A" for patient in patients] + [f"{patients[0]}-04A"]
+    presence = build({"rna": noise(both), "mutations": noise(patients)}).presence
+    assert presence.index[~presence["mutations"]].tolist() == both[-1:]
+    assert build(noise(patients), table(both)).clinical["row"].tolist() == both[:-1]
