@@ -18,9 +18,17 @@ BLANK = "blank in this view"
 
 
 def clinical_rows(samples: Sequence[Sample], table: pd.DataFrame) -> pd.DataFrame:
-    """The table with a row for each sample, blank for those that it lacks."""
+    """The table with a row for each sample, blank for those that it lacks.
+
+    Of rows that repeat an ID, each column takes its first value.
+    """
     rows = table.reindex([sample.rows[0] if sample.rows else None for sample in samples])
-    return rows.set_axis(pd.Index([sample.name for sample in samples], name="sample"))
+    rows = rows.set_axis(pd.Index([sample.name for sample in samples], name="sample"))
+    if repeated := [(s.name, row) for s in samples if len(s.rows) > 1 for row in s.rows]:
+        names, own = map(list, zip(*repeated, strict=True))
+        part = table.loc[own].set_axis(names)
+        rows.update(part.where(part.apply(as_text).notna()).groupby(level=0).first())
+    return rows
 
 
 def select_samples(

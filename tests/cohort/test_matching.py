@@ -157,3 +157,12 @@ def test_a_primary_blood_cancer_comes_before_its_recurrence(build, noise):
     presence = build({"rna": noise(both), "mutations": noise(patients)}).presence
     assert presence.index[~presence["mutations"]].tolist() == both[-1:]
     assert build(noise(patients), table(both)).clinical["row"].tolist() == both[:-1]
+
+
+def test_repeated_clinical_rows_fill_each_others_gaps(build, noise, clinical):
+    gappy = clinical.copy()
+    gappy["os_event"] = gappy["os_event"].drop("s01")
+    gappy.loc["s03", ["os_days", "sex"]] = np.nan, "Unknown"
+    settings = {"event": "os_event", "time": ["os_days"], "covariates": ["age", "sex"]}
+    cohort = build(noise(), pd.concat([gappy, clinical[:5]]), **settings)
+    pd.testing.assert_frame_equal(cohort.clinical, clinical, check_dtype=False, check_names=False)
