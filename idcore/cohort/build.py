@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -100,9 +101,10 @@ def build_cohort(
 def as_table(values: Table | pd.DataFrame) -> Table:
     if isinstance(values, Table):
         return values
-    frame = pd.DataFrame(values, copy=False)
-    names = zip(text_labels(frame.index), map(str, frame.index), strict=True)
-    return Table(frame, repeats={name: given for name, given in names if name != given})
+    table = Table.from_frame(values)
+    ids = [table.repeats.get(given, given) for given in map(str, table.values.index)]
+    names = zip(text_labels(table.values.index), ids, strict=True)
+    return replace(table, repeats={name: given for name, given in names if name != given})
 
 
 def clinical_file(clinical: Table | pd.DataFrame | None) -> tuple[pd.DataFrame, File | None]:

@@ -151,7 +151,7 @@ def clean_view(
     view: pd.DataFrame | np.ndarray, settings: CleaningSettings = DEFAULTS
 ) -> pd.DataFrame:
     """One view as a cohort would clean it, with rows and columns sorted by name."""
-    matrix = Matrix.of(Table(pd.DataFrame(view, copy=False)), "the view")
+    matrix = Matrix.of(Table.from_frame(view), "the view")
     samples = matrix.samples[~matrix.blank(settings)]
     tumours = [sample for sample in samples if not is_normal(sample)]
     prepared = prepare(matrix, {sample: sample for sample in tumours or samples}, settings)

@@ -39,12 +39,12 @@ def read_view(path: PathLike | Sequence[PathLike], **options: Any) -> pd.DataFra
     `samples_in`, `sheet`, `modality`, `id_column` and `decimal`.
     """
     paths = [path] if isinstance(path, str | os.PathLike) else path
-    return load_view([Path(each) for each in paths], ReadOptions(**options)).values
+    return load_view([Path(each) for each in paths], ReadOptions(**options)).to_frame()
 
 
 def read_clinical(path: PathLike, **options: Any) -> pd.DataFrame:
     """A clinical table indexed by sample. The options are those of `read_view`."""
-    return load_clinical(Path(path), ReadOptions(**options)).values
+    return load_clinical(Path(path), ReadOptions(**options)).to_frame()
 
 
 def load_view(

@@ -1,9 +1,14 @@
 """What a reader returns."""
 
+import json
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, Self
 
+import numpy as np
 import pandas as pd
+
+_KEY = "idcore"
+_CARRIED = ("symbols", "flagged", "repeats")
 
 
 @dataclass(frozen=True)
@@ -21,6 +26,25 @@ class Table:
     sheets: tuple[str, ...] = ()
     modalities: tuple[str, ...] = ()
     part: str | None = None  # the sheet or modality that was read
+
+    def to_frame(self) -> pd.DataFrame:
+        """The values, with what a cohort needs to know of them in `attrs`.
+
+        It is one JSON string, as pandas deep-copies `attrs` at every step and saves it as JSON.
+        """
+        frame = self.values.copy(deep=False)
+        if known := {name: value for name in _CARRIED if (value := getattr(self, name))}:
+            frame.attrs[_KEY] = json.dumps(known)
+        return frame
+
+    @classmethod
+    def from_frame(cls, values: pd.DataFrame | np.ndarray) -> Self:
+        """Undoes `to_frame`, though the frame may have lost samples or features since."""
+        known = json.loads(getattr(values, "attrs", {}).get(_KEY, "{}"))
+        frame = pd.DataFrame(values, copy=False)
+        if flagged := known.get("flagged"):
+            known["flagged"] = {name: why for name, why in flagged.items() if name in frame}
+        return cls(frame, **known)
 
 
 def describe(layout: str, file_format: str) -> str:
