@@ -28,6 +28,7 @@ class Matrix:
     features: pd.Index
     flagged: dict[str, str]
     title: str  # for messages
+    counts: bool  # by its layout
 
     @classmethod
     def of(cls, table: Table, name: str) -> Self:
@@ -43,7 +44,7 @@ class Matrix:
         if table.flagged:
             keep = ~features.isin(list(table.flagged))
             x, features = x[:, keep], features[keep]
-        return cls(x, text_labels(values.index), features, table.flagged, title)
+        return cls(x, text_labels(values.index), features, table.flagged, title, table.counts)
 
     def pieces(self, rows: np.ndarray) -> Iterator[np.ndarray]:
         for piece in kernels.pieces(len(rows), len(self.features)):
@@ -68,7 +69,7 @@ class Matrix:
 
     def scale(self, rows: np.ndarray, settings: CleaningSettings) -> tuple[Scale, str]:
         if settings.scale == "auto":
-            return recognise_scale(self.pieces(rows))
+            return recognise_scale(lambda: self.pieces(rows), self.counts)
         return settings.scale, "that was chosen for it"
 
     def checked_totals(self, rows: np.ndarray, scale: Scale) -> np.ndarray:

@@ -20,6 +20,7 @@ class Layout:
     measures: tuple[str, ...] = ()  # the same, under a second header row
     flags: tuple[tuple[str, str], ...] = ()  # columns that mark rows for dropping, and why
     zero_is_missing: bool = False
+    counts: bool = False  # of reads, though they may be estimates with fractions
     one_sample: bool = False  # named after its file
     one_row_a_patient: bool = False
 
@@ -63,9 +64,23 @@ _LAYOUTS = (
         values=("reads_per_million.*",),
         one_sample=True,
     ),
-    Layout("RSEM", r" effectivelength expectedcount ", values=("expected_count",), one_sample=True),
-    Layout("Salmon", r" effectivelength tpm numreads ", values=("NumReads",), one_sample=True),
-    Layout("kallisto", r" efflength estcounts ", values=("est_counts",), one_sample=True),
+    Layout(
+        "RSEM",
+        r" effectivelength expectedcount ",
+        values=("expected_count",),
+        counts=True,
+        one_sample=True,
+    ),
+    Layout(
+        "Salmon",
+        r" effectivelength tpm numreads ",
+        values=("NumReads",),
+        counts=True,
+        one_sample=True,
+    ),
+    Layout(
+        "kallisto", r" efflength estcounts ", values=("est_counts",), counts=True, one_sample=True
+    ),
     SAMPLE_SHEET,
     Layout(
         "GDC clinical",

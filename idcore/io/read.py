@@ -149,4 +149,5 @@ def orient(matrix: Matrix, options: ReadOptions, known_ids: Collection[str]) -> 
         matrix.sheets,
         matrix.modalities,
         matrix.part,
+        matrix.layout.counts,
     )

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 _KEY = "idcore"
-_CARRIED = ("symbols", "flagged", "repeats")
+_CARRIED = ("symbols", "flagged", "repeats", "counts")
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,7 @@ class Table:
     sheets: tuple[str, ...] = ()
     modalities: tuple[str, ...] = ()
     part: str | None = None  # the sheet or modality that was read
+    counts: bool = False  # whether the layout says that the values count reads
 
     def to_frame(self) -> pd.DataFrame:
         """The values, with what a cohort needs to know of them in `attrs`.

@@ -128,3 +128,20 @@ def test_repeated_and_flagged_features(build, noise):
     built = build(Table(view, flagged={"REV": "a decoy"})).views["a"]
     assert list(built.values) == ["TP53", "TP53 (2)"]
     assert built.dropped.to_dict() == {"REV": "a decoy"}
+
+
+def test_fractions_are_counts_where_features_follow_unequal_totals(build):
+    rng = np.random.default_rng(0)
+    even, depth = rng.gamma(10, rng.lognormal(2, 1.5, 600), (40, 600)), rng.uniform(0.5, 2, (40, 1))
+    dominated = np.hstack([even, even.sum() / 40 * depth**2])
+    views = {
+        "estimated": even * depth,
+        "normalised": even,
+        "one feature sets the totals": dominated,
+        "panel": (even * depth)[:, :50],
+        "intensities": (even + 1) * depth * 1e4,
+    }
+    built = build({name: pd.DataFrame(x) for name, x in views.items()}).views
+    assert [name for name in built if built[name].scale != "abundance"] == ["estimated"]
+    first = built["estimated"].quality.components["PC1"].rename(int).sort_index()
+    assert abs(np.corrcoef(first, depth.ravel())[0, 1]) < 0.5

@@ -37,3 +37,23 @@ def test_repeated_ids_follow_the_frame(build, noise, clinical, saved):
     with pytest.raises(IdcoreError, match=r"2 rows for s00.*os_event"):
         build(noise(), twice, event="os_event")
     assert len(build(noise(), twice[:40], event="os_event").samples) == 40
+
+
+@pytest.mark.parametrize(
+    ("header", "counts"),
+    [
+        (["Name", "EffectiveLength", "TPM"], "NumReads"),
+        (["target_id", "length", "eff_length"], "est_counts"),
+        (["gene_id", "length", "effective_length"], "expected_count"),
+    ],
+)
+def test_a_programs_estimated_counts_are_counts(build, noise, saved, header, counts):
+    truth = np.exp(noise(6) + 4).rename_axis(columns=header[0])
+    files = [
+        saved(pd.DataFrame({header[1]: 9, header[2]: 9, counts: row}), f"{sample}.csv")
+        for sample, row in truth.iterrows()
+    ]
+    view = read_view(files)
+    expected = np.log2(truth.div(truth.sum(axis=1), axis=0) * 1e6 + 1)
+    np.testing.assert_allclose(build(view).views["a"].values, expected, rtol=1e-5)
+    assert build(np.log2(view + 1)).views["a"].scale == "as_is"
