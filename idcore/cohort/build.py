@@ -13,7 +13,7 @@ from idcore.cohort.cleaning import Cleaner
 from idcore.cohort.cohort import Cohort, Outcome, View
 from idcore.cohort.columns import as_text, find_column, text_labels
 from idcore.cohort.covariates import typed_covariates
-from idcore.cohort.leaks import refuse_leaks
+from idcore.cohort.leaks import LEAKED, leaked_features, refuse_leaks
 from idcore.cohort.matching import File, Sample, how_matched, match_samples
 from idcore.cohort.outcome import read_outcome
 from idcore.cohort.prepare import FEWEST_SAMPLES, Matrix, prepare
@@ -72,11 +72,16 @@ def build_cohort(
 
     rows = clinical_rows(samples, table)
     outcome, covariates = _read_clinical(samples, table, rows, settings)
+    ids = {n: {s.name: s.entries[n].id for s in samples if n in s.entries} for n in tables}
+    endpoints = _outcome_columns(rows, settings)
+    leaks = {n: leaked_features(matrices[n], ids[n], rows, outcome, endpoints) for n in tables}
+    if any(leaks.values()):  # start again, since they also bear on which samples are blank
+        tables = {n: _without(tables[n], matrices[n], leaks[n]) for n in tables}
+        return build_cohort(tables, clinical, settings, progress)
     built = {}
     for position, name in enumerate(tables):
-        ids = {sample.name: sample.entries[name].id for sample in samples if name in sample.entries}
         own = span(progress, position / len(tables), (position + 1) / len(tables))
-        built[name] = _build_view(tables[name], matrices[name], ids, cleaning[name], own)
+        built[name] = _build_view(tables[name], matrices[name], ids[name], cleaning[name], own)
 
     effect = None
     if settings.batch:
@@ -139,13 +144,25 @@ def _require_samples(
             )
 
 
+def _outcome_columns(rows: pd.DataFrame, settings: CohortSettings) -> list[str]:
+    event = [find_column(rows, settings.event, "event")] if settings.event else []
+    return event + [find_column(rows, name, "time") for name in settings.time]
+
+
+def _without(table: Table, matrix: Matrix, leaks: list[str]) -> Table:
+    if len(leaks) == len(matrix.features):
+        raise IdcoreError(
+            f"There is nothing but the outcome ({few(leaks)}) in {matrix.title}. Remove this view."
+        )
+    return replace(table, flagged=table.flagged | dict.fromkeys(leaks, LEAKED))
+
+
 def _read_clinical(
     samples: list[Sample], table: pd.DataFrame, rows: pd.DataFrame, settings: CohortSettings
 ) -> tuple[Outcome | None, pd.DataFrame]:
     if settings.time and not settings.event:
         raise IdcoreError("A survival time needs the column that says who had the event.", "event")
-    own = [find_column(rows, settings.event, "event")] if settings.event else []
-    own += [find_column(rows, name, "time") for name in settings.time]
+    own = _outcome_columns(rows, settings)
     covariates = typed_covariates(rows, settings.covariates)
     patient = [find_column(rows, settings.patient, "patient")] if settings.patient else []
     refuse_conflicts(samples, table, [*own, *covariates.columns, *patient])

@@ -1,7 +1,7 @@
-"""Refuse covariates that give the outcome away."""
+"""Refuse covariates, and find features, that give the outcome away."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 import numpy as np
 import pandas as pd
@@ -9,9 +9,12 @@ from scipy import stats
 
 from idcore.cohort.cohort import Outcome
 from idcore.cohort.columns import words
+from idcore.cohort.prepare import FEWEST_SAMPLES, Matrix
 from idcore.errors import IdcoreError
 
 HIGHEST_AUC = 0.9
+HIGHEST_CORRELATION = 0.95  # of ranks, with the outcome's own columns
+LEAKED = "repeating the outcome or a follow-up field"
 FEWEST_IN_CLASS = 5  # below it an AUC says nothing, and no model is evaluated either
 
 # Names of age, sex and stage; for each, the likeliest first.
@@ -80,9 +83,41 @@ def leak(column: pd.Series, outcome: Outcome, own: Collection[str]) -> str | Non
             return f"{what} alone predicts {outcome.name} with an AUC of {auc:.2f}"
     if outcome.time is not None and column.dtype.kind == "f":
         both = pd.DataFrame({"value": column, "time": outcome.time}).dropna()
-        if len(both) >= 15 and abs(both.corr("spearman").iloc[0, 1]) > 0.95:
+        if len(both) >= 15 and abs(both.corr("spearman").iloc[0, 1]) > HIGHEST_CORRELATION:
             return "it follows the survival time almost exactly"
     return None
+
+
+def leaked_features(
+    matrix: Matrix,
+    ids: Mapping[str, str],
+    rows: pd.DataFrame,
+    outcome: Outcome | None,
+    own: list[str],
+) -> list[str]:
+    """Features named like an endpoint whose values follow one. A name is not enough: OS is a gene.
+
+    `ids` gives each sample's ID in the matrix, and `rows` is the clinical table by sample.
+    """
+    if rows.columns.empty:
+        return []
+    # Most features are numbered, and so are spared the slow look at their names.
+    suspects = [
+        position
+        for position, name in enumerate(matrix.features.tolist())
+        if name in own or (not name[-1:].isdigit() and after_baseline(name))
+    ]
+    if not suspects:
+        return []
+    x = matrix.take(matrix.samples.get_indexer(list(ids.values())), np.array(suspects))
+    features = pd.DataFrame(x, list(ids), matrix.features[suspects])
+    named = (name for name in rows.columns if name in own or after_baseline(name))
+    endpoints = [pd.to_numeric(rows[name], errors="coerce") for name in named]
+    if outcome:
+        endpoints += [outcome.label] if outcome.time is None else [outcome.label, outcome.time]
+    both = pd.concat([features, *endpoints], axis=1, ignore_index=True)
+    ties = both.corr("spearman", FEWEST_SAMPLES).iloc[: len(suspects), len(suspects) :]
+    return features.columns[(ties.abs() > HIGHEST_CORRELATION).any(axis=1)].tolist()
 
 
 def _separation(values: pd.Series, label: np.ndarray) -> tuple[float, float]:

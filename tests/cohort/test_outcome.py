@@ -160,3 +160,21 @@ def test_a_misspelt_column_gets_a_hint(build, noise, clinical):
 )
 def test_names_under_which_1_is_the_event(name):
     assert read({name: [1, 0, 1]}, event=name).label.tolist() == [1, 0, 1]
+
+
+def test_the_outcome_is_no_feature_of_a_view(build, noise, clinical):
+    genes = (noise() + 8).rename(columns={"f000": "OS"})
+    clinical["pfs_days"], clinical["t1"] = clinical["os_days"].to_numpy()[::-1], clinical["os_days"]
+    copies = clinical[["os_event", "t1", "pfs_days"]].assign(
+        alive=1 - clinical["os_event"], os_months=(clinical["os_days"] / 30.4).round()
+    )
+    settings = {"event": "os_event", "time": ["t1"]}
+    genes.loc["s05"] = np.nan
+    cohort, expected = (build(view, clinical, **settings) for view in (copies.join(genes), genes))
+    pd.testing.assert_frame_equal(cohort.cleaned("a"), expected.cleaned("a"))
+    assert set(cohort.views["a"].dropped.index) == set(copies)
+    assert "OS" in cohort.cleaned("a")
+    assert any("5 repeating the outcome" in line for line in account(cohort))
+    assert build(copies.drop(columns="t1").join(genes), clinical).views["a"].scale == "as_is"
+    with pytest.raises(IdcoreError, match="nothing but the outcome"):
+        build(copies, clinical, **settings)
