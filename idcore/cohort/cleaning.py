@@ -9,9 +9,11 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from idcore.cohort import kernels
 from idcore.cohort.prepare import Matrix, faults, prepare, zero_limit
+from idcore.cohort.selection import BLANK, NORMAL
 from idcore.cohort.settings import CleaningSettings, Scale
 from idcore.errors import IdcoreError
 from idcore.io.ids import is_normal
+from idcore.io.names import few
 from idcore.io.table import Table
 
 DEFAULTS = CleaningSettings()
@@ -150,9 +152,18 @@ class Cleaner(TransformerMixin, BaseEstimator):
 def clean_view(
     view: pd.DataFrame | np.ndarray, settings: CleaningSettings = DEFAULTS
 ) -> pd.DataFrame:
-    """One view as a cohort would clean it, with rows and columns sorted by name."""
+    """One view as a cohort would clean it, with rows and columns sorted by name.
+
+    Blank samples and normal tissue are left out, and `attrs["notes"]` says which.
+    """
     matrix = Matrix.of(Table.from_frame(view), "the view")
-    samples = matrix.samples[~matrix.blank(settings)]
+    blank = matrix.blank(settings)
+    samples = matrix.samples[~blank]
     tumours = [sample for sample in samples if not is_normal(sample)]
     prepared = prepare(matrix, {sample: sample for sample in tumours or samples}, settings)
-    return Cleaner.for_view(prepared.scale, settings).clean(prepared.values)
+    cleaned = Cleaner.for_view(prepared.scale, settings).clean(prepared.values)
+    lost = {BLANK: matrix.samples[blank], NORMAL: samples.difference(cleaned.index)}
+    cleaned.attrs["notes"] = [
+        f"Left out ({why}): {few(sorted(names))}." for why, names in lost.items() if len(names)
+    ]
+    return cleaned

@@ -43,13 +43,15 @@ def block_analysis(
     """
     options = BlockSettings(**settings)
     names: list[str] | None
+    notes = []
     if clean:
         cleaned = clean_view(view)
-        x, names = cleaned.to_numpy(), list(cleaned.index)
+        x, names, notes = cleaned.to_numpy(), list(cleaned.index), cleaned.attrs["notes"]
     else:
         x, names = standardised(view, jobs)
     snapshots = iter_blocks(x, options, seed, noise_floor=noise_floor, jobs=jobs, names=names)
-    return deque(snapshots, maxlen=1)[0]
+    found = deque(snapshots, maxlen=1)[0]
+    return replace(found, notes=(*notes, *found.notes))
 
 
 def iter_blocks(

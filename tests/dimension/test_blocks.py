@@ -211,3 +211,15 @@ def test_gaps_in_a_view_said_to_be_clean_are_refused():
     warm_up()
     with pytest.raises(IdcoreError, match="missing"):
         list(iter_blocks(np.where(np.eye(9), np.nan, 1)))
+
+
+def test_samples_that_cleaning_leaves_out_are_noted():
+    ids = [f"TCGA-AA-{n:04}-{'01' if n < 28 else '11'}" for n in range(30)]
+    view = pd.DataFrame(np.random.default_rng(0).normal(size=(30, 20)), ids)
+    view.iloc[0] = np.nan
+    found = block_analysis(view)
+    assert found.samples == 27
+    assert found.notes[:2] == (
+        f"Left out (blank in this view): {ids[0]}.",
+        f"Left out (normal tissue, by its barcode): {ids[28]}, {ids[29]}.",
+    )
