@@ -39,9 +39,7 @@ class Cleaner(TransformerMixin, BaseEstimator):
         return cls(settings.max_missing, zero_limit(scale, settings), settings.clip)
 
     def fit(self, X: np.ndarray, y: None = None, batch: np.ndarray | None = None) -> Self:
-        x = self._learn(X)
-        if batch is not None:
-            self._learn_batches(x, batch)
+        self._learn(X, batch)
         return self
 
     def transform(self, X: np.ndarray, batch: np.ndarray | None = None) -> np.ndarray:
@@ -54,10 +52,7 @@ class Cleaner(TransformerMixin, BaseEstimator):
     def fit_transform(
         self, X: np.ndarray, y: None = None, batch: np.ndarray | None = None
     ) -> np.ndarray:
-        x = self._learn(X)
-        if batch is not None:
-            self._learn_batches(x, batch)
-        return self._apply(x, batch)
+        return self._apply(self._learn(X, batch), batch)
 
     def clean(self, values: pd.DataFrame, batch: np.ndarray | None = None) -> pd.DataFrame:
         """`fit_transform`, keeping the names."""
@@ -68,7 +63,7 @@ class Cleaner(TransformerMixin, BaseEstimator):
         x = validate_data(self, X, reset=reset, dtype=np.float32, ensure_all_finite=False)
         return kernels.frozen(x)
 
-    def _learn(self, X: np.ndarray) -> np.ndarray:
+    def _learn(self, X: np.ndarray, batch: np.ndarray | None) -> np.ndarray:
         x = self._checked(X, reset=True)
         census = kernels.census(x)
         if np.isneginf(census.low).any() or np.isposinf(census.high).any():
@@ -94,6 +89,8 @@ class Cleaner(TransformerMixin, BaseEstimator):
             for learned in (fill, floor, ceiling, mean, sd)
         )
         self.offsets_: dict[Any, np.ndarray] = {}
+        if batch is not None:
+            self._learn_batches(x, batch)
         return x
 
     def _learn_batches(self, x: np.ndarray, batch: np.ndarray) -> None:

@@ -24,14 +24,13 @@ LIMITING_ANGLE = np.pi / 3  # in very many dimensions, every triangle is equilat
 _calibrating = threading.Lock()
 
 
-def danco(squared_distances: np.ndarray, k: int, max_dimension: float = np.inf) -> np.ndarray:
-    """The ID of each N × N matrix in a stack. `max_dimension` is the number of features.
+def danco(squared_distances: np.ndarray, k: int, max_dimension: float = np.inf) -> float:
+    """The ID from an N × N matrix. `max_dimension` is the number of features.
 
     Copies of a sample count once. Among fewer than k + 2 distinct samples, all are neighbours.
     """
-    stack = squared_distances.reshape(-1, *squared_distances.shape[-2:])
-    ids = [_ids_by_k(squared, distinct_rows(squared), (k,))[0] for squared in stack]
-    return np.minimum(ids, max_dimension).reshape(squared_distances.shape[:-2])
+    [found] = _ids_by_k(squared_distances, distinct_rows(squared_distances), (k,))
+    return float(min(found, max_dimension))
 
 
 def choose_k(

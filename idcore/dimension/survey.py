@@ -7,6 +7,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from idcore.cohort.prepare import FEWEST_SAMPLES
 from idcore.dimension import ESTIMATORS
 from idcore.dimension.chunks import ChunkTable, PackedView, pack
 from idcore.dimension.duplicates import originals
@@ -15,8 +16,8 @@ from idcore.dimension.settings import BlockSettings
 from idcore.dimension.steps import Steps, part
 from idcore.dimension.twonn import DRAWS
 from idcore.errors import IdcoreError
+from idcore.io.names import few
 
-FEWEST_SAMPLES = 5
 STEADY_DRAWS = 401
 # DANCo needs each block's whole distance matrix, and so a chunk table that stays in memory.
 DANCO_SAMPLES = 750
@@ -129,6 +130,5 @@ def _copies_note(copies: dict[int, int], names: Sequence[str] | None) -> str:
     pairs = [f"{name(copy)} = {name(original)}" for copy, original in copies.items()]
     return (
         f"Identical or nearly identical samples count once for the ID, which leaves out "
-        f"{counted(len(pairs), 'sample')}: {', '.join(pairs[:5])}"
-        f"{', and more' if pairs[5:] else ''}."
+        f"{counted(len(pairs), 'sample')}: {few(pairs)}."
     )

@@ -51,16 +51,11 @@ def load_view(
     paths: Path | Sequence[Path],
     options: ReadOptions = DEFAULTS,
     *,
-    known_ids: Collection[str] = (),
     compact: bool = False,
     progress: Progress = silent,
 ) -> Table:
-    """A view with the account of its reading.
-
-    `known_ids` are the samples of other files, which settle the orientation. `compact` gives
-    float32.
-    """
-    return orient(load_matrix(paths, options, compact, progress), options, known_ids)
+    """A view with the account of its reading. `compact` gives float32."""
+    return orient(load_matrix(paths, options, compact, progress), options, ())
 
 
 def load_clinical(

@@ -42,15 +42,8 @@ def test_other_neighbourhood_sizes(k):
 def test_no_cap_but_the_number_of_features():
     views = np.random.default_rng(0).normal(size=(5, 100, 3000))
     views /= np.linalg.norm(views, axis=2, keepdims=True)
-    assert danco(np.array([squared(x) for x in views]), 10).mean() == pytest.approx(3000, rel=0.15)
+    assert np.mean([danco(squared(x), 10) for x in views]) == pytest.approx(3000, rel=0.15)
     assert danco(squared(np.eye(30)), 10, max_dimension=30) == 30
-
-
-def test_a_stack_gives_what_each_matrix_gives():
-    stack = np.array([squared(manifold("cube", d, 100)) for d in (3, 6, 9, 12)], np.float32)
-    ids = danco(stack.reshape(2, 2, 100, 100), 8)
-    assert ids.shape == (2, 2)
-    np.testing.assert_allclose(ids.ravel(), [danco(matrix, 8) for matrix in stack])
 
 
 def test_estimates_are_continuous():
@@ -73,7 +66,7 @@ def test_tied_values_give_a_number(features):
 
 def test_k_is_the_one_nearest_to_twonn():
     distances = squared(manifold("gaussian", 12, 200))
-    target = float(danco(distances, 9))
+    target = danco(distances, 9)
     k, curve = choose_k(distances, target)
     assert k == 9
     assert list(curve.k) == list(range(5, 20))

@@ -4,7 +4,6 @@ import pytest
 
 from idcore import IdcoreError, read_clinical, read_view
 from idcore.io.inputs import Source, guess_role, load_inputs
-from idcore.io.read import load_view
 from idcore.io.templates import templates
 
 
@@ -43,8 +42,9 @@ def test_real_doubt_is_asked_about_and_settled_by_shared_ids(write):
         read_view(path)
     assert (refusal.value.option, refusal.value.choices) == ("samples_in", ("rows", "columns"))
     assert read_view(path, samples_in="columns").shape == (9, 8)
-    assert load_view(path, known_ids=numbered("X{}.M", 9)).samples_in == "columns"
-    assert load_view(path, known_ids=numbered("k{}", 500)).samples_in == "rows"
+    for axis, ids in {"columns": numbered("X{}.M", 9), "rows": numbered("k{}", 500)}.items():
+        clinical = Source((write(table(ids, ["age"]).to_csv(), "clinical.csv"),))
+        assert load_inputs({"a": Source((path,))}, clinical)[0]["a"].samples_in == axis
 
 
 def test_the_user_can_flip_even_a_known_layout(write):
