@@ -77,21 +77,19 @@ def _failing(passes: pd.Series) -> Callable[[Sample], bool]:
 
 def _excluded(samples: list[Sample], table: pd.DataFrame, ids: Sequence[str]) -> set[str]:
     """An ID may be spelt as in any file. A short barcode covers all that begin with it."""
-    names = set()
+    if not ids:
+        return set()
+    keys = [(sample, id_key(other)) for sample in samples for other in sample.ids]
+    in_table, names = set(map(id_key, table.index)), set()
     for wanted in ids:
         key = id_key(wanted)
         begun = f"{key}-" if parse_barcode(wanted) else None
         found = (
             [s for s in samples if wanted == s.name and not begun]
             or [s for s in samples if wanted in s.ids and not begun]
-            or [
-                sample
-                for sample in samples
-                for other in map(id_key, sample.ids)
-                if other == key or (begun and other.startswith(begun))
-            ]
+            or [s for s, other in keys if other == key or (begun and other.startswith(begun))]
         )
-        if not found and key not in map(id_key, table.index):
+        if not found and key not in in_table:
             raise IdcoreError(
                 f"There is no sample {wanted} to exclude. "
                 f"The IDs look like {few((sample.name for sample in samples), 3)}.",

@@ -3,14 +3,15 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from idcore.errors import IdcoreError
-from idcore.io.files import File, damaged
-from idcore.io.formats import Opened, frame_sheet
+from idcore.io.files import File, damaged, open_files
+from idcore.io.formats import Opened, frame_sheet, is_hdf5
 from idcore.io.layouts import Layout, find
 from idcore.io.limits import check_samples, check_shape
 from idcore.io.matrix import Matrix
@@ -46,6 +47,15 @@ def read_annotated(file: File, modality: str | None, dtype: type[np.floating]) -
         modalities=modalities,
         part=part,
     )
+
+
+def list_modalities(path: Path) -> tuple[str, ...]:
+    """Those of a MuData file, without reading any values."""
+    with open_files([path]) as files:
+        if len(files) > 1 or not is_hdf5(files[0]):
+            return ()
+        with _open(files[0], None) as (_, _, modalities, _):
+            return modalities
 
 
 def open_observations(file: File, modality: str | None) -> Opened:

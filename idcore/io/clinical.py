@@ -31,7 +31,7 @@ from idcore.io.numbers import (
     is_unanswered,
     is_word,
 )
-from idcore.io.orientation import like_samples, shared
+from idcore.io.orientation import like_samples, overlap_with
 from idcore.io.settings import Axis, ReadOptions
 from idcore.io.sheet import Sheet
 from idcore.io.table import Table, describe
@@ -138,7 +138,8 @@ def _samples_axis(cells: Cells, known_ids: Collection[str]) -> Axis:
     header, first = cells[0][1:], [row[0] for row in cells[1:]]
     if looks_clinical(header):
         return "rows"
-    across = shared(header, known_ids) > max(0.3, shared(first, known_ids))
+    shared = overlap_with(known_ids)
+    across = shared(header) > max(0.3, shared(first))
     by_look = like_samples(header) > max(0.8, like_samples(first)) or looks_clinical(first)
     return "columns" if across or by_look else "rows"
 
@@ -152,6 +153,7 @@ def _id_column(
         return min(declared, key=lambda column: is_missing(columns[column][0]))
     # Row numbers and UUIDs come before the IDs that people use.
     first = int(words[0].endswith("uuid") or (not words[0] and like_codes(columns[0])))
+    shared = overlap_with(known_ids)
 
     def merit(column: int) -> tuple[bool, bool, bool, int, bool]:
         cells = set(columns[column]) - {""}
@@ -163,7 +165,7 @@ def _id_column(
         placed = leading and (unique or column == 0)
         plausible = named or (text and varied and (placed or like_samples(columns[column]) > 0.8))
         # Ages can equal numeric IDs by chance.
-        matched = (named or plain or (text and varied)) and shared(cells, known_ids) > 0.3
+        matched = (named or plain or (text and varied)) and shared(cells) > 0.3
         usable = plausible or matched or plain or (leading and unique and column == 0)
         return usable, matched, plausible, len(cells), column == first and text
 

@@ -1,7 +1,6 @@
 """Sample IDs as different programs spell them, and TCGA barcodes."""
 
 import re
-from collections.abc import Iterable
 from typing import NamedTuple
 
 _BARCODE = re.compile(
@@ -58,9 +57,3 @@ def patient_key(sample: str) -> str:
     """Like `id_key`, and also equal for all barcodes of one patient."""
     barcode = parse_barcode(sample)
     return barcode.patient if barcode else id_key(sample)
-
-
-def count_shared(ids: Iterable[str], known: Iterable[str]) -> int:
-    """How many of `ids` occur in `known`, across spellings and barcode lengths."""
-    keys = set(map(patient_key, known))
-    return sum(patient_key(sample) in keys for sample in ids) if keys else 0

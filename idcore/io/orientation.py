@@ -1,9 +1,9 @@
 """Which axis of a table holds the samples."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 
-from idcore.io.ids import count_shared
+from idcore.io.ids import patient_key
 from idcore.io.limits import MAX_SAMPLES
 from idcore.io.matrix import Matrix
 from idcore.io.names import FEATURE_HEADER, SAMPLE_HEADER, word
@@ -36,8 +36,9 @@ def samples_axis(matrix: Matrix, known_ids: Collection[str] = ()) -> Axis | None
     """By the layout, then by IDs shared with other files, then by looks. None if in doubt."""
     if matrix.layout.samples_in:
         return matrix.layout.samples_in
+    shared = overlap_with(known_ids)
     by_rows, by_columns = (
-        shared(labels, known_ids) if len(labels) <= MAX_SAMPLES else 0
+        shared(labels) if len(labels) <= MAX_SAMPLES else 0
         for labels in (matrix.rows, matrix.columns)
     )
     if max(by_rows, by_columns) > max(0.3, 2 * min(by_rows, by_columns)):
@@ -46,9 +47,15 @@ def samples_axis(matrix: Matrix, known_ids: Collection[str] = ()) -> Axis | None
     return None if abs(score) < 1 else "rows" if score > 0 else "columns"
 
 
-def shared(labels: Collection[str], known_ids: Collection[str]) -> float:
-    """The share of the labels, or of the known IDs if those are fewer, that are in both."""
-    return min(1, count_shared(labels, known_ids) / max(1, min(len(labels), len(known_ids))))
+def overlap_with(known_ids: Collection[str]) -> Callable[[Collection[str]], float]:
+    """Gives the share of some labels, or of the known IDs if those are fewer, that are in both."""
+    keys = set(map(patient_key, known_ids))
+
+    def shared(labels: Collection[str]) -> float:
+        both = sum(patient_key(label) in keys for label in labels) if keys else 0
+        return min(1, both / max(1, min(len(labels), len(known_ids))))
+
+    return shared
 
 
 def like_samples(labels: Sequence[str]) -> float:

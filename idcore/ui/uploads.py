@@ -12,8 +12,8 @@ from idcore import demo
 from idcore.analysis.project import SUFFIX, open_project
 from idcore.bundled import DEMO_FOLDER
 from idcore.errors import IdcoreError
+from idcore.io.annotated import list_modalities
 from idcore.io.inputs import guess_role
-from idcore.io.read import load_view
 from idcore.io.settings import ReadOptions
 from idcore.progress import silent
 from idcore.ui.choices import Choices, Upload
@@ -144,6 +144,6 @@ def view_name(file_name: str) -> str:
 
 def _views_in(path: Path) -> list[Upload]:
     """One view a file, or one for each of its modalities."""
-    if path.suffix.lower() == ".h5mu" and (modalities := load_view(path, compact=True).modalities):
+    if path.suffix.lower() == ".h5mu" and (modalities := list_modalities(path)):
         return [Upload(name=m, paths=(path,), options=ReadOptions(modality=m)) for m in modalities]
     return [Upload(name=view_name(path.name), paths=(path,))]

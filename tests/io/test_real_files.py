@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from idcore.io.annotated import list_modalities
 from idcore.io.inputs import Source, guess_role, load_inputs
 from idcore.io.read import load_clinical, load_view
 
@@ -61,3 +62,8 @@ def test_a_cohort_has_the_values_that_pandas_reads(shared, cohort):
         pd.testing.assert_frame_equal(views[name].values, expected)
     expected = pd.read_csv(folder / "clinical.csv", index_col=0)
     pd.testing.assert_frame_equal(clinical.values, expected, check_dtype=False)
+
+
+def test_modalities_are_listed(shared):
+    assert set(list_modalities(shared / "formats" / "pbmc_rna_atac.h5mu")) == {"rna", "atac"}
+    assert list_modalities(shared / "formats" / "proteinGroups.txt") == ()
