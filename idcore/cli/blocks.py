@@ -9,6 +9,9 @@ from idcore.cli.flags import ALL, flag
 from idcore.cli.inputs import CleaningFlags, ReadFlags, files_at
 from idcore.cli.methods import BlockFlags, Jobs, Seed
 from idcore.cli.terminal import progress_bar
+from idcore.cohort.settings import CohortSettings
+from idcore.imports import uncollected
+from idcore.progress import span
 
 
 def blocks(
@@ -27,18 +30,18 @@ def blocks(
     """Estimate one view's intrinsic dimension."""
     paths, settings = files_at(file), options.settings()
     with progress_bar("Block analysis") as progress:
-        from idcore.cohort.build import build_cohort
-        from idcore.cohort.settings import CohortSettings
-        from idcore.dimension.blocks import iter_blocks
-        from idcore.io.read import load_view
-        from idcore.progress import span
-        from idcore.report.numbers import dimension_row, json_text
-
+        with uncollected():
+            from idcore.cohort.account import left_out
+            from idcore.cohort.build import build_cohort
+            from idcore.dimension.blocks import iter_blocks
+            from idcore.io.read import load_view
+            from idcore.report.numbers import dimension_row, json_text
         table = load_view(
             paths, reading.options(ALL, ()), compact=True, progress=span(progress, 0, 0.3)
         )
         cohort_settings = CohortSettings(cleaning=cleaning.settings(())[ALL])
-        view = build_cohort({file.name: table}, None, cohort_settings).cleaned(file.name)
+        cohort = build_cohort({file.name: table}, None, cohort_settings)
+        view = cohort.cleaned(file.name)
         x, names = view.to_numpy(), view.index.tolist()
         for found in iter_blocks(
             x, settings, seed, noise_floor=noise_floor, jobs=jobs, names=names
@@ -50,7 +53,8 @@ def blocks(
 
         with progress_bar("Second opinion") as progress:
             tables["second_opinion"] = ask_others(x, seed, progress)
-    summary, notes = f"{file.name} {found.summary}.", (*table.notes, *found.notes)
+    summary = f"{file.name} {found.summary}."
+    notes = (*table.notes, *left_out(cohort), *found.notes)
     if as_json:
         record = dimension_row(found) | {name: t.to_dict("records") for name, t in tables.items()}
         about = {"summary": summary, "notes": notes, "settings": dict(settings), "seed": seed}

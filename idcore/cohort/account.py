@@ -15,10 +15,14 @@ def account(cohort: Cohort) -> list[str]:
     return [cohort.summary, *sample_account(cohort), *views, *batch_account(cohort)]
 
 
-def sample_account(cohort: Cohort) -> Iterator[str]:
+def left_out(cohort: Cohort) -> Iterator[str]:
     for (view, reason), rows in cohort.dropped.groupby(["view", "reason"]):
         where = f" of {view}" if view else ""
         yield f"Left out{where} ({reason}): {_samples(rows['sample'])}."
+
+
+def sample_account(cohort: Cohort) -> Iterator[str]:
+    yield from left_out(cohort)
     if partial := int((~cohort.presence).any(axis=1).sum()):
         yield (
             f"Samples that lack a view: {partial:,}. "

@@ -63,6 +63,7 @@ def guarino_workflow(
     The view is cleaned first; `clean=False` takes one that has been cleaned already.
     """
     table = clean_view(view) if clean else pd.DataFrame(view)
+    notes = list(table.attrs["notes"]) if clean else []
     table = table.rename(index=str, columns=str).sort_index().sort_index(axis=1)
     x, names = _min_max(checked_view(table)), table.columns
     samples = table.index.rename("sample")
@@ -85,7 +86,8 @@ def guarino_workflow(
         steps.append(("Genie", len(names), left.id, left.sd))
 
         size = max(1, round(2 * target.id))
-        notes, rows, reduced, maps = list(genie.notes_), [], {}, {}
+        notes += genie.notes_
+        rows, reduced, maps = [], {}, {}
         for i, (name, method) in enumerate(CANDIDATES.items()):
             wait = ", which compiles for up to a minute on first use" if name == "umap" else ""
             progress(0.75 + 0.25 * i / len(CANDIDATES), f"Trying {method.label}{wait}")

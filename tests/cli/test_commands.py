@@ -112,6 +112,14 @@ def test_a_comma_within_a_name_survives_the_repeat_command(small, study_of):
     assert listed(words[words.index("--subset") + 1]) == ("site=lung, left",)
 
 
+def test_blocks_names_the_samples_that_it_leaves_out(cli, small, tmp_path):
+    barcodes = [f"TCGA-AB-{number:04}-{'01' if number else '11'}A" for number in range(70)]
+    small.views["protein"].set_axis(barcodes).to_csv(tmp_path / "protein.csv")
+    printed = cli("blocks", tmp_path / "protein.csv").out
+    assert "69 samples" in printed
+    assert "TCGA-AB-0000-11A" in printed
+
+
 def test_blocks_agrees_with_the_api(cli, folder):
     path = folder / "mrna.csv.gz"
     printed = json.loads(cli("blocks", path, "--json").out)
