@@ -3,10 +3,12 @@
 import gc
 import threading
 import time
+from asyncio import Future
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.resources import files
+from typing import cast
 
 import streamlit as st
 from streamlit import runtime
@@ -137,6 +139,7 @@ def _start_housekeeping() -> None:
             sweep()
             time.sleep(600)
 
-    runtime.get_instance().stopped.add_done_callback(lambda _: stop_all())
+    stopped = cast("Future[None]", runtime.get_instance().stopped)
+    stopped.add_done_callback(lambda _: stop_all())
     gc.freeze()  # the libraries, which every full collection would otherwise search
     threading.Thread(target=keep_house, daemon=True).start()
