@@ -14,6 +14,8 @@ from pathlib import Path
 import psutil
 from playwright.sync_api import Browser, Locator, Page, sync_playwright
 
+from benchmarks.commands import hear_ctrl_c
+
 PATIENCE_MS = 120_000  # a first run compiles
 VERDICT = re.compile("^(Yes|No useful gain|Inconclusive)[,.] ")
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
@@ -47,7 +49,12 @@ def serving(folder: Path, command: Sequence[str] = APP, **environment: str) -> I
     environment = {**os.environ, "IDCORE_CACHE": str(folder), **environment}
     with (folder / "server.log").open("a") as log:
         server = psutil.Popen(
-            [*command, str(port)], cwd=folder, env=environment, stdout=log, stderr=subprocess.STDOUT
+            [*command, str(port)],
+            cwd=folder,
+            env=environment,
+            stdout=log,
+            stderr=subprocess.STDOUT,
+            preexec_fn=hear_ctrl_c,
         )
     try:
         while not _listens(port):

@@ -1,6 +1,7 @@
 """Timing the command line from outside."""
 
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -20,6 +21,11 @@ class Timing:
             for title in (earlier, later)
         )
         return end - start
+
+
+def hear_ctrl_c() -> None:
+    """As a `preexec_fn`: a shell's background job would pass on its deafness to SIGINT."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def command(cache: Path, *arguments: object, cores: int = 2) -> Timing:

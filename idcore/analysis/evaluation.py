@@ -22,7 +22,7 @@ from idcore.progress import Progress, silent
 KEPT_CELLS = 2_000_000  # wider reduced views are cheaper to make again than to cache
 
 
-class Tested(NamedTuple):
+class HoldoutResult(NamedTuple):
     predictions: pd.DataFrame
     notes: tuple[str, ...]
     reduced: ReducedSplit | None  # so that explaining need not reduce the views again
@@ -109,8 +109,8 @@ def _predict(
     outcome: Outcome,
     settings: EvaluationSettings,
     seed: int,
-) -> Tested:
+) -> HoldoutResult:
     split = source.split(holdout)
     predictions = predict_holdout(split.train, split.test, outcome, holdout, settings, seed)
     narrow = split.reduced and split.reduced.cells <= KEPT_CELLS
-    return Tested(predictions, split.notes, split.reduced if narrow else None)
+    return HoldoutResult(predictions, split.notes, split.reduced if narrow else None)

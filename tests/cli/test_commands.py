@@ -13,6 +13,7 @@ import psutil
 import pytest
 
 import idcore
+from benchmarks.commands import hear_ctrl_c
 from idcore.cli import main
 from idcore.cli.flags import listed
 from idcore.cli.studies import InputFlags
@@ -208,6 +209,7 @@ def test_an_interrupted_comparison_leaves_its_leaderboard_and_no_process(inputs,
         [sys.executable, "-m", "idcore", *map(str, command)],
         stderr=subprocess.PIPE,
         env=os.environ | {"IDCORE_CACHE": str(tmp_path / "cache")},
+        preexec_fn=hear_ctrl_c,
     )
     while not (tmp_path / "leaderboard.csv").exists():
         assert process.poll() is None
