@@ -61,8 +61,9 @@ def on_the_command_line(folder: Path, scratch: Path) -> Figures:
         for number in range(ROUNDS)
     ]
     one, two = (median(own.seconds for own in runs) for runs in zip(*rounds, strict=True))
-    share = median(
-        1 - own.between("Block analysis", "Evaluation") / own.seconds for _, own in rounds
+    unfitted, other = (
+        median(1 - own.between(step, "Evaluation") / own.seconds for _, own in rounds)
+        for step in ("Block analysis", "Reading the files")
     )
     again = command(scratch, *run).seconds
     widest = max(views_in(folder).values(), key=lambda path: path.stat().st_size)
@@ -74,7 +75,8 @@ def on_the_command_line(folder: Path, scratch: Path) -> Figures:
     }
     return {
         "`run`": seconds(two),
-        "Of it, not fitting models": f"{share:.0%}",
+        "Of it, not fitting models": f"{unfitted:.0%}",
+        "Of it, neither fitting nor block analysis": f"{other:.0%}",
         "`run` on one core": f"{seconds(one)} ({one / two:.2f}×)",
         "`run` again": f"{seconds(again)} ({again / two:.0%})",
         **{

@@ -100,8 +100,9 @@ with frame.page("Data") as workspace:
         with choices:
             if tables.clinical:
                 cohort_form.outcome_form(workspace, tables.clinical.values)
-            with widgets.details("Samples and batches"):
-                cohort_form.samples_form(workspace, tables)
+            if (section := widgets.details("Samples and batches")).open:
+                with section:
+                    cohort_form.samples_form(workspace, tables)
     if study:
         with st.container(horizontal=True, vertical_alignment="center"):
             play = ":material/play_arrow:"

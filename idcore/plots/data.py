@@ -25,7 +25,7 @@ def presence(cohort: Cohort) -> go.Figure:
             hovertemplate="%{customdata} samples with the same views<extra></extra>",
         )
     chart.update_yaxes(type="category", autorange="reversed")
-    return chart.update_layout(showlegend=False, barmode="overlay")
+    return chart.update_layout(showlegend=False, barmode="overlay", margin_l=150)
 
 
 def distribution(view: View, colour: str = PALETTE[0]) -> go.Figure:

@@ -154,6 +154,24 @@ def test_five_tabs_work_at_once_and_keep_apart(visit, tmp_path, server_folder):
         tab.sees(summary)
 
 
+def test_a_subset_is_kept_while_its_section_is_folded(visit, small, tmp_path):
+    visitor = with_data(visit(), files_of(small, tmp_path), 70)
+    visitor.page.set_viewport_size({"width": 1366, "height": 1600})
+    visitor.unfold("Samples and batches")
+    for label, option in ("Keep a subset by", "sex"), ("Values to keep", "female"):
+        visitor.sees(label)
+        visitor.page.wait_for_timeout(1000)  # the section slides open, and scrolling shuts a menu
+        visitor.choose(label, option)
+    visitor.sees(f"The cohort has {(small.clinical['sex'] == 'female').sum()} samples")
+    visitor.page.keyboard.press("Escape")
+    chosen = visitor.page.get_by_role("button", name="Remove female")
+    visitor.unfold("Samples and batches")
+    chosen.wait_for(state="detached")
+    visitor.settle()
+    visitor.unfold("Samples and batches")
+    chosen.wait_for()
+
+
 def test_a_bad_file_gets_advice_and_users_text_stays_text(visit, small, tmp_path):
     visitor, name = visit(), "**x** :smile: :red[y]"
     visitor.go("Reduce")
