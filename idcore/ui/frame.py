@@ -139,7 +139,8 @@ def _start_housekeeping() -> None:
             sweep()
             time.sleep(600)
 
-    stopped = cast("Future[None]", runtime.get_instance().stopped)
-    stopped.add_done_callback(lambda _: stop_all())
+    if runtime.exists():  # not under `python app.py`, where Streamlit says how to start it
+        stopped = cast("Future[None]", runtime.get_instance().stopped)
+        stopped.add_done_callback(lambda _: stop_all())
     gc.freeze()  # the libraries, which every full collection would otherwise search
     threading.Thread(target=keep_house, daemon=True).start()

@@ -1,5 +1,6 @@
 """Every page and folded section, for cohorts of every kind, without a browser."""
 
+import sys
 import time
 from dataclasses import replace
 from threading import Event
@@ -25,6 +26,8 @@ QUICK = {
 @pytest.fixture(autouse=True)
 def unfolded(monkeypatch):
     monkeypatch.setattr(frame, "warm_up", lambda: None)
+    # Streamlit leaves the page as __main__, which any process spawned later would run again.
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
     monkeypatch.setattr(workspace.Workspace, "machine", {"jobs": 1})
     monkeypatch.setattr(
         widgets, "details", lambda label: widgets.st.expander(label, True, on_change="rerun")
