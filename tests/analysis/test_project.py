@@ -16,6 +16,9 @@ FORMAT_1 = Path(__file__).with_name("format_1.idcore")
 
 def assert_same(first, second):
     if isinstance(first, pd.DataFrame):
+        # pandas 3 opens text with its own string type.
+        text = {name: object for name, kind in second.dtypes.items() if kind == "str"}
+        first, second = first.astype(text), second.astype(text)
         pd.testing.assert_frame_equal(
             first, second, check_exact=True, check_index_type=False, check_column_type=False
         )
