@@ -5,12 +5,13 @@ from functools import partial
 
 import numpy as np
 
-from benchmarks.measure import SHARED, isolated, plain, print_table, timed
+from benchmarks.measure import SHARED, isolated, print_table, timed
 from idcore import block_analysis, read_view
 from idcore.cohort.cleaning import clean_view
 from idcore.dimension.blocks import iter_blocks, warm_up
 from idcore.dimension.plateau import FOLLOWING
 from idcore.dimension.result import BlockAnalysis
+from tests.reference import plain
 
 PAPERS_VIEWS = (469, 12_276, 183, 30_000)
 REAL_VIEWS = ("gbm/mrna", "acc/mrna", "blca/cnv", "blca/mrna", "blca/protein")
@@ -24,7 +25,7 @@ def visited(analysis: BlockAnalysis) -> list[int]:
 
 def view(name: str) -> np.ndarray:
     if name == "benchmark_view()":
-        return plain().benchmark_view()
+        return plain.benchmark_view()
     return clean_view(read_view(SHARED / "cohorts" / f"{name}.csv.gz")).to_numpy(float)
 
 
@@ -36,7 +37,7 @@ def against_plain(name: str) -> list[str]:
     two, found = timed(partial(analyse, jobs=2), 3)
     floor, _ = timed(partial(analyse, jobs=2, noise_floor=True), 3)
     first, _ = timed(lambda: next(s for s in iter_blocks(x, jobs=2) if len(s.blocks)), 3)
-    theirs = min(plain().seconds_for(x, visited(found)) for _ in range(3))
+    theirs = min(plain.seconds_for(x, visited(found)) for _ in range(3))
     times = [f"{seconds:.2f} s" for seconds in (one, two, floor, first)]
     return [
         name,
@@ -49,7 +50,7 @@ def against_plain(name: str) -> list[str]:
 
 def papers_cohort() -> float:
     warm_up()
-    views = [plain().benchmark_view(335, features, seed=1) for features in PAPERS_VIEWS]
+    views = [plain.benchmark_view(335, features, seed=1) for features in PAPERS_VIEWS]
     return timed(lambda: [list(iter_blocks(x, noise_floor=True, jobs=2)) for x in views], 2)[0]
 
 
@@ -72,7 +73,7 @@ def danco_against_skdim() -> list[str]:
     """Ours includes its calibration. scikit-dimension's quickest DANCo is timed on 3 blocks."""
     from skdim.id import DANCo
 
-    x, rng = plain().benchmark_view(), np.random.default_rng(0)
+    x, rng = plain.benchmark_view(), np.random.default_rng(0)
     block_analysis(x[:20, :20], clean=False, estimator="danco")
     ours, found = timed(partial(block_analysis, x, clean=False, estimator="danco", jobs=2))
     sizes = visited(found)

@@ -1,6 +1,5 @@
 """Timing, peak memory and tables for every benchmark."""
 
-import importlib.util
 import multiprocessing
 import threading
 import time
@@ -8,7 +7,6 @@ from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 from pathlib import Path
-from types import ModuleType
 from typing import Any, TypeVar
 
 import psutil
@@ -16,15 +14,6 @@ import psutil
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
 Result = TypeVar("Result")
-
-
-def plain() -> ModuleType:
-    """Block analysis with no shortcut: the speed baseline."""
-    spec = importlib.util.spec_from_file_location("plain", SHARED / "reference" / "plain.py")
-    assert spec and spec.loader
-    module = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module
 
 
 def timed(work: Callable[[], Result], repeats: int = 1) -> tuple[float, Result]:

@@ -16,8 +16,9 @@ from sklearn.decomposition import PCA
 from sklearn.manifold import TSNE, SpectralEmbedding
 
 import idcore
-from benchmarks.measure import SHARED, isolated, plain, print_table, timed
+from benchmarks.measure import SHARED, isolated, print_table, timed
 from idcore.reduce.correlation import uncorrelated_features
+from tests.reference import plain
 
 KEPT_SHARE = 0.15  # 4,500 of 30,000: the plateau of the benchmark view
 DIMENSIONS = 60
@@ -94,7 +95,7 @@ STEPS: dict[str, tuple[str, Work, Work]] = {
 def seconds(step: str, ours: bool, features: int) -> float:
     """Both sides get float32, a small run to load their code, and the best of three if quick."""
     work = STEPS[step][1 if ours else 2]
-    x = np.ascontiguousarray(plain().benchmark_view(d=features), np.float32)
+    x = np.ascontiguousarray(plain.benchmark_view(d=features), np.float32)
     work(x[:, :200].copy())
     first, _ = timed(lambda: work(x))
     return first if first > 5 else min(first, timed(lambda: work(x), 2)[0])

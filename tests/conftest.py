@@ -16,16 +16,11 @@ def private_cache(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def shared():
-    """Real cohorts and reference values, which lie beside the checkout."""
+    """Real cohorts and files, which lie beside the checkout. CI must not pass without them."""
     if not measure.SHARED.is_dir():
-        pytest.skip("the reference data in ../shared is absent")
+        stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+        stop("the real cohorts in ../shared are absent")
     return measure.SHARED
-
-
-@pytest.fixture(scope="session")
-def plain(shared):
-    """Block analysis with no shortcut: the oracle."""
-    return measure.plain()
 
 
 @pytest.fixture(scope="session")

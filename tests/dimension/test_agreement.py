@@ -9,6 +9,7 @@ from idcore.cohort.cleaning import clean_view
 from idcore.dimension.blocks import block_curve, global_id
 from idcore.dimension.plateau import block_sizes, curve_table, first_flat, steady_plateau
 from idcore.dimension.settings import BlockSettings
+from tests.reference import plain
 
 TRIES = 200
 
@@ -25,7 +26,7 @@ TRIES = 200
         (330, 320, "euclidean"),
     ],
 )
-def test_block_means_and_variances(planted, plain, features, size, metric):
+def test_block_means_and_variances(planted, features, size, metric):
     x, rng = planted(50, features, factors=10, noise=1), np.random.default_rng(0)
     blocks = (x[:, rng.choice(features, size, replace=False)] for _ in range(2 * TRIES))
     expected = np.array([plain.subsampled_twonn(block, rng, metric)[0] for block in blocks])
@@ -41,7 +42,7 @@ def test_block_means_and_variances(planted, plain, features, size, metric):
     ("cohort", "published"),
     [("BLCA", 28.83), ("BRCA1", 35.04), ("BRCA2", 27.75), ("KIRC", 31.10), ("PRAD", 27.43)],
 )
-def test_published_protein_ids(shared, plain, cohort, published):
+def test_published_protein_ids(shared, cohort, published):
     view = pd.read_csv(shared / "proteins" / f"{cohort}.csv.gz", index_col=0)
     assert global_id(plain.standardise(view.to_numpy())).id == pytest.approx(published, abs=2.5)
     found = idcore.block_analysis(view)
@@ -63,7 +64,7 @@ def test_the_steady_plateau_barely_moves_with_the_seed(shared, cohort):
     assert found[0].noise.id > 5 * found[0].id
 
 
-def test_sizes_are_the_plain_ones(plain):
+def test_sizes_are_the_plain_ones():
     rng = np.random.default_rng(0)
     for _ in range(500):
         shape = rng.integers(5, 400), int(10 ** rng.uniform(0, 4.5))
@@ -71,7 +72,7 @@ def test_sizes_are_the_plain_ones(plain):
         assert block_sizes(*shape, estimate) == plain.block_sizes(*shape, estimate)
 
 
-def test_the_flatness_test_is_the_plain_one(plain):
+def test_the_flatness_test_is_the_plain_one():
     rng = np.random.default_rng(0)
     curves = rng.normal(size=(25, 300)) * rng.uniform(0, 0.6, 300)
     curves += np.arange(25)[:, None] * rng.uniform(0, 0.15, 300)
@@ -103,7 +104,7 @@ def test_the_steady_rule_finds_the_median_of_the_published_one():
     assert steady_plateau(late, ids[: len(late)], 31, noise) is None
 
 
-def test_the_published_rule_stops_nine_blocks_after_the_first_flat_one(planted, plain):
+def test_the_published_rule_stops_nine_blocks_after_the_first_flat_one(planted):
     found = idcore.block_analysis(planted(60, 3000), clean=False, rule="published")
     means = found.blocks["id"].tolist()
     flat = next(end for end in range(len(means)) if plain.is_flat(means[: end + 1]))

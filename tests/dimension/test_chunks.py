@@ -8,6 +8,7 @@ from idcore.dimension import chunks
 from idcore.dimension.chunks import ChunkTable, pack
 from idcore.dimension.steps import finish
 from idcore.dimension.twonn import DRAWS, TwoNN
+from tests.reference import plain
 
 METRICS = ["canberra", "sqeuclidean"]
 
@@ -47,7 +48,7 @@ def test_distances_match_scipy(shape, metric):
 
 
 @pytest.mark.parametrize("metric", ["canberra", "euclidean"])
-def test_each_block_id_is_the_plain_one_on_the_same_draws(planted, plain, metric):
+def test_each_block_id_is_the_plain_one_on_the_same_draws(planted, metric):
     view, x = packed(planted(150, 700), metric)
     distinct, sizes = np.arange(3, 150), [101]
     table = ChunkTable(view, [30])

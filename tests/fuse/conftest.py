@@ -1,15 +1,19 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 
 from idcore.cohort.covariates import Covariates
 
+REFERENCE = Path(__file__).parents[1] / "reference" / "fusion"
+
 
 @pytest.fixture(scope="session")
-def reference(shared):
+def reference():
     """Reads what SNFtool and mixKernel made of three small views."""
 
     def read(name, **options):
-        return np.loadtxt(shared / "reference" / "fusion" / f"{name}.csv", delimiter=",", **options)
+        return np.loadtxt(REFERENCE / f"{name}.csv", delimiter=",", **options)
 
     return read
 
