@@ -80,8 +80,11 @@ class FileFlags:
 
 @dataclass
 class CohortFlags:
-    event: Annotated[str | None, flag("The outcome's column.", "COL")] = None
+    event: Annotated[str | None, flag("The outcome's column.", "COL", "--event", "--outcome")] = (
+        None
+    )
     event_value: Annotated[str | None, flag("Its value that is the event.", "VALUE")] = None
+    kind: Annotated[str, flag("The kind of outcome.", "auto|survival|classes|number")] = "auto"
     time: Annotated[
         str | None, flag("Follow-up time, or time to death and to last follow-up.", "COL[,COL]")
     ] = None

@@ -119,12 +119,13 @@ def clinical_file(clinical: Table | pd.DataFrame | None) -> tuple[pd.DataFrame, 
     table = as_table(clinical)
     values = table.values.set_axis(text_labels(table.values.index)).infer_objects()
     values = values.set_axis(text_labels(values.columns), axis=1)
-    columns = {
-        name: column if column.dtype.kind in "fiu" else column.map(str, "ignore").astype(object)
-        for name, column in values.items()
-    }
+    columns = {name: _plain(column) for name, column in values.items()}
     file = File(table.source or CLINICAL, values.index.tolist(), table.repeats)
     return pd.DataFrame(columns, values.index), file
+
+
+def _plain(column: pd.Series) -> pd.Series:
+    return column if column.dtype.kind in "fium" else column.map(str, "ignore").astype(object)
 
 
 def _require_samples(

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from idcore.cohort.cleaning import Cleaner
-from idcore.cohort.settings import CleaningSettings, CohortSettings, Scale
+from idcore.cohort.settings import CleaningSettings, CohortSettings, Kind, Scale
 
 
 @dataclass(frozen=True)
@@ -49,16 +49,27 @@ class View:
 
 @dataclass(frozen=True)
 class Outcome:
-    label: pd.Series  # codes into `classes`; of two, 1 is the event
-    classes: tuple[str, ...]
+    label: pd.Series  # codes into `classes`, where of two 1 is the event; or the numbers
+    classes: tuple[str, ...]  # empty for a number
     time: pd.Series | None = None  # NaN where missing
     name: str = "outcome"
     time_unit: str = ""  # "days", "weeks", "months", "years", or empty if unknown
+    is_event: bool = True  # whether class 1 is something that befalls a patient, such as death
+
+    def __post_init__(self) -> None:
+        if len(self.classes) != 2:
+            object.__setattr__(self, "is_event", False)
+
+    @property
+    def kind(self) -> Kind:
+        if not self.classes:
+            return "number"
+        return "classes" if self.time is None else "survival"
 
     @property
     def counts(self) -> dict[str, int]:
-        counts = np.bincount(self.label, minlength=len(self.classes))
-        return dict(zip(self.classes, counts.tolist(), strict=True))
+        """The samples in each class. A number has none."""
+        return {name: int((self.label == code).sum()) for code, name in enumerate(self.classes)}
 
     def take(self, positions: np.ndarray) -> Self:
         time = None if self.time is None else self.time.iloc[positions]
@@ -100,12 +111,17 @@ class Cohort:
     def summary(self) -> str:
         views = f"{len(self.views)} views" if len(self.views) > 1 else "one view"
         text = f"The cohort has {len(self.samples):,} samples and {views}"
-        if self.outcome is None:
+        if (outcome := self.outcome) is None:
             return f"{text}, with no outcome."
-        if len(self.outcome.classes) > 2:
-            return f"{text}, in {len(self.outcome.classes)} classes of {self.outcome.name}."
-        event = f"{self.outcome.name} is {self.outcome.classes[1]}"
-        return f"{text}; {self.outcome.label.sum():,} had the event ({event})."
+        name, label = outcome.name, outcome.label
+        if outcome.kind == "number":
+            return f"{text}; {name} is a number from {label.min():g} to {label.max():g}."
+        if len(outcome.classes) > 2:
+            return f"{text}, in {len(outcome.classes)} classes of {name}."
+        if outcome.is_event:
+            return f"{text}; {label.sum():,} had the event ({name} is {outcome.classes[1]})."
+        counts = (f"{value} in {count:,}" for value, count in outcome.counts.items())
+        return f"{text}; {name} is {' and '.join(counts)}."
 
     def cleaned(self, view: str) -> pd.DataFrame:
         """One view, cleaned on the whole cohort."""

@@ -53,6 +53,8 @@ def cell_text(cell: object) -> str:
 
 def as_text(column: pd.Series) -> pd.Series:
     """Text with NaN for gaps. Values that differ only in letter case get one spelling."""
+    if column.dtype.kind == "m":
+        column = as_numbers(column)
     cells = ["" if cell is None else cell_text(cell) for cell in column]
     spelling = {text.casefold(): text for text in sorted(set(cells), reverse=True)}
     gaps = set(filter(is_unanswered, spelling))
@@ -63,7 +65,9 @@ def as_text(column: pd.Series) -> pd.Series:
 
 
 def as_numbers(column: pd.Series, title: str = "the clinical table") -> pd.Series:
-    """Floats with NaN for gaps. Any other cell is refused by name."""
+    """Floats with NaN for gaps. Any other cell is refused by name. Durations give days."""
+    if column.dtype.kind == "m":
+        return column / pd.Timedelta(days=1)
     cells = column if column.dtype.kind in "fiub" else as_text(column)
     numbers = pd.to_numeric(cells, errors="coerce").astype(float)
     bad = cells[cells.notna() & ~np.isfinite(numbers)]

@@ -14,6 +14,10 @@ _NO_EVENT = re.compile(
     rf"{_NO}|alive|living|live|censor(ed)?|surviv(ed|or)|ned|awd|lost to follow ?up"
     r"|alive (with|without|no) .*|no (event|relapse|recurrence|progression)|\w+ ?free"
 )
+_EVENT_WORD = re.compile(rf"\b({_DEATH}|{_RELAPSE}|event|uncensored|dod)\b")
+_EVENT_NAME = re.compile(
+    rf"{_EVENT_WORD.pattern}|\b(os|dss|dfs|pfs|pfi|dfi|rfs|efs|dmfs|fustat|vital|survival)\b"
+)
 _CODE = re.compile(r"-?[\d.]+|true|false|yes|no|y|n", re.IGNORECASE)
 # Names under which 1 or "yes" may well be the good news.
 _GOOD_NEWS = re.compile(
@@ -56,6 +60,13 @@ def event_values(values: list[str], name: str) -> list[str] | None:
     if None in meanings or (codes and _reversible(name, codes)):
         return None
     return [value for value, event in zip(values, meanings, strict=True) if event]
+
+
+def plainly_event(events: list[str], name: str) -> bool:
+    """Whether these values of a column speak of death or relapse, not of just any class."""
+    if spelt := [value for value in events if not is_code(value)]:
+        return any(_EVENT_WORD.search(words(value)) and is_event(value) for value in spelt)
+    return bool(_EVENT_NAME.search(words(name))) and not _reversible(name, events)
 
 
 def same_event(value: str, chosen: str) -> bool:

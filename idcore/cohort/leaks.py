@@ -73,6 +73,8 @@ def leak(column: pd.Series, outcome: Outcome, own: Collection[str]) -> str | Non
     # known beforehand, so it takes far stronger evidence to refuse them.
     usual = any(re.fullmatch(pattern, name) for patterns in USUAL for pattern in patterns)
     chance = 1e-5 if usual else 0.05
+    if outcome.kind == "number":
+        return _gives_number_away(column, outcome)
     label, known = outcome.label.to_numpy(), column.notna().to_numpy()
     for what, values, labels in (
         ("whether it is blank", column.isna(), label),
@@ -85,6 +87,22 @@ def leak(column: pd.Series, outcome: Outcome, own: Collection[str]) -> str | Non
         both = pd.DataFrame({"value": column, "time": outcome.time}).dropna()
         if len(both) >= 15 and abs(both.corr("spearman").iloc[0, 1]) > HIGHEST_CORRELATION:
             return "it follows the survival time almost exactly"
+    return None
+
+
+def _gives_number_away(column: pd.Series, outcome: Outcome) -> str | None:
+    known = column.dropna()
+    if len(known) < 15 or known.nunique() < 2:
+        return None
+    ranks = outcome.label.rank()[column.notna().to_numpy()].to_numpy()
+    if known.dtype.kind == "f":
+        guess = known.rank()
+    else:  # such as the tertiles of the number
+        guess = pd.Series(ranks).groupby(known.to_numpy()).transform("mean")
+    if np.ptp(ranks) and guess.nunique() > 1:
+        tie = abs(np.corrcoef(guess, ranks)[0, 1])
+        if tie > HIGHEST_CORRELATION:
+            return f"it follows {outcome.name} almost exactly"
     return None
 
 

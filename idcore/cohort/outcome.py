@@ -8,7 +8,14 @@ import pandas as pd
 
 from idcore.cohort.cohort import Outcome
 from idcore.cohort.columns import as_numbers, as_text, cell_text, find_column, words
-from idcore.cohort.events import event_cells, event_values, is_code, is_event, same_event
+from idcore.cohort.events import (
+    event_cells,
+    event_values,
+    is_code,
+    is_event,
+    plainly_event,
+    same_event,
+)
 from idcore.cohort.settings import CohortSettings
 from idcore.errors import IdcoreError
 from idcore.io.names import few
@@ -65,6 +72,14 @@ def read_outcome(table: pd.DataFrame, settings: CohortSettings) -> Outcome:
     values = sorted(set(cells))
     if not values:
         raise IdcoreError(f"{name} is blank for every sample. Choose another column.", "event")
+    if settings.kind == "survival" and not settings.time:
+        raise IdcoreError(f"Survival needs a follow-up time beside {name}. Choose it.", "time")
+    if settings.kind in ("classes", "number") and settings.time:
+        raise IdcoreError("Only survival has a follow-up time. Leave the time out.", "time")
+    if settings.kind == "number" or (
+        settings.kind == "auto" and not settings.time and is_measurement(cells)
+    ):
+        return _read_number(cells, settings)
     events = _choose_events(cells, values, settings)
     if events is None:
         return Outcome(cells.map(values.index).astype(int), tuple(values), name=name)
@@ -72,13 +87,40 @@ def read_outcome(table: pd.DataFrame, settings: CohortSettings) -> Outcome:
     others = [value for value in values if value not in events]
     classes = few(others, 3) or "no event", few(events, 3) or "event"
     if not settings.time:
-        return Outcome(label, classes, name=name)
+        return Outcome(label, classes, name=name, is_event=plainly_event(events, name))
     columns = [find_column(table, column, "time") for column in settings.time]
     units = {_time_unit(table, column) for column in columns} - {""}
     if len(units) > 1:
         raise IdcoreError(f"{' and '.join(columns)} are in different units. Convert one.", "time")
     time = _read_time(table.loc[cells.index], columns, label)
     return Outcome(label, classes, time, name, "".join(units))
+
+
+def is_measurement(cells: pd.Series) -> bool:
+    """Whether filled cells are numbers, and too varied to be the codes of classes."""
+    distinct = cells.nunique()
+    varied = distinct > MOST_CLASSES or distinct > max(5, len(cells) / 4)
+    return varied and pd.to_numeric(cells, errors="coerce").notna().mean() > 0.8
+
+
+def _read_number(cells: pd.Series, settings: CohortSettings) -> Outcome:
+    name = str(cells.name)
+    times = (_OVERALL_TIME, _SURVIVAL_TIME, _TO_DEATH, _FOLLOW_UP, rf"{_OTHER} (time|{_UNIT}).*")
+    if settings.kind == "auto" and any(re.fullmatch(time, words(name)) for time in times):
+        raise IdcoreError(
+            f"{name} looks like a follow-up time, and as a plain number it would treat the living "
+            "like the dead. Choose the column that says who had the event, with this as its time.",
+            "event",
+        )
+    if settings.event_value is not None:
+        raise IdcoreError(
+            f"{name} is read as a number, so none of its values is the event. Leave that out.",
+            "event_value",
+        )
+    numbers = as_numbers(cells)
+    if numbers.nunique() < 2:
+        raise IdcoreError(f"{name} is the same for every sample. Choose another column.", "event")
+    return Outcome(numbers, (), name=name)
 
 
 def _choose_events(cells: pd.Series, values: list[str], settings: CohortSettings) -> list | None:
@@ -110,6 +152,7 @@ def _choose_events(cells: pd.Series, values: list[str], settings: CohortSettings
         return usual
     names = _EVENT_NAMES[:3] if len(values) > 2 else _EVENT_NAMES
     survival = bool(settings.time) or any(re.fullmatch(p, words(name)) for p in names)
+    survival &= settings.kind != "classes"
     meant = any(is_event(value) for value in values if not is_code(value))
     if len(values) > 2 and not survival:
         return None
@@ -152,6 +195,8 @@ def _read_time(table: pd.DataFrame, columns: list[str], label: pd.Series) -> pd.
 
 def _time_unit(table: pd.DataFrame, column: str) -> str:
     """From the column's name, or from a column such as Xena's `OS.unit`."""
+    if table[column].dtype.kind == "m":
+        return "days"
     beside = _named(table, re.escape(words(column).removesuffix(" time")) + " units?")
     for text in (column, *(cell for name in beside for cell in as_text(table[name]).dropna())):
         if unit := re.search(rf"\b{_UNIT}\b", words(text)):

@@ -1,12 +1,16 @@
 """The choices that turn tables into a cohort."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from idcore.options import Options
 
 Scale = Literal["counts", "abundance", "as_is"]
+Kind = Literal["survival", "classes", "number"]
+Names = Annotated[
+    tuple[str, ...], BeforeValidator(lambda names: (names,) if isinstance(names, str) else names)
+]
 
 
 class CleaningSettings(Options):
@@ -21,11 +25,12 @@ class CleaningSettings(Options):
 class CohortSettings(Options):
     event: str | None = None
     event_value: str | None = None
-    time: tuple[str, ...] = Field(default=(), max_length=2)  # or time to death, then follow-up
-    covariates: tuple[str, ...] = ()
+    kind: Literal["auto", "survival", "classes", "number"] = "auto"
+    time: Names = Field(default=(), max_length=2)  # or time to death, then follow-up
+    covariates: Names = ()
     patient: str | None = None
-    exclude: tuple[str, ...] = ()
-    subset: dict[str, tuple[str, ...]] = Field(default={})  # column -> the values to keep
+    exclude: Names = ()
+    subset: dict[str, Names] = Field(default={})  # column -> the values to keep
     batch: str | None = None
     centre_batches: bool = False
     complete_only: bool = False
