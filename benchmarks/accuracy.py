@@ -9,12 +9,12 @@ import pandas as pd
 
 import idcore
 from benchmarks.measure import SHARED, print_table
-from idcore.analysis.settings import Settings
 from idcore.cohort.build import build_cohort
 from idcore.cohort.cohort import Cohort
 from idcore.cohort.settings import CohortSettings
 from idcore.io.read import load_clinical, load_view
-from idcore.predict import SCORE_LABELS
+from idcore.model import SCORE_LABELS
+from idcore.study.settings import Settings
 
 COHORTS = ("blca", "kirc", "brca", "acc", "uvm", "gbm")
 BASELINES = ("clinical", "pipeline")

@@ -8,9 +8,9 @@ import idcore
 from benchmarks.cohorts import views_in
 from benchmarks.measure import SHARED, isolated, print_table
 from idcore import demo
-from idcore.analysis import stage
-from idcore.analysis.cache import Cache
 from idcore.parallel import in_processes, worker_count
+from idcore.study import stage
+from idcore.study.cache import Cache
 
 FOLDER = SHARED / "cohorts" / "blca"
 

@@ -14,14 +14,14 @@ import numpy as np
 from benchmarks.measure import print_table
 from idcore import demo
 from idcore.cohort.build import build_cohort
+from idcore.evaluate.evaluation import evaluate, predict_holdout
+from idcore.evaluate.holdouts import make_holdouts
+from idcore.evaluate.verdict import Answer, Verdict
+from idcore.model.features import ViewSamples
+from idcore.model.pipeline import Pipeline, ViewRecipe
+from idcore.model.plan import Fusion, Step
+from idcore.model.settings import EvaluationSettings
 from idcore.parallel import one_blas_thread
-from idcore.predict.evaluation import evaluate, predict_holdout
-from idcore.predict.features import ViewSamples
-from idcore.predict.holdouts import make_holdouts
-from idcore.predict.pipeline import Pipeline, ViewRecipe
-from idcore.predict.plan import Fusion, Step
-from idcore.predict.settings import EvaluationSettings
-from idcore.predict.verdict import Answer, Verdict
 
 # What is simulated: its patients, the strength of the omics signal, and whether it has covariates.
 SCENARIOS = {

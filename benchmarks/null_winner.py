@@ -13,7 +13,7 @@ import numpy as np
 
 import idcore
 from benchmarks.measure import print_table
-from idcore.analysis.cache import Cache
+from idcore.study.cache import Cache
 
 PATIENTS = 100
 SETTINGS = idcore.Settings(evaluation={"trees": 20})

@@ -1,8 +1,3 @@
-from .analysis.predictor import Predictor as Predictor
-from .analysis.project import open_project as open_project
-from .analysis.project import save_project as save_project
-from .analysis.settings import Settings as Settings
-from .analysis.study import Study as Study
 from .cohort.build import build_cohort as build_cohort
 from .cohort.outcome import suggest_outcome as suggest_outcome
 from .cohort.settings import CohortSettings as CohortSettings
@@ -27,4 +22,9 @@ from .reduce.rpca import RandomizedPCA as RandomizedPCA
 from .reduce.tsne import ExactTSNE as ExactTSNE
 from .reduce.umap import UMAP as UMAP
 from .report.files import export as export
+from .study.predictor import Predictor as Predictor
+from .study.project import open_project as open_project
+from .study.project import save_project as save_project
+from .study.settings import Settings as Settings
+from .study.study import Study as Study
 from .version import __version__ as __version__

@@ -2,11 +2,11 @@
 
 import streamlit as st
 
-from idcore.analysis.study import Study
 from idcore.cohort.account import batch_account, sample_account, view_account
 from idcore.cohort.cohort import Cohort
 from idcore.plots import data as plots
 from idcore.plots.style import colours
+from idcore.study.study import Study
 from idcore.ui import cohort_form, files_form, frame, widgets, work
 from idcore.ui.reading import Tables
 

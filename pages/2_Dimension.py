@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import streamlit as st
 
-from idcore.analysis.dimensions import Dimensions
 from idcore.dimension import ESTIMATORS
 from idcore.plots import dimension as plots
 from idcore.plots.style import colours
 from idcore.report.tables import by_view, dimension_table
+from idcore.study.dimensions import Dimensions
 from idcore.ui import frame, widgets, work
 
 BLOCKS = ("settings", "blocks")

@@ -3,11 +3,11 @@
 import pandas as pd
 import streamlit as st
 
-from idcore.analysis.reduction import ReducedView
 from idcore.plots import reduce as plots
 from idcore.plots.style import colours
 from idcore.reduce import EXTRACTORS, SELECTORS
 from idcore.reduce.guarino import GuarinoResult
+from idcore.study.reduction import ReducedView
 from idcore.ui import frame, maps, widgets, work
 from idcore.ui.choices import Address
 

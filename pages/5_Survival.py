@@ -2,8 +2,8 @@
 
 import streamlit as st
 
+from idcore.model import SCORE_LABELS
 from idcore.plots import survival
-from idcore.predict import SCORE_LABELS
 from idcore.report.tables import score_summary
 from idcore.ui import frame, models, widgets, work
 

@@ -3,11 +3,11 @@
 import pandas as pd
 import streamlit as st
 
-from idcore.analysis.comparison import Comparison
+from idcore.evaluate.leaderboard import top_three, win_tie_loss
 from idcore.fuse import FUSIONS
 from idcore.plots.compare import leaders, score_grid, top_three_shares
-from idcore.predict.leaderboard import top_three, win_tie_loss
 from idcore.reduce import EXTRACTORS, SELECTORS
+from idcore.study.comparison import Comparison
 from idcore.ui import frame, models, widgets, work
 
 CONTEST = ("settings", "contest")

@@ -6,7 +6,6 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from idcore.analysis.project import write_project
 from idcore.report.command import repeat_command
 from idcore.report.files import table_files
 from idcore.report.methods import methods_text
@@ -15,6 +14,7 @@ from idcore.report.page import report_html
 from idcore.report.results import results
 from idcore.report.tables import all_tables
 from idcore.report.workbook import workbook_bytes
+from idcore.study.project import write_project
 from idcore.ui import frame, new_patients, widgets, work
 
 

@@ -27,7 +27,7 @@ def app(
 
 def clear_cache() -> None:
     """Delete all uploads and cached results."""
-    from idcore.analysis.cache import RESULTS, WORKSPACES, cache_folder
+    from idcore.study.cache import RESULTS, WORKSPACES, cache_folder
 
     for name in (RESULTS, WORKSPACES):
         if (folder := cache_folder() / name).is_dir():

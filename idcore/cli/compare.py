@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from idcore.analysis.settings import Contest, Settings
 from idcore.cli.flags import flag, listed
 from idcore.cli.methods import BlockFlags, ModelFlags, Seed
 from idcore.cli.studies import InputFlags, Out, finish
 from idcore.cli.terminal import say
 from idcore.errors import IdcoreError
 from idcore.io.atomic import write_files
+from idcore.study.settings import Contest, Settings
 
 if TYPE_CHECKING:
-    from idcore.analysis.comparison import Comparison
+    from idcore.study.comparison import Comparison
 
 CONTEST = Contest()
 PROJECT = "comparison.idcore"
@@ -60,9 +60,9 @@ def compare(
     study = inputs.study(settings)
     study.evaluation.holdouts()
     out.mkdir(parents=True, exist_ok=True)
-    from idcore.analysis.project import save_project
     from idcore.report.files import csv_files
     from idcore.report.tables import comparison_tables
+    from idcore.study.project import save_project
 
     def write_so_far(comparison: "Comparison") -> None:
         write_files(out, csv_files([("leaderboard", comparison.leaderboard)]))
@@ -85,10 +85,10 @@ def pool(
     """Pool several cohorts' comparisons, as the paper does."""
     import pandas as pd
 
-    from idcore.analysis.project import open_project
-    from idcore.predict.leaderboard import pooled_leaderboard
+    from idcore.evaluate.leaderboard import pooled_leaderboard
     from idcore.report.files import csv_files
     from idcore.report.tables import published_summaries
+    from idcore.study.project import open_project
 
     parts = []
     for path in dict.fromkeys(comparisons):

@@ -11,9 +11,9 @@ from idcore.cli.inputs import Each
 from idcore.dimension import ESTIMATORS
 from idcore.dimension.settings import BlockSettings
 from idcore.fuse import FUSIONS
-from idcore.predict import MODELS
-from idcore.predict.plan import NONE, ClinicalWay, Fusion, Reduction, Variant
-from idcore.predict.settings import EvaluationSettings
+from idcore.model import MODELS
+from idcore.model.plan import NONE, ClinicalWay, Fusion, Reduction, Variant
+from idcore.model.settings import EvaluationSettings
 from idcore.reduce import EXTRACTORS, SELECTORS
 
 BLOCKS, FUSION, EVALUATION = BlockSettings(), Fusion(), EvaluationSettings()

@@ -24,11 +24,11 @@ def predict(
     sources = files.sources(reading)
     with progress_bar("Predicting") as progress:
         study = opened(project, MachineFlags())
-        from idcore.analysis.newcomers import load_newcomers
-        from idcore.analysis.predictor import Predictor
         from idcore.io.atomic import write_files
         from idcore.report.tables import score_summary
         from idcore.report.text import csv_bytes
+        from idcore.study.predictor import Predictor
+        from idcore.transfer.new_samples import load_newcomers
 
         tables = load_newcomers(study.cohort, *sources)
         predictions = Predictor(study, progress).predict(*tables)

@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from idcore.analysis.settings import Settings
 from idcore.cli import studies
 from idcore.cli.flags import flag
 from idcore.cli.inputs import files_at
 from idcore.cli.methods import BlockFlags, FusionFlags, ModelFlags, ReductionFlags, Seed
 from idcore.cli.studies import InputFlags, MachineFlags, Out, Project, finish
 from idcore.cli.terminal import say, transcript
+from idcore.study.settings import Settings
 
 if TYPE_CHECKING:
-    from idcore.analysis.study import Study
+    from idcore.study.study import Study
 
 
 @dataclass
@@ -55,8 +55,8 @@ def run(
         subtypes=explaining.subtypes,
         seed=seed,
     )
-    from idcore.analysis.cache import Cache
-    from idcore.analysis.provenance import digest
+    from idcore.study.cache import Cache
+    from idcore.study.provenance import digest
 
     names, explain = explaining.table(), explain or bool(explaining.subtypes)
     cache, key = Cache(), digest("run", inputs.fingerprint, settings, names, explain)

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from idcore.analysis.settings import Settings
 from idcore.cli.flags import flag
 from idcore.cli.inputs import CleaningFlags, CohortFlags, FileFlags, ReadFlags, files_at
 from idcore.cli.methods import Jobs
@@ -16,11 +15,12 @@ from idcore.cli.terminal import progress_bar, say
 from idcore.imports import uncollected
 from idcore.io.atomic import write_files
 from idcore.progress import span
+from idcore.study.settings import Settings
 
 if TYPE_CHECKING:
-    from idcore.analysis.stage import Stage
-    from idcore.analysis.study import Study
     from idcore.cohort.cohort import Cohort
+    from idcore.study.stage import Stage
+    from idcore.study.study import Study
 
 LONG_SECONDS = 120
 
@@ -34,7 +34,7 @@ class MachineFlags:
     cluster: Annotated[str | None, flag("A Dask scheduler to send work to.", "ADDRESS")] = None
 
     def workers_loading(self) -> AbstractContextManager[object]:
-        from idcore.analysis.warm import workers_loading
+        from idcore.study.warm_up import workers_loading
 
         return workers_loading(1 if self.cluster else self.jobs)
 
@@ -50,8 +50,8 @@ class InputFlags:
     @cached_property
     def fingerprint(self) -> str:
         """Of the files and all that decides the cohort."""
-        from idcore.analysis.provenance import digest
         from idcore.io.limits import check_size
+        from idcore.study.provenance import digest
 
         paths = [path for own in self.files.paths().values() for path in own]
         paths += files_at(self.files.clinical) if self.files.clinical else ()
@@ -65,12 +65,12 @@ class InputFlags:
         cohort_settings = self.cohort.settings(self.cleaning.settings(self.files.paths()))
         with progress_bar("Reading the files") as progress, self.machine.workers_loading():
             with uncollected():
-                from idcore.analysis.cache import Cache
-                from idcore.analysis.origins import Origins
-                from idcore.analysis.study import Study
                 from idcore.cohort.account import account
                 from idcore.cohort.build import build_cohort
                 from idcore.io.inputs import load_inputs
+                from idcore.study.cache import Cache
+                from idcore.study.origins import Origins
+                from idcore.study.study import Study
             views, clinical = self.files.sources(self.reading)
 
             def read() -> "Cohort":
@@ -86,7 +86,7 @@ class InputFlags:
 
 def opened(project: Path, machine: MachineFlags) -> "Study":
     with uncollected():
-        from idcore.analysis.project import open_project
+        from idcore.study.project import open_project
     return open_project(project, **vars(machine))
 
 
@@ -116,7 +116,7 @@ def deliver(files: dict[str, bytes], out: Path) -> None:
 
 
 def _announce(stage: "Stage[Any]") -> None:
-    from idcore.analysis.timing import in_words
+    from idcore.study.timing import in_words
 
     if (seconds := stage.seconds() or 0) > LONG_SECONDS:
         wait = in_words(seconds)

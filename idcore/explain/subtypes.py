@@ -15,8 +15,8 @@ from idcore.explain.associations import associations
 from idcore.explain.markers import FDR, MARKERS_KEPT, find_markers
 from idcore.fuse.similarity import heatmap_order
 from idcore.fuse.spaces import Space
+from idcore.outcomes.curves import log_rank_p
 from idcore.parallel import one_blas_thread
-from idcore.predict.curves import log_rank_p
 from idcore.progress import Progress, silent, span
 
 MOST_SUGGESTED = 8

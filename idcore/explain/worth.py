@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from idcore.predict.significance import corrected_t_test
+from idcore.evaluate.significance import corrected_t_test
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from idcore.evaluate.leaderboard import CLINICAL
 from idcore.plots.style import GREY, PALETTE, figure, plain
-from idcore.predict.leaderboard import CLINICAL
 
 SHOWN = 15
 
@@ -57,7 +57,7 @@ def leaders(board: pd.DataFrame) -> go.Figure:
 
 
 def top_three_shares(shares: pd.DataFrame) -> go.Figure:
-    """From `idcore.predict.leaderboard.top_three`."""
+    """From `idcore.evaluate.leaderboard.top_three`."""
     shares = shares.sort_values(["step", "share_in_holdouts"])
     chart = figure("Share of each holdout's top three", height=110 + 22 * len(shares))
     for step, rows in shares.groupby("step"):

@@ -2,9 +2,9 @@
 
 import plotly.graph_objects as go
 
-from idcore.analysis.predictor import Predictions
 from idcore.plots.style import figure, plain
 from idcore.plots.survival import RISK_COLOURS, time_title
+from idcore.study.predictor import Predictions
 
 MOST_CURVES = 200
 

@@ -7,10 +7,10 @@ import pandas as pd
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-from idcore.analysis.reduction import ReducedView
 from idcore.cohort.columns import cell_text
 from idcore.plots.style import GREY, PALETTE, colours, faded, figure, plain
 from idcore.reduce.guarino import GuarinoResult
+from idcore.study.reduction import ReducedView
 
 MOST_GROUPS = len(PALETTE)
 # With the colours, these keep groups apart in print and for colour-blind readers.

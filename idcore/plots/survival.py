@@ -5,14 +5,14 @@ import pandas as pd
 import plotly.graph_objects as go
 from numpy.typing import ArrayLike
 
+from idcore.evaluate.evaluation import Evaluation
+from idcore.evaluate.verdict import USEFUL_GAIN
+from idcore.model import MODEL_LABELS, RISK_GROUPS, SCORE_LABELS
+from idcore.model.predictors import score_columns
+from idcore.outcomes.curves import calibration, survival_curve
+from idcore.outcomes.scores import Rates, rates
+from idcore.outcomes.target import Target
 from idcore.plots.style import GREY, PALETTE, colours, faded, figure, plain
-from idcore.predict import MODEL_LABELS, RISK_GROUPS, SCORE_LABELS
-from idcore.predict.curves import calibration, survival_curve
-from idcore.predict.evaluation import Evaluation
-from idcore.predict.models import score_columns
-from idcore.predict.scores import Rates, rates
-from idcore.predict.target import Target
-from idcore.predict.verdict import USEFUL_GAIN
 
 MODEL_COLOURS = {"clinical": PALETTE[1], "pipeline": PALETTE[4], "combined": PALETTE[2]}
 RISK_COLOURS = dict(zip(RISK_GROUPS, (PALETTE[0], PALETTE[1], PALETTE[5]), strict=True))

@@ -3,10 +3,10 @@
 import shlex
 from collections.abc import Iterator
 
-from idcore.analysis.origins import Origin, Origins
-from idcore.analysis.study import Study
 from idcore.io.settings import ReadOptions
 from idcore.options import Options
+from idcore.study.origins import Origin, Origins
+from idcore.study.study import Study
 
 # The settings whose flag has another name.
 FUSION_FLAGS = {

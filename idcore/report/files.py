@@ -6,8 +6,6 @@ from pathlib import Path
 
 import pandas as pd
 
-from idcore.analysis.project import write_project
-from idcore.analysis.study import Study
 from idcore.explain.enrichment import ranked_list
 from idcore.io.atomic import write_files
 from idcore.parallel import meanwhile
@@ -18,6 +16,8 @@ from idcore.report.results import results
 from idcore.report.tables import all_tables
 from idcore.report.text import csv_bytes, distinct_stems, rnk_bytes
 from idcore.report.workbook import workbook_bytes
+from idcore.study.project import write_project
+from idcore.study.study import Study
 
 Files = Iterator[tuple[str, bytes]]
 

@@ -2,21 +2,21 @@
 
 from collections.abc import Iterable, Iterator
 
-from idcore.analysis.fusion import FusedViews
-from idcore.analysis.reduction import ReducedView
-from idcore.analysis.study import Study
 from idcore.cohort.cohort import Cohort
 from idcore.cohort.scale import SCALES
 from idcore.dimension import ESTIMATORS
 from idcore.dimension.result import BlockAnalysis
+from idcore.evaluate.evaluation import Evaluation
 from idcore.fuse import FUSIONS
 from idcore.fuse.snf import SNF
 from idcore.methods import Method
-from idcore.predict import MODELS
-from idcore.predict.evaluation import Evaluation
-from idcore.predict.plan import Reduction
+from idcore.model import MODELS
+from idcore.model.plan import Reduction
 from idcore.reduce import EXTRACTORS, STEPS
 from idcore.reduce.rpca import is_exact
+from idcore.study.fusion import FusedViews
+from idcore.study.reduction import ReducedView
+from idcore.study.study import Study
 
 CLINICAL_WAYS = {
     "append": ", and appended the covariates for the forest",

@@ -9,7 +9,6 @@ import pandas as pd
 import plotly.graph_objects as go
 from plotly.offline import get_plotlyjs
 
-from idcore.analysis.study import Study
 from idcore.cohort.account import account
 from idcore.explain.subtypes import follow_up
 from idcore.plots import compare, data, dimension, explain, fuse, reduce, subtypes, survival
@@ -18,6 +17,7 @@ from idcore.report.command import repeat_command
 from idcore.report.methods import methods_text
 from idcore.report.tables import dimension_table, score_summary
 from idcore.report.text import with_index
+from idcore.study.study import Study
 
 TOP = 20
 SCORES_EXPLAINED = (

@@ -3,8 +3,8 @@
 from dataclasses import asdict
 from typing import Any
 
-from idcore.analysis.study import Study
 from idcore.report.numbers import dimension_row, plain_values
+from idcore.study.study import Study
 
 ALWAYS = ("auc", "aucpr")
 

@@ -4,15 +4,15 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from idcore.analysis.comparison import Comparison
-from idcore.analysis.study import Study
 from idcore.cohort.cohort import Cohort
 from idcore.dimension.result import BlockAnalysis
+from idcore.evaluate.evaluation import Evaluation
+from idcore.evaluate.leaderboard import top_three, win_tie_loss
 from idcore.explain.subtypes import Subtypes
-from idcore.predict import MODEL_LABELS, SCORE_LABELS
-from idcore.predict.evaluation import Evaluation
-from idcore.predict.leaderboard import top_three, win_tie_loss
+from idcore.model import MODEL_LABELS, SCORE_LABELS
 from idcore.report.numbers import dimension_row
+from idcore.study.comparison import Comparison
+from idcore.study.study import Study
 
 Named = Iterator[tuple[str, pd.DataFrame]]
 

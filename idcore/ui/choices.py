@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal
 
-from idcore.analysis.settings import Settings
 from idcore.cohort.settings import CohortSettings
 from idcore.errors import IdcoreError
 from idcore.io.settings import ReadOptions
 from idcore.options import Options
+from idcore.study.settings import Settings
 
 Address = tuple[str, ...]  # where a value lies in the choices: ("settings", "fusion", "method")
 

@@ -2,7 +2,6 @@
 
 import streamlit as st
 
-from idcore.analysis.study import Study
 from idcore.explain.enrichment import ranked_list, read_names
 from idcore.explain.ranking import TOP_SHARE, Ranking
 from idcore.explain.subtypes import follow_up
@@ -13,6 +12,7 @@ from idcore.plots.style import colours
 from idcore.plots.survival import kaplan_meier
 from idcore.report.tables import subtype_table
 from idcore.report.text import file_stem, rnk_bytes
+from idcore.study.study import Study
 from idcore.ui import uploads, widgets, work
 from idcore.ui.workspace import Workspace
 

@@ -13,8 +13,8 @@ from typing import cast
 import streamlit as st
 from streamlit import runtime
 
-from idcore.analysis.warm import warm_up
 from idcore.errors import IdcoreError
+from idcore.study.warm_up import warm_up
 from idcore.ui import widgets
 from idcore.ui.runner import Job
 from idcore.ui.workspace import Workspace, find_workspace, stop_all, sweep

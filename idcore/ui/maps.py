@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from idcore.analysis.study import Study
+from idcore.study.study import Study
 
 
 def choose_colour(study: Study, place: Any = st) -> pd.Series | None:

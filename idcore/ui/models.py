@@ -2,11 +2,11 @@
 
 import streamlit as st
 
-from idcore.analysis.study import Study
+from idcore.evaluate.evaluation import Evaluation
 from idcore.fuse import FUSIONS
-from idcore.predict import MODELS
-from idcore.predict.evaluation import Evaluation
+from idcore.model import MODELS
 from idcore.report.page import SCORES_EXPLAINED
+from idcore.study.study import Study
 from idcore.ui import widgets
 from idcore.ui.workspace import Workspace
 

@@ -6,15 +6,15 @@ from typing import Any
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from idcore.analysis.newcomers import load_newcomers
-from idcore.analysis.predictor import Predictions, Predictor
-from idcore.analysis.stage import Stage
-from idcore.analysis.study import Study
 from idcore.io.inputs import Source
 from idcore.plots.new_patients import survival_curves
 from idcore.plots.survival import kaplan_meier
 from idcore.progress import Progress
 from idcore.report.tables import score_summary
+from idcore.study.predictor import Predictions, Predictor
+from idcore.study.stage import Stage
+from idcore.study.study import Study
+from idcore.transfer.new_samples import load_newcomers
 from idcore.ui import uploads, widgets, work
 from idcore.ui.workspace import Workspace
 

@@ -3,10 +3,6 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from idcore.analysis.origins import Origins
-from idcore.analysis.project import open_project
-from idcore.analysis.provenance import digest
-from idcore.analysis.study import Study
 from idcore.cohort.build import build_cohort
 from idcore.cohort.covariates import suggest_covariates
 from idcore.cohort.outcome import suggest_outcome
@@ -15,6 +11,10 @@ from idcore.errors import IdcoreError
 from idcore.io.inputs import Source, load_inputs
 from idcore.io.table import Table
 from idcore.progress import Progress, span
+from idcore.study.origins import Origins
+from idcore.study.project import open_project
+from idcore.study.provenance import digest
+from idcore.study.study import Study
 from idcore.ui.choices import Choices, Upload
 
 if TYPE_CHECKING:

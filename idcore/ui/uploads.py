@@ -9,13 +9,13 @@ from pathlib import Path
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from idcore import demo
-from idcore.analysis.project import SUFFIX, open_project
 from idcore.bundled import DEMO_FOLDER
 from idcore.errors import IdcoreError
 from idcore.io.annotated import list_modalities
 from idcore.io.inputs import guess_role
 from idcore.io.settings import ReadOptions
 from idcore.progress import silent
+from idcore.study.project import SUFFIX, open_project
 from idcore.ui.choices import Choices, Upload
 from idcore.ui.workspace import Workspace, find_workspace
 

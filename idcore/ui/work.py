@@ -6,11 +6,11 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
-from idcore.analysis.stage import Stage
-from idcore.analysis.study import Study
-from idcore.analysis.timing import in_words
 from idcore.errors import IdcoreError
 from idcore.io.settings import ReadOptions
+from idcore.study.stage import Stage
+from idcore.study.study import Study
+from idcore.study.timing import in_words
 from idcore.ui import frame, widgets
 from idcore.ui.runner import Job
 from idcore.ui.workspace import Workspace

@@ -10,11 +10,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from idcore.analysis.cache import WORKSPACES, Cache, cache_folder
-from idcore.analysis.stage import Stage
-from idcore.analysis.study import Study
 from idcore.io.atomic import write_atomically
 from idcore.parallel import worker_count
+from idcore.study.cache import WORKSPACES, Cache, cache_folder
+from idcore.study.stage import Stage
+from idcore.study.study import Study
 from idcore.ui.choices import Address, Choices, value_at, with_value
 from idcore.ui.reading import Reading, Tables
 from idcore.ui.runner import Runner, Task

@@ -4,8 +4,8 @@ import pytest
 
 from idcore.cohort.account import account
 from idcore.errors import IdcoreError
+from idcore.evaluate.holdouts import make_holdouts
 from idcore.io.ids import id_key, is_normal, patient_key
-from idcore.predict.holdouts import make_holdouts
 
 OTHERS = [f"other{n}" for n in range(6)]
 PATIENTS = [f"TCGA-AB-{1000 + n}" for n in range(12)]

@@ -6,7 +6,7 @@ from idcore.cohort.account import account
 from idcore.cohort.outcome import read_outcome, suggest_outcome
 from idcore.cohort.settings import CohortSettings
 from idcore.errors import IdcoreError
-from idcore.predict.holdouts import make_holdouts
+from idcore.evaluate.holdouts import make_holdouts
 
 STATUS, TIME = [0, 1] * 4, [30, 400, 52, 7, 900, 61, 12, 88]
 ONLY_EVENTS = [time if status else None for status, time in zip(STATUS, TIME, strict=True)]

@@ -3,10 +3,10 @@ import pandas as pd
 import pytest
 
 from idcore.cohort.cohort import Outcome
-from idcore.predict.evaluation import evaluate, predict_holdout
-from idcore.predict.features import Features
-from idcore.predict.holdouts import make_holdouts
-from idcore.predict.settings import EvaluationSettings
+from idcore.evaluate.evaluation import evaluate, predict_holdout
+from idcore.evaluate.holdouts import make_holdouts
+from idcore.model.features import Features
+from idcore.model.settings import EvaluationSettings
 
 
 @pytest.fixture(scope="session")

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from idcore.errors import IdcoreError
-from idcore.predict.holdouts import make_holdouts
-from idcore.predict.horizon import choose_horizon, describe_time
+from idcore.evaluate.holdouts import make_holdouts
+from idcore.outcomes.horizon import choose_horizon, describe_time
 
 
 def test_each_round_tests_everyone_once_with_the_same_share_of_events(outcome_of):

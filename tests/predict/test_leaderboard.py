@@ -7,8 +7,8 @@ from scipy.stats import wilcoxon
 from sklearn.metrics import roc_auc_score
 
 from idcore.cohort.cohort import Outcome
-from idcore.predict.holdouts import make_holdouts
-from idcore.predict.leaderboard import (
+from idcore.evaluate.holdouts import make_holdouts
+from idcore.evaluate.leaderboard import (
     CLINICAL,
     holm,
     leaderboard,
@@ -16,8 +16,8 @@ from idcore.predict.leaderboard import (
     top_three,
     win_tie_loss,
 )
-from idcore.predict.target import Target
-from idcore.predict.winner import corrected_best_auc
+from idcore.evaluate.winner import corrected_best_auc
+from idcore.outcomes.target import Target
 
 LEVELS = {"a → x": 0.80, "a → y": 0.795, "b → x": 0.70, "b → y": 0.55, CLINICAL: 0.85}
 

@@ -11,14 +11,14 @@ from sksurv.linear_model import CoxPHSurvivalAnalysis
 from sksurv.util import Surv
 
 from idcore.errors import IdcoreError
-from idcore.predict.features import Features
-from idcore.predict.forest import BalancedForest
-from idcore.predict.horizon import time_grid
-from idcore.predict.models import SURVIVAL_COLUMNS, RiskModels
-from idcore.predict.omics import RIDGE, OmicsModel
-from idcore.predict.pipeline_model import PipelineModel
-from idcore.predict.settings import EvaluationSettings
-from idcore.predict.target import Target
+from idcore.model.features import Features
+from idcore.model.forest import BalancedForest
+from idcore.model.forest_model import PipelineModel
+from idcore.model.omics import RIDGE, OmicsModel
+from idcore.model.predictors import SURVIVAL_COLUMNS, RiskModels
+from idcore.model.settings import EvaluationSettings
+from idcore.outcomes.horizon import time_grid
+from idcore.outcomes.target import Target
 from idcore.reduce.laplacian import LaplacianEigenmaps
 
 QUICK = EvaluationSettings(trees=40)

@@ -6,11 +6,11 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 from sksurv import metrics
 from sksurv.util import Surv
 
-from idcore.predict.curves import calibration, log_rank_p
-from idcore.predict.scores import TimeScorer, event_scores
-from idcore.predict.significance import corrected_t_test
-from idcore.predict.target import Target
-from idcore.predict.verdict import judge
+from idcore.evaluate.significance import corrected_t_test
+from idcore.evaluate.verdict import judge
+from idcore.outcomes.curves import calibration, log_rank_p
+from idcore.outcomes.scores import TimeScorer, event_scores
+from idcore.outcomes.target import Target
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from idcore.predict.leaderboard import CLINICAL
+from idcore.evaluate.leaderboard import CLINICAL
 
 
 @pytest.mark.parametrize("fusion", ["snf", "concat", "umkl", "mofa"])

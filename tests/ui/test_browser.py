@@ -9,7 +9,7 @@ import psutil
 
 import idcore
 from benchmarks.browsing import VERDICT, serving
-from idcore.analysis.cache import RESULTS, WORKSPACES
+from idcore.study.cache import RESULTS, WORKSPACES
 
 # Records how many points all block curves show together, each time that changes.
 COUNT_POINTS = """() => {

@@ -1,0 +1,1 @@
+"""Holdouts, the evidence test, the verdict, and the comparison of pipelines."""

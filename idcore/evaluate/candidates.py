@@ -1,0 +1,65 @@
+"""The pipelines that a comparison tries."""
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations, product
+
+from idcore.fuse import FUSIONS
+from idcore.model.plan import NONE, Fusion, Reduction
+from idcore.options import Options
+from idcore.study.settings import Contest, Settings
+
+CLINICAL_WAYS = {"view": "clinical as a view", "none": "without clinical"}
+MOST_VIEWS_FOR_ALL_SUBSETS = 5
+
+
+class Candidate(Options):
+    reduction: Reduction
+    fusion: Fusion
+
+    @property
+    def reduction_label(self) -> str:
+        size = self.reduction.size
+        return self.reduction.label + ("" if size == "blocks" else f" ({size.upper()})")
+
+    @property
+    def fusion_label(self) -> str:
+        views = f"of {' + '.join(self.fusion.views)}" if self.fusion.views else ""
+        parts = (FUSIONS[self.fusion.method].label, views, CLINICAL_WAYS.get(self.fusion.clinical))
+        return ", ".join(filter(None, parts))
+
+    @property
+    def name(self) -> str:
+        return f"{self.reduction_label} → {self.fusion_label}"
+
+    def adopted(self, settings: Settings) -> Settings:
+        """These settings with this pipeline, to be run again strictly."""
+        return settings.replace(
+            reduction=self.reduction,
+            view_reductions={},
+            fusion=self.fusion,
+            evaluation=settings.evaluation.replace(protocol="strict"),
+        )
+
+
+def candidates(contest: Contest, views: Sequence[str], covariates: bool) -> dict[str, Candidate]:
+    reductions = [
+        Reduction(select=select, extract=extract, size=size)
+        for select, extract, size in product(contest.select, contest.extract, contest.sizes)
+        if size == "blocks" or {select, extract} != {NONE}
+    ]
+    subsets = list(_subsets(views)) if contest.view_subsets else []
+    ways = contest.clinical if covariates else ("append",)
+    fusions = [
+        Fusion(method=method, views=subset, clinical=way)
+        for method, subset, way in product(contest.fuse, [(), *subsets], ways)
+    ]
+    found = (Candidate(reduction=r, fusion=f) for f, r in product(fusions, reductions))
+    return {candidate.name: candidate for candidate in found}
+
+
+def _subsets(views: Sequence[str]) -> Iterator[tuple[str, ...]]:
+    """All proper subsets; among many views, only each alone and each left out."""
+    count = len(views)
+    sizes = range(1, count) if count <= MOST_VIEWS_FOR_ALL_SUBSETS else (1, count - 1)
+    for size in sizes:
+        yield from combinations(views, size)

@@ -1,0 +1,36 @@
+"""Models of the outcome, the holdouts that test them, their scores and the verdict."""
+
+from idcore.methods import Method
+
+MODELS = {
+    "forest": Method(
+        label="Random forest",
+        target="idcore.model.forest:BalancedForest",
+        summary="Predicts the event, drawing each tree's patients equally from every class.",
+        advice="The papers' model. It is quick and needs no follow-up time.",
+        citation="Breiman 2001, Machine Learning 45:5-32",
+        seconds=lambda samples, features, trees: trees * (8e-4 + 2.5e-7 * samples * features**0.5),
+    ),
+    "survival_forest": Method(
+        label="Random survival forest",
+        target="idcore.model.survival_forest:SurvivalForest",
+        summary="Predicts how soon the event comes, allowing for patients still being followed.",
+        advice="Choose it when follow-up differs much between patients. It is slower.",
+        citation="Ishwaran et al. 2008, Annals of Applied Statistics 2:841-860",
+        seconds=lambda samples, features, trees: trees * (1e-3 + 8e-7 * samples * features**0.5),
+    ),
+}
+
+# The models of an evaluation, as people read them.
+MODEL_LABELS = {"clinical": "Clinical", "pipeline": "Pipeline", "combined": "Combined"}
+
+SCORE_LABELS = {
+    "auc": "AUC",
+    "aucpr": "AUCPR",
+    "c_index": "Harrell's C",
+    "uno_c": "Uno's C",
+    "td_auc": "Time-dependent AUC",
+    "brier": "Integrated Brier score",
+}
+
+RISK_GROUPS = ("low", "middle", "high")

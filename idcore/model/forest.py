@@ -1,0 +1,74 @@
+"""The papers' random forest, and what it shares with the survival forest."""
+
+from abc import ABC, abstractmethod
+from typing import Any, Self
+
+import numpy as np
+import sklearn
+from sklearn.ensemble import RandomForestClassifier
+
+from idcore.outcomes.target import Target
+
+
+class Forest(ABC):
+    """Votes are read from the fitted trees, which skips the library's checks for every tree."""
+
+    def __init__(self, trees: int, seed: int, **parameters: Any):
+        self.parameters = {"n_estimators": trees, "random_state": seed, **parameters}
+
+    @abstractmethod
+    def _grow(self, x: np.ndarray, target: Target) -> tuple[Any, np.ndarray]:
+        """The library's fitted forest, and the rows of `x` that it was given."""
+
+    @abstractmethod
+    def _scores(self, votes: np.ndarray) -> np.ndarray:
+        """The trees' mean leaf values as the target's score columns."""
+
+    def fit(self, x: np.ndarray, target: Target) -> Self:
+        self.target_ = target
+        with sklearn.config_context(skip_parameter_validation=True):
+            self.forest_, self._rows = self._grow(_as_trees_read(x), target)
+        return self
+
+    def score(self, x: np.ndarray) -> np.ndarray:
+        x, trees = _as_trees_read(x), self.forest_.estimators_
+        return self._scores(np.mean([_votes(tree, x) for tree in trees], axis=0))
+
+    def out_of_bag(self, x: np.ndarray) -> np.ndarray:
+        """Each training sample's score from the trees that drew no sample of that patient."""
+        x, patient = _as_trees_read(x), self.target_.patient
+        trees = self.forest_.estimators_
+        drawn = np.zeros((len(trees), patient.max() + 1), dtype=bool)
+        np.put_along_axis(drawn, patient[self._rows][self.forest_.estimators_samples_], True, 1)
+        unseen = ~drawn[:, patient, None]
+        votes = np.stack([_votes(tree, x) for tree in trees])
+        # With very few trees, a sample that all of them drew gets the forest's average vote.
+        count = unseen.sum(axis=0)
+        mean = (votes * unseen).sum(axis=0) / np.maximum(count, 1)
+        return self._scores(np.where(count > 0, mean, votes.mean(axis=(0, 1))))
+
+
+class BalancedForest(Forest):
+    """Each tree's bootstrap draws every class with the same probability."""
+
+    def _grow(self, x: np.ndarray, target: Target) -> tuple[Any, np.ndarray]:
+        # Since scikit-learn 1.9, "balanced" weights the draws. "balanced_subsample" does not.
+        # Drawing N samples would put nearly all of a rare class in every tree.
+        counts = np.unique(target.label, return_counts=True)[1]
+        forest = RandomForestClassifier(
+            class_weight="balanced", max_samples=int(len(counts) * counts.min()), **self.parameters
+        )
+        return forest.fit(x, target.label), np.arange(len(x))
+
+    def _scores(self, votes: np.ndarray) -> np.ndarray:
+        shares = np.zeros((len(votes), self.target_.classes))
+        shares[:, self.forest_.classes_] = votes
+        return shares if self.target_.classes > 2 else shares[:, [1] * self.target_.columns]
+
+
+def _as_trees_read(x: np.ndarray) -> np.ndarray:
+    return np.ascontiguousarray(x, dtype=np.float32)
+
+
+def _votes(tree: Any, x: np.ndarray) -> np.ndarray:
+    return tree.tree_.predict(x).reshape(len(x), -1)

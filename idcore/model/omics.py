@@ -1,0 +1,81 @@
+"""The omics risk scores that the combined model adds to the covariates.
+
+Each reduced view, and the fusion, gets a ridge regression. Its leave-one-out predictions come in
+closed form, so every training patient is scored without their own outcome at no extra cost.
+"""
+
+import numpy as np
+from scipy.special import xlogy
+from sklearn.preprocessing import scale
+
+from idcore.model.features import Features
+from idcore.model.regression import RiskSets
+from idcore.outcomes.target import Target
+
+# For rows of mean squared length 1: the prior that a view explains about a tenth of the outcome's
+# variance. It is fixed because a few dozen events are too few to tune it on.
+RIDGE = 10.0
+
+
+class OmicsModel:
+    """Scores are samples × target columns × inputs: the blocks' sum first, then each block."""
+
+    def __init__(self, features: Features, target: Target):
+        y = target.indicators if target.time is None else _severity(target)[:, [0, 0]]
+        fits = [_ridge(block, y, target.patient) for block in _blocks(features)]
+        self._weights, self._offsets, held_out = zip(*fits, strict=True)
+        self.held_out_ = _with_sum(np.stack(held_out, axis=2))
+        # Among equidistant samples, held-out scores barely vary. A new sample that is placed near
+        # some of them shares their fitted scores, and would be far out on that scale.
+        self.least_spread_ = self.score(features).std(axis=0) / 2
+
+    def score(self, features: Features) -> np.ndarray:
+        fits = zip(_blocks(features), self._weights, self._offsets, strict=True)
+        return _with_sum(np.stack([x @ weights - offset for x, weights, offset in fits], axis=2))
+
+
+def _blocks(features: Features) -> list[np.ndarray]:
+    views = [features.reduced[name] for name in sorted(features.reduced)]
+    # A fusion that holds the covariates would credit the omics with what the clinic knows.
+    return views if features.clinical_in_fused else [*views, features.fused]
+
+
+def _with_sum(scores: np.ndarray) -> np.ndarray:
+    return np.concatenate([scores.sum(axis=2, keepdims=True), scores], axis=2)
+
+
+def _severity(target: Target) -> np.ndarray:
+    """The mean of the event and its deviance residual, both standardised.
+
+    The residual is high for an early event and low for a long follow-up without one. A sample with
+    no time has only its event to go by.
+    """
+    rows, time, event = target.followed()
+    martingale = -RiskSets(time, event).loss(np.zeros(len(rows)))[1]
+    deviance = -2 * (martingale + xlogy(event, event - martingale))
+    severity = scale(target.indicators)
+    severity[rows, 0] += scale(np.sign(martingale) * np.sqrt(np.maximum(deviance, 0)))
+    severity[rows] /= 2
+    return severity
+
+
+def _ridge(
+    x: np.ndarray, y: np.ndarray, patient: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    centre = x.mean(axis=0)
+    x, y = x - centre, y - y.mean(axis=0)
+    samples, width = x.shape
+    gram = (x.T @ x if width < samples else x @ x.T).astype(float)
+    ridge = RIDGE * gram.trace() / samples or 1.0
+    inverse = np.linalg.inv(gram + ridge * np.eye(len(gram)))
+    to_residuals = np.eye(samples) - x @ inverse @ x.T if width < samples else ridge * inverse
+    to_residuals -= 1 / samples  # the means are fitted too
+    residuals = to_residuals @ y
+    # Scores are relative to the others' mean outcome, which falls as the patient's own rises.
+    held_out = y - residuals / to_residuals.diagonal()[:, None] + y / (samples - 1)
+    for repeated in np.flatnonzero(np.bincount(patient) > 1):
+        own = np.flatnonzero(patient == repeated)
+        held_out[own] = y[own] - np.linalg.solve(to_residuals[np.ix_(own, own)], residuals[own])
+        held_out[own] += y[own].sum(axis=0) / (samples - len(own))
+    weights = (x.T @ residuals.astype(x.dtype)).astype(float) / ridge
+    return weights, centre @ weights, held_out

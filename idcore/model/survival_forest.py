@@ -1,0 +1,36 @@
+"""scikit-survival's random survival forest."""
+
+from typing import Any
+
+import numpy as np
+from sksurv.ensemble import RandomSurvivalForest
+from sksurv.util import Surv
+
+from idcore.errors import IdcoreError
+from idcore.model.forest import Forest
+from idcore.outcomes.target import Target
+
+# The cost of a split grows with the number of distinct times.
+TIME_BINS = 30
+
+
+class SurvivalForest(Forest):
+    """Its one score, the expected number of events, serves as both event and hazard score."""
+
+    def _grow(self, x: np.ndarray, target: Target) -> tuple[Any, np.ndarray]:
+        if target.time is None or not target.followed()[2].any():
+            raise IdcoreError(
+                "A survival forest needs a follow-up time. Choose a time column, or the random "
+                "forest.",
+                option="model",
+                choices=("forest",),
+            )
+        rows, time, event = target.followed()
+        # A bin starts at an event, so nobody is at risk in a bin that began after they left.
+        starts = np.quantile(time[event], np.arange(TIME_BINS) / TIME_BINS, method="lower")
+        binned = 1.0 + np.searchsorted(np.unique(starts), time, side="right")
+        forest = RandomSurvivalForest(low_memory=True, **self.parameters)
+        return forest.fit(x[rows], Surv.from_arrays(event, binned)), rows
+
+    def _scores(self, votes: np.ndarray) -> np.ndarray:
+        return np.repeat(np.log1p(votes), 2, axis=1)

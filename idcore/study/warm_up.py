@@ -1,0 +1,36 @@
+"""Pay for imports, compiling and starting workers before anyone waits on them."""
+
+from contextlib import AbstractContextManager, nullcontext
+
+import numpy as np
+
+from idcore.imports import uncollected
+from idcore.parallel import meanwhile, worker_count
+
+
+def warm_up() -> None:
+    """For a server, which has time while its visitor looks for the files."""
+    from idcore.dimension import blocks
+    from idcore.reduce.maps import map_2d
+
+    with workers_loading(None):
+        view = _cleaned_noise()
+        blocks.warm_up()
+        map_2d(view)
+
+
+def workers_loading(jobs: int | None) -> AbstractContextManager[object]:
+    """The workers load while the body runs. If they fail, the real work will report it."""
+    count = worker_count(jobs)
+    return meanwhile(_load_worker, [()] * count, jobs) if count > 1 else nullcontext()
+
+
+def _load_worker() -> None:
+    with uncollected():
+        _cleaned_noise()
+
+
+def _cleaned_noise() -> np.ndarray:
+    from idcore.cohort.cleaning import Cleaner
+
+    return Cleaner().fit_transform(np.random.default_rng(0).normal(size=(12, 8)))

@@ -1,0 +1,1 @@
+"""New patients, and validation in another cohort."""

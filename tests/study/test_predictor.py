@@ -1,0 +1,212 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import adjusted_rand_score
+from sklearn.metrics.pairwise import nan_euclidean_distances
+from sksurv.metrics import concordance_index_censored
+
+import idcore
+from idcore import demo
+from idcore.cohort.cleaning import Cleaner
+from idcore.io.inputs import Source
+from idcore.model.features import ViewSamples
+from idcore.transfer.new_samples import align, load_newcomers
+from idcore.transfer.resemblance import SAME_NUMBERS, SAME_SAMPLE, resemblance
+
+TRAINING = 120
+
+
+@pytest.fixture(scope="module")
+def everyone():
+    simulation = idcore.simulate(180, max_features=150)
+    simulation.views["mrna"].columns = [f"ENSG{number:011}.3" for number in range(150)]
+    return simulation
+
+
+@pytest.fixture(scope="module")
+def predictor(everyone, study_of):
+    return idcore.Predictor(study_of(replace(everyone, clinical=everyone.clinical[:TRAINING])))
+
+
+@pytest.fixture(scope="module")
+def new(everyone):
+    return {name: view[TRAINING:] for name, view in everyone.views.items()}
+
+
+@pytest.fixture(scope="module")
+def scored(predictor, new, everyone):
+    return predictor.predict(new, everyone.clinical)
+
+
+def test_new_patients_are_ranked_grouped_and_validated(scored, everyone):
+    truth, patients = everyone.clinical[TRAINING:], scored.patients
+    c_index = concordance_index_censored(truth["os_event"] == 1, truth["os_days"], patients["risk"])
+    validation = scored.validation.set_index(["model", "metric"]).loc[("combined", "c_index")]
+    assert validation["mean"] == pytest.approx(c_index[0])
+    assert 0.7 < validation["mean"] < validation["high"]
+    assert adjusted_rand_score(truth["subtype"], patients["subtype"]) > 0.9
+    assert patients.groupby("group")["risk"].mean().idxmax() == "high"
+    assert (np.diff(scored.survival) <= 0).all()
+    assert (patients["warnings"] != "").mean() < 0.1
+
+
+def test_risk_is_the_same_alone_and_with_columns_in_any_order(predictor, new, everyone, scored):
+    alone = {name: view.iloc[[7], ::-1] for name, view in new.items()}
+    risk = predictor.predict(alone, everyone.clinical).patients["risk"]
+    assert risk.iloc[0] == pytest.approx(scored.patients["risk"].iloc[7], abs=1e-6)
+
+
+def test_other_ensembl_versions_and_extra_genes_change_nothing(predictor, new, everyone, scored):
+    mrna = new["mrna"].rename(columns=lambda name: name.replace(".3", ".12")).assign(extra=10**6)
+    again = predictor.predict(new | {"mrna": mrna}, everyone.clinical)
+    np.testing.assert_allclose(again.patients["risk"], scored.patients["risk"], atol=1e-6)
+
+
+@pytest.mark.parametrize("turned", [False, True])
+def test_one_patients_file_is_read_either_way_round(predictor, new, tmp_path, turned):
+    one = new["protein"].iloc[:1]
+    (one.T if turned else one).to_csv(tmp_path / "one.csv")
+    views, _ = load_newcomers(
+        predictor.study.cohort, {"protein": Source((tmp_path / "one.csv",))}, None
+    )
+    assert predictor.predict(views).patients.index.tolist() == one.index.tolist()
+
+
+def test_what_is_missing_is_reported(predictor, new):
+    result = predictor.predict({"protein": new["protein"].iloc[:, :100], "mrna": new["mrna"][:5]})
+    assert result.patients["risk"].between(0, 1).all()
+    assert "lacks mrna" not in result.patients["warnings"].iloc[0]
+    assert "lacks mrna" in result.patients["warnings"].iloc[-1]
+    assert any("lacks 20 of the 120 features" in note for note in result.notes)
+    assert any("age is unknown for 60 patients" in note for note in result.notes)
+
+
+def test_too_little_overlap_and_unknown_views_are_refused(predictor, new):
+    with pytest.raises(idcore.IdcoreError, match="only 25% of the 120 features"):
+        predictor.predict({"protein": new["protein"].iloc[:, :30]})
+    with pytest.raises(idcore.IdcoreError, match="no view proteins"):
+        predictor.predict({"proteins": new["protein"]})
+
+
+@pytest.mark.parametrize(("view", "rescale"), [("mrna", np.log1p), ("protein", np.exp2)])
+def test_another_scale_is_reported(predictor, new, view, rescale):
+    warnings = predictor.predict(new | {view: rescale(new[view])}).patients["warnings"]
+    assert warnings.str.contains(f"unlike the training patients in {view}").all()
+
+
+def test_training_patients_are_left_out_of_a_validation(predictor, everyone, scored):
+    def renamed(table):
+        return table.rename(index=lambda sample: sample.replace("SIM", "AGAIN"))
+
+    views = {name: renamed(view) for name, view in everyone.views.items()}
+    result = predictor.predict(views, renamed(everyone.clinical))
+    seen = result.patients["warnings"].str.contains("training cohort")
+    assert seen.tolist() == [True] * TRAINING + [False] * 60
+    pd.testing.assert_frame_equal(result.validation, scored.validation)
+    assert result.patients["subtype"][:TRAINING].tolist() == predictor.subtypes.tolist()
+
+
+def test_training_patients_are_known_with_fewer_features(predictor, everyone):
+    views = {name: view.add_prefix("b", axis=0) for name, view in everyone.views.items()}
+    views["protein"] = views["protein"].iloc[:, 40:]
+    seen = predictor.predict(views).patients["warnings"].str.contains("training cohort")
+    assert seen.tolist() == [True] * TRAINING + [False] * 60
+
+
+def test_another_sample_of_a_training_patient_is_known(everyone, new, study_of):
+    clinical = everyone.clinical.assign(donor=[f"d{number % 170}" for number in range(180)])
+    training = replace(everyone, clinical=clinical[:TRAINING])
+    study = study_of(training, demo.SETTINGS.replace(patient="donor"))
+    assert idcore.Predictor(study).predict(new, clinical).outcome.label.size == 50
+
+
+def test_values_shrunk_towards_the_mean_are_reported(predictor, new):
+    mean = predictor.study.cohort.views["protein"].values.mean()
+    result = predictor.predict({"protein": mean + (new["protein"] - mean) / 10})
+    assert result.patients["warnings"].str.contains("unlike the training").all()
+
+
+@pytest.mark.parametrize(
+    ("shift", "stretch", "said"), [(0.8, 1, "is shifted by 0.8"), (0, 0.6, "varies 0.6 times")]
+)
+def test_a_mild_drift_of_the_whole_file_is_reported(predictor, new, scored, shift, stretch, said):
+    training = predictor.study.cohort.views["protein"].values
+    moved = training.mean() + stretch * (new["protein"] - training.mean()) + shift * training.std()
+    assert any(said in note for note in predictor.predict({"protein": moved}).notes)
+    assert not any("As a group" in note for note in scored.notes)
+
+
+@pytest.mark.parametrize("width", [3, 400])
+def test_differences_pass_over_gaps_as_scikit_learns_do(width):
+    rng = np.random.default_rng(0)
+    old, fresh = rng.normal(size=(2, 30, width)).astype(np.float32)
+    fresh[:, 1:][rng.random((30, width - 1)) < 0.3] = np.nan
+    cleaner = Cleaner().fit(old)
+    found = resemblance(cleaner, *(ViewSamples(x, np.arange(30), None) for x in (old, fresh)))
+    expected = nan_euclidean_distances(cleaner.transform(fresh) + 0 * fresh, cleaner.transform(old))
+    tolerance = SAME_SAMPLE if width > 3 else SAME_NUMBERS
+    np.testing.assert_allclose(found.difference * tolerance, expected / width**0.5, atol=1e-3)
+
+
+def test_absent_genes_do_not_raise_the_others_counts(predictor, new):
+    cohort = predictor.study.cohort
+    whole, part = (
+        align(cohort, ["mrna"], {"mrna": new["mrna"].iloc[:, start:]}, None).views["mrna"].values
+        for start in (0, 60)
+    )
+    assert abs(np.nanmean(part - whole)) < 0.1
+
+
+@pytest.mark.parametrize(
+    ("name", "recode"), [("age", lambda age: age * 365), ("sex", lambda sex: pd.factorize(sex)[0])]
+)
+def test_a_covariate_in_another_unit_is_not_believed(predictor, new, everyone, name, recode):
+    clinical = everyone.clinical
+    result = predictor.predict(new, clinical.assign(**{name: recode(clinical[name])})).patients
+    assert result["warnings"].str.contains(f"{name} is unlike the training values").all()
+    without = predictor.predict(new, clinical.drop(columns=name)).patients
+    np.testing.assert_allclose(result["risk"], without["risk"])
+
+
+def test_a_blank_view_counts_as_lacking_alone_as_in_a_batch(predictor, new):
+    views = {"mrna": new["mrna"][:2].astype(float), "protein": new["protein"][:3].copy()}
+    views["protein"].iloc[[0, 2]] = np.nan
+    batch = predictor.predict(views)
+    alone = predictor.predict({name: view[:1] for name, view in views.items()})
+    assert alone.patients["risk"].iloc[0] == pytest.approx(batch.patients["risk"].iloc[0], abs=1e-6)
+    assert "Not scored, for lack of any usable view: SIM-0123." in batch.notes
+
+
+def test_outcomes_mean_what_they_meant_in_training(predictor, everyone, new, scored, study_of):
+    clinical, died = everyone.clinical, everyone.clinical["os_event"]
+    words = clinical.assign(os_event=died.map({0: "Alive", 1: "Dead"}))
+    pd.testing.assert_frame_equal(predictor.predict(new, words).validation, scored.validation)
+    training = replace(everyone, clinical=clinical[:TRAINING])
+    by_one = idcore.Predictor(study_of(training, demo.SETTINGS.replace(event_value="1")))
+    shifted = by_one.predict(new, clinical.assign(os_event=died + 1))
+    assert shifted.validation.empty
+    assert "Training had no 2 in os_event" in shifted.notes[-1]
+
+
+def test_a_label_of_several_classes_is_predicted(everyone, new, study_of):
+    training = replace(everyone, clinical=everyone.clinical[:TRAINING])
+    study = study_of(training, idcore.CohortSettings(event="subtype"))
+    result = idcore.Predictor(study).predict(new, everyone.clinical)
+    assert (result.patients["predicted"] == everyone.clinical["subtype"][TRAINING:]).mean() > 0.9
+    assert result.validation.set_index("metric").loc["auc", "mean"] > 0.95
+
+
+def test_two_thirds_of_kirc_predict_the_rest(shared, study_of):
+    folder = shared / "cohorts" / "kirc"
+    views = {path.name[:-7]: idcore.read_view(path) for path in folder.glob("*.csv.gz")}
+    clinical = idcore.read_clinical(folder / "clinical.csv")
+    test = clinical.sample(frac=1 / 3, random_state=0)
+    study = study_of(demo.Simulation(views, clinical.drop(test.index), {}))
+    result = idcore.Predictor(study).predict({n: v.loc[test.index] for n, v in views.items()})
+    assert result.validation.empty
+    result = idcore.Predictor(study).predict({n: v.loc[test.index] for n, v in views.items()}, test)
+    risk = result.patients["risk"][test.index]
+    assert concordance_index_censored(test["os_event"] == 1, test["os_days"], risk)[0] >= 0.7
+    assert not any("As a group" in note for note in result.notes)

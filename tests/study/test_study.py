@@ -1,0 +1,191 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import idcore
+from idcore import demo
+from idcore.model.features import ViewReducer, ViewSamples
+from idcore.study import dimensions
+from idcore.study.cache import Cache
+from idcore.study.evaluation import _predict
+
+
+def test_changing_the_fusion_keeps_earlier_stages_and_hides_later_ones(small, study_of):
+    study = study_of(small, seed=11)
+    study.evaluation()
+    other = study.with_settings(study.settings.replace(fusion={"method": "concat"}))
+    assert other.dimensions.peek() is study.dimensions()
+    assert other.reduced.peek() is study.reduced()
+    assert other.fused.peek() is None
+    assert other.evaluation.peek() is None
+
+
+def test_a_new_study_finds_its_results_on_disk(small, study_of, tmp_path, monkeypatch):
+    first = study_of(small, cache=Cache(tmp_path)).dimensions()
+    monkeypatch.setattr(dimensions, "iter_blocks", None)
+    again = study_of(small, cache=Cache(tmp_path)).dimensions()
+    assert [found.id for found in again.values()] == [found.id for found in first.values()]
+
+
+def test_explaining_reuses_the_holdouts_reductions(small, study_of, tmp_path, monkeypatch):
+    afresh = study_of(small, cache=Cache(tmp_path / "none", max_bytes=0))
+    expected = afresh.ranking().features, afresh.worth().views
+    study = study_of(small, cache=Cache(tmp_path / "kept"))
+    study.evaluation()
+    monkeypatch.setattr(ViewReducer, "fit_transform", None)
+    for found, wanted in zip(
+        (study.ranking().features, study.worth().views), expected, strict=True
+    ):
+        pd.testing.assert_frame_equal(found, wanted, check_exact=True)
+
+
+def test_only_quick_fits_do_without_the_workers(small, study_of, tmp_path, monkeypatch):
+    def refuse(*arguments):
+        raise TimeoutError
+
+    monkeypatch.setattr("idcore.study.stage.in_processes", refuse)
+    cache = Cache(tmp_path)
+    assert len(study_of(small, jobs=2, cache=cache).fused().values) == 70
+    for slow in {"reduction": {"extract": "umap"}}, {"fusion": {"method": "mofa"}}:
+        with pytest.raises(TimeoutError):
+            study_of(small, cache=cache, **slow).fused()
+
+
+def test_one_changed_value_is_a_cache_miss(small, study_of):
+    study_of(small).dimensions()
+    protein = small.views["protein"].copy()
+    protein.iloc[3, 3] += 0.01
+    assert (
+        study_of(replace(small, views=small.views | {"protein": protein})).dimensions.peek() is None
+    )
+
+
+def test_order_and_worker_count_change_nothing(small, study_of, tmp_path):
+    def shuffled(table):
+        return table.sample(frac=1, random_state=1).sample(frac=1, axis=1, random_state=2)
+
+    views = {name: shuffled(view) for name, view in reversed(small.views.items())}
+    mixed = replace(small, views=views, clinical=shuffled(small.clinical))
+    one = study_of(small, cache=Cache(tmp_path / "one")).evaluation()
+    two = study_of(mixed, jobs=2, cache=Cache(tmp_path / "two")).evaluation()
+    pd.testing.assert_frame_equal(one.predictions, two.predictions, check_exact=True)
+
+
+@pytest.mark.parametrize(
+    ("select", "extract", "fuse"),
+    [("rcur", "rpca", "snf"), ("genie", "laplacian", "umkl"), ("entropy", "tsne", "concat")],
+)
+def test_a_held_out_patient_influences_no_other_prediction(small, study_of, select, extract, fuse):
+    partial = replace(small, views=small.views | {"mirna": small.views["mirna"].iloc[20:]})
+    reduction = {"select": select, "extract": extract, "features": 80, "dimension": 8}
+    study = study_of(partial, reduction=reduction, fusion={"method": fuse})
+    holdout = study.evaluation.holdouts()[0]
+    victim = study.cohort.samples[holdout.test[-1]]
+
+    views = {name: view.copy() for name, view in partial.views.items()}
+    for view in views.values():
+        view.loc[victim] = view.loc[victim].to_numpy()[::-1]
+    clinical = small.clinical.copy()
+    clinical.loc[victim, ["age", "stage"]] = 20, "IV"
+    changed = study_of(
+        replace(small, views=views, clinical=clinical), reduction=reduction, fusion={"method": fuse}
+    )
+
+    def predictions(study):
+        stage = study.evaluation
+        tested = _predict(holdout, stage.source(), stage.outcome, study.settings.evaluation, 0)
+        return tested.predictions.set_index("row")
+
+    before, after = predictions(study), predictions(changed)
+    others = before.index != holdout.test[-1]
+    pd.testing.assert_frame_equal(before[others], after[others], check_exact=True)
+    assert (before.loc[~others, "score"] != after.loc[~others, "score"]).any()
+
+
+def test_the_published_protocol_does_let_held_out_patients_in(small, study_of):
+    def training_features(simulation):
+        published = {"protocol": "published"}
+        stage = study_of(simulation, evaluation=published, reduction={"dimension": 8}).evaluation
+        return stage.source().split(holdout).train.fused
+
+    holdout = study_of(small).evaluation.holdouts()[0]
+    protein = small.views["protein"].copy()
+    protein.iloc[holdout.test[0]] *= -1
+    changed = replace(small, views=small.views | {"protein": protein})
+    assert not np.allclose(training_features(small), training_features(changed))
+
+
+def test_a_shuffled_outcome_scores_at_chance_and_the_real_one_above(study_of):
+    simulation = idcore.simulate(150, max_features=100)
+
+    def auc(clinical):
+        scores = study_of(replace(simulation, clinical=clinical)).evaluation().scores
+        return scores.groupby("model")["auc"].mean()
+
+    clinical = simulation.clinical
+    shuffles = [clinical.sample(frac=1, random_state=s).set_axis(clinical.index) for s in range(6)]
+    outcome = ["os_event", "os_days"]
+    null = pd.concat([auc(clinical.assign(**dict(rows[outcome]))) for rows in shuffles], axis=1)
+    assert (null.mean(axis=1) - 0.5).abs().max() < 0.06
+    assert auc(clinical)["combined"] > 0.7
+
+
+@pytest.mark.parametrize(
+    ("reduction", "widths"),
+    [
+        ({"size": "hd1", "select": "none"}, (150, 69)),
+        ({"size": "hd2", "extract": "none"}, (150, 35)),
+        ({"features": 40, "dimension": 7}, (150, 40, 7)),
+        ({"select": "none", "extract": "none"}, (150,)),
+    ],
+)
+def test_a_view_can_have_its_own_sizes(small, study_of, reduction, widths):
+    reduced = study_of(small, view_reductions={"methylation": reduction}).reduced()
+    assert reduced["methylation"].widths == widths
+    assert reduced["methylation"].values.shape == (70, widths[-1])
+    assert [step.method for step in reduced["mrna"].steps] == ["rcur", "rpca"]
+
+
+def test_the_guarino_preset_is_refitted_in_each_holdout(small, study_of):
+    study = study_of(small, view_reductions={"mrna": {"preset": "guarino"}})
+    assert study.evaluation().scores["auc"].notna().all()
+    workflow, reduced = study.guarino()["mrna"], study.reduced()["mrna"]
+    assert reduced.widths == tuple(workflow.steps["features"])
+    assert [step.method for step in reduced.steps] == ["filter", "genie", workflow.chosen]
+
+
+def test_one_view_of_one_feature_works(small, study_of):
+    study = study_of(replace(small, views={"one": small.views["protein"].iloc[:, :1]}))
+    assert study.evaluation().scores["auc"].notna().all()
+    assert len(study.worth().views) == len(study.ranking().features) == 1
+
+
+def test_too_few_events_are_refused_but_earlier_steps_work(small, study_of):
+    clinical = small.clinical.iloc[:40].assign(os_event=[1] + [0] * 39)
+    study = study_of(replace(small, clinical=clinical))
+    with pytest.raises(idcore.IdcoreError, match=r"39.*1"):
+        study.evaluation()
+    assert len(study.fused().values) == 40
+
+
+def test_without_an_outcome_only_evaluation_is_refused(small, study_of):
+    study = study_of(replace(small, clinical=None), idcore.CohortSettings())
+    assert study.subtypes().groups == 3
+    with pytest.raises(idcore.IdcoreError, match="no outcome"):
+        study.evaluation()
+
+
+def test_settings_name_what_is_wrong(small, study_of):
+    with pytest.raises(idcore.IdcoreError, match="rcur, genie"):
+        idcore.Settings(reduction={"select": "best"})
+    with pytest.raises(idcore.IdcoreError, match="no view 'rna'"):
+        study_of(small, fusion={"views": ["rna"]})
+
+
+def test_samples_that_lack_a_view_get_blank_rows(small):
+    views = small.views | {"mirna": small.views["mirna"].iloc[5:]}
+    samples = ViewSamples.of(idcore.build_cohort(views, small.clinical, demo.SETTINGS), "mirna")
+    spread = samples.take(np.array([6, 0, 5])).spread(np.array([[1.0], [2.0]]))
+    np.testing.assert_array_equal(spread, [[1], [np.nan], [2]])
