@@ -33,6 +33,7 @@ class ReadFlags:
 @dataclass
 class CleaningFlags:
     scale: Annotated[Each, flag("The values' scale.", "[NAME=]auto|counts|abundance|as_is")] = None
+    zeros: Annotated[Each, flag("What a 0 means.", "[NAME=]auto|missing|zero")] = None
     max_missing: Annotated[Each, flag("Most gaps in a feature (0.2).", "[NAME=]SHARE")] = None
     max_zero: Annotated[Each, flag("Most zeros in a count (0.5).", "[NAME=]SHARE")] = None
     max_features: Annotated[Each, flag("Cut wider views to this (30000).", "[NAME=]N")] = None

@@ -184,22 +184,24 @@ def _build_view(
 ) -> View:
     prepared = prepare(matrix, ids, cleaning, span(progress, 0, 0.7))
     progress(0.7, f"Looking for outliers and duplicates in {matrix.title}")
-    cleaner = Cleaner.for_view(prepared.scale, cleaning)
+    scaling = prepared.scaling
+    cleaner = Cleaner.for_view(scaling.scale, cleaning)
     features = prepared.values.columns.tolist()
     return View(
         values=prepared.values,
-        scale=prepared.scale,
-        scale_reason=prepared.scale_reason,
+        scale=scaling.scale,
+        scale_reason=scaling.reason,
         cleaning=cleaning,
         symbols={name: table.symbols[name] for name in features if name in table.symbols},
         source=table.source,
         layout=table.layout,
-        notes=table.notes,
+        notes=(*table.notes, *scaling.notes),
         features_read=table.values.shape[1],
         flagged=tuple(sorted(table.flagged)),
         dropped=prepared.dropped,
         gaps_filled=prepared.gaps_filled,
         quality=inspect(matrix, [ids[name] for name in sorted(ids)], prepared, cleaner),
+        zeros_missing=scaling.zeros_missing,
     )
 
 

@@ -158,7 +158,7 @@ def clean_view(
     samples = matrix.samples[~blank]
     tumours = [sample for sample in samples if not is_normal(sample)]
     prepared = prepare(matrix, {sample: sample for sample in tumours or samples}, settings)
-    cleaned = Cleaner.for_view(prepared.scale, settings).clean(prepared.values)
+    cleaned = Cleaner.for_view(prepared.scaling.scale, settings).clean(prepared.values)
     lost = {BLANK: matrix.samples[blank], NORMAL: samples.difference(cleaned.index)}
     cleaned.attrs["notes"] = [
         f"Left out ({why}): {few(sorted(names))}." for why, names in lost.items() if len(names)

@@ -32,12 +32,13 @@ class View:
     symbols: dict[str, str]
     source: str
     layout: str
-    notes: tuple[str, ...]  # from reading the file
+    notes: tuple[str, ...]  # from reading the file and scaling it
     features_read: int
     flagged: tuple[str, ...]  # dropped before scaling, so no part of a sample's total count
     dropped: pd.Series  # by feature: why whole-cohort cleaning leaves it out
     gaps_filled: int
     quality: Quality
+    zeros_missing: bool = False  # whether a zero in the file means "not measured"
 
     @property
     def features_kept(self) -> int:

@@ -9,7 +9,8 @@ import pandas as pd
 
 from idcore.cohort import kernels
 from idcore.cohort.columns import as_numbers, text_labels
-from idcore.cohort.scale import recognise_scale, rescaled, totals
+from idcore.cohort.profile import Profile
+from idcore.cohort.scale import Scaling, recognise_scale, zeros_are_gaps
 from idcore.cohort.settings import CleaningSettings, Scale
 from idcore.errors import IdcoreError
 from idcore.io.table import Table
@@ -63,20 +64,32 @@ class Matrix:
             part = self.x[rows, piece]
             measured[rows] |= (part == part).any(axis=1)
             rows = rows[~((part == part) & (part != 0)).any(axis=1)]
-        if measured[rows].any() and self.scale(np.arange(len(self.x)), settings)[0] != "as_is":
-            measured[rows] = False
+        if measured[rows].any():
+            scaling = self.scaling(np.arange(len(self.x)), settings)
+            measured[rows] &= scaling.scale == "as_is" and not scaling.zeros_missing
         return ~measured
 
-    def scale(self, rows: np.ndarray, settings: CleaningSettings) -> tuple[Scale, str]:
+    def scaling(self, rows: np.ndarray, settings: CleaningSettings) -> Scaling:
+        profile = Profile.of(self.pieces(rows))
         if settings.scale == "auto":
-            return recognise_scale(lambda: self.pieces(rows), self.counts)
-        return settings.scale, "that was chosen for it"
+            scale, reason = recognise_scale(profile, lambda: self.pieces(rows), self.counts)
+        else:
+            scale, reason = settings.scale, "that was chosen for it"
+        if settings.zeros == "auto":
+            zeros_missing = not self.counts and zeros_are_gaps(profile, scale)
+        else:
+            zeros_missing = settings.zeros == "missing"
+        return Scaling(scale, reason, zeros_missing, profile)
 
-    def checked_totals(self, rows: np.ndarray, scale: Scale) -> np.ndarray:
-        """Each sample's total count, after a check that the scale can take every value."""
-        total, start = np.zeros(len(rows)), 0
+    def check(self, rows: np.ndarray, scale: Scale, profile: Profile | None = None) -> None:
+        """Refuse, by its name, the first value that the scale cannot take."""
+        profile = profile or Profile.of(self.pieces(rows))
+        signed = scale != "as_is" and profile.signed
+        if not signed and np.isfinite([profile.lowest, profile.highest]).all():
+            return
+        start = 0
         for piece in self.pieces(rows):
-            bad = np.isinf(piece) if scale == "as_is" else np.isinf(piece) | (piece < 0)
+            bad = np.isinf(piece) | (signed & (piece < 0))
             if bad.any():
                 row, column = np.argwhere(bad)[0]
                 cell = (
@@ -89,17 +102,13 @@ class Matrix:
                     f"{cell}, but counts and abundances cannot be negative. "
                     "Check whether these values are logs or z-scores already."
                 )
-            if scale == "counts":
-                total += totals(piece)
             start += piece.shape[1]
-        return total
 
 
 @dataclass(frozen=True)
 class Prepared:
     values: pd.DataFrame
-    scale: Scale
-    scale_reason: str
+    scaling: Scaling
     dropped: pd.Series
     gaps_filled: int
     usable: np.ndarray  # positions in `values` of the features that cleaning keeps
@@ -130,18 +139,18 @@ def prepare(
             "the wrong way round."
         )
     rows = matrix.samples.get_indexer([ids[sample] for sample in samples])
-    scale, reason = matrix.scale(rows, settings)
-    total = matrix.checked_totals(rows, scale)
+    scaling = matrix.scaling(rows, settings)
+    matrix.check(rows, scaling.scale, scaling.profile)
     names = matrix.features.tolist()
     columns = by_name = np.array(sorted(range(len(names)), key=names.__getitem__), int)
-    limits = len(rows), settings.max_missing, zero_limit(scale, settings)
+    limits = len(rows), settings.max_missing, zero_limit(scaling.scale, settings)
     fault = np.zeros(len(names), int)
 
     if len(names) > settings.max_features:
         score, start = np.empty(len(names)), 0
         for raw in matrix.pieces(rows):
             progress(0.8 * start / len(names), f"Choosing the features of {matrix.title}")
-            piece, where = rescaled(raw, scale, total), slice(start, start + raw.shape[1])
+            piece, where = scaling.apply(raw), slice(start, start + raw.shape[1])
             census = kernels.census(piece)
             fault[where] = faults(census, *limits)
             score[where] = SCORES[settings.cut_by](piece, census)
@@ -153,7 +162,7 @@ def prepare(
     x = np.empty((len(rows), len(columns)), np.float32)
     for where in kernels.pieces(*x.shape):
         progress(0.8 + 0.2 * where.start / len(columns), f"Scaling {matrix.title}")
-        x[:, where] = rescaled(matrix.take(rows, columns[where]), scale, total)
+        x[:, where] = scaling.apply(matrix.take(rows, columns[where]))
     census = kernels.census(x)
     fault[columns] = faults(census, *limits)
     usable = np.flatnonzero(fault[columns] == 0)
@@ -165,7 +174,7 @@ def prepare(
             "Remove this view, or relax its cleaning."
         )
     values = pd.DataFrame(x, samples, matrix.features[columns], copy=False)
-    return Prepared(values, scale, reason, dropped, int(census.gaps[usable].sum()), usable)
+    return Prepared(values, scaling, dropped, int(census.gaps[usable].sum()), usable)
 
 
 def _dropped(

@@ -1,9 +1,11 @@
 """Recognise what a view's numbers are, and put them on a scale that suits distances."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
+from idcore.cohort.profile import Profile
 from idcore.cohort.settings import Scale
 
 SCALES: dict[Scale, str] = {
@@ -12,62 +14,99 @@ SCALES: dict[Scale, str] = {
     "as_is": "left on its own scale",
 }
 WIDE = 500  # features; in a smaller panel, all may rise together for a biological reason
+NEARLY_ALL = 0.999
 
 Pieces = Callable[[], Iterable[np.ndarray]]  # a view in column pieces
 
 
-def recognise_scale(pieces: Pieces, counts: bool) -> tuple[Scale, str]:
+@dataclass(frozen=True)
+class Scaling:
+    """How one view's values are transformed, and why."""
+
+    scale: Scale
+    reason: str
+    zeros_missing: bool
+    profile: Profile
+
+    def apply(self, piece: np.ndarray) -> np.ndarray:
+        return rescaled(piece, self.scale, self.profile.totals, self.zeros_missing)
+
+    @property
+    def notes(self) -> Iterator[str]:
+        profile = self.profile
+        if profile.negative and self.scale != "as_is":
+            yield f"Negative values, down to {profile.lowest:.3g}, read as 0: {profile.negative:,}."
+        if profile.zeros and self.zeros_missing:
+            yield f"Zeros read as not measured, and so missing: {profile.zeros:,}."
+
+
+def recognise_scale(profile: Profile, pieces: Pieces, counts: bool) -> tuple[Scale, str]:
     """The scale of a view, and the reason. `counts` is what its file's layout says."""
-    features = positive = above_ten = 0
-    highest, lowest_positive, whole = 0.0, np.inf, True
-    for piece in pieces():
-        if (piece < 0).any():
-            return "as_is", "it has negative values, like logs, z-scores or copy-number ratios"
-        features += piece.shape[1]
-        highest = np.fmax.reduce(piece, axis=None, initial=highest)
-        whole = whole and not (np.floor(piece) < piece).any()
-        if whole:
-            positive += int(np.count_nonzero(piece > 0))
-            above_ten += int(np.count_nonzero(piece > 10))
-        if lowest_positive >= 1000:
-            lowest_positive = piece.min(where=piece > 0, initial=lowest_positive)
+    highest, features = profile.highest, profile.features
+    if profile.negative and (profile.signed or profile.share_above(100) < 0.01):
+        return "as_is", "it has negative values, like logs, z-scores or copy-number ratios"
+    if _like_percentages(profile):
+        return "abundance", "its values are percentages, most of them small: relative abundances"
     if highest <= 100:
-        fractions = "beta values" if highest <= 1 else "logs"
-        kind = "copy numbers or mutation calls" if whole else fractions
-        return "as_is", f"its values lie between 0 and {highest:.3g}, like {kind}"
-    if not whole:
+        return "as_is", f"its values lie between 0 and {highest:.3g}, like {_small_kind(profile)}"
+    if profile.fractions:
         if counts and features >= 10:
             return "counts", "its files hold estimated read counts"
-        if (
-            features >= WIDE
-            and lowest_positive < 10
-            and highest < np.inf
-            and _follows_depth(pieces)
-        ):
+        small = profile.share_above(10) < 1
+        if features >= WIDE and small and highest < np.inf and _follows_depth(profile, pieces):
             return "counts", "its features follow the samples' unequal totals: estimated counts"
-        return "abundance", f"it has fractions, none negative, up to {highest:,.0f}: abundances"
-    if above_ten < 0.02 * positive:
+        return "abundance", f"it has fractions, up to {highest:,.0f}: abundances"
+    if profile.share_above(10) < 0.02:
         return "as_is", "nearly all its values are small whole numbers, like copy numbers"
-    if lowest_positive >= 1000:
-        return "abundance", "its whole numbers start above 1,000: intensities, not read counts"
+    if profile.share_above(1000) > NEARLY_ALL and not counts:
+        return "abundance", "its whole numbers start at about 1,000: intensities, not read counts"
     if features < 10:
         return "abundance", "it has too few features for a sample's total count to mean anything"
-    return "counts", f"it has whole numbers, none negative, up to {highest:,.0f}: raw counts"
+    return "counts", f"it has whole numbers, up to {highest:,.0f}: raw counts"
 
 
-def _follows_depth(pieces: Pieces) -> bool:
+def zeros_are_gaps(profile: Profile, scale: Scale) -> bool:
+    """Whether zeros lie far below all else, as where a mass spectrometer measured nothing.
+
+    Counts, TPM and RSEM values come down to zero step by step.
+    """
+    if scale == "counts" or profile.adds_up_to(1e6):
+        return False
+    if scale == "abundance":
+        return profile.share_above(100 if profile.fractions else 1000) > NEARLY_ALL
+    logged = profile.fractions > 0 and not profile.negative and not profile.above[40]
+    return logged and profile.share_above(10) > 0.99
+
+
+def _like_percentages(profile: Profile) -> bool:
+    if profile.highest > 100.01 or not profile.fractions:
+        return False
+    # No logarithm reaches 40. A table of every taxonomic rank adds up to several hundreds.
+    skewed = profile.share_above(40) > 0.002 and profile.share_above(1) < 0.6
+    return profile.adds_up_to(100) or (skewed and profile.share_above(10) < 0.25)
+
+
+def _small_kind(profile: Profile) -> str:
+    if profile.share_above(40) > 0.01:
+        return "percentages"
+    if not profile.fractions:
+        return "copy numbers or mutation calls"
+    return "beta values or proportions" if profile.highest <= 1 else "logs"
+
+
+def _follows_depth(profile: Profile, pieces: Pieces) -> bool:
     """Whether totals differ, and evening them out halves the spread of the samples' mean logs.
 
     In normalised values the totals are even, or differ through a few large features.
     """
-    total = sum(map(totals, pieces()), np.zeros(1))
+    total = profile.totals
     measured = total > 0
     low, usual, high = np.quantile(total[measured], [0.1, 0.5, 0.9])
     if high < 1.2 * low:
         return False
     factor = (usual / np.where(measured, total, 1)).astype(np.float32)[:, None]
     before, after = (
-        np.std(sum((totals(np.log1p(x * by)) for x in pieces()), np.zeros(1))[measured])
+        np.std(sum((totals(np.log1p(x.clip(0) * by)) for x in pieces()), np.zeros(1))[measured])
         for by in (1, factor)
     )
     return bool(after < before / 2)
@@ -78,8 +117,12 @@ def totals(piece: np.ndarray) -> np.ndarray:
     return np.fmax(piece, 0).sum(axis=1, dtype=np.float64)
 
 
-def rescaled(piece: np.ndarray, scale: Scale, total: np.ndarray) -> np.ndarray:
+def rescaled(piece: np.ndarray, scale: Scale, total: np.ndarray, zeros_missing: bool) -> np.ndarray:
     """Some features of a view, given each sample's total over all of them."""
+    if scale != "as_is":
+        piece = np.maximum(piece, 0)
+    if zeros_missing:
+        piece = np.where(piece == 0, np.nan, piece)
     if scale == "as_is":
         return piece
     if scale == "counts":

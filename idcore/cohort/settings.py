@@ -15,6 +15,7 @@ Names = Annotated[
 
 class CleaningSettings(Options):
     scale: Literal["auto", "counts", "abundance", "as_is"] = "auto"
+    zeros: Literal["auto", "missing", "zero"] = "auto"  # what a 0 in the file means
     max_missing: float = Field(default=0.2, ge=0, le=1)  # share of samples
     max_zero: float = Field(default=0.5, ge=0, le=1)  # in counts and abundances only
     max_features: int = Field(default=30_000, ge=1)

@@ -160,7 +160,7 @@ def _like_training(
             f"uses from {name}, and at least half are needed. The model's are named like "
             f"{few(features[used], 3)}; the file's like {few(matrix.features, 3)}."
         )
-    matrix.checked_totals(rows, view.scale)
+    matrix.check(rows, view.scale)
     total = np.zeros(len(rows))
     if view.scale == "counts":
         # Over the features that training counted, so that extra ones shift nothing.
@@ -171,7 +171,9 @@ def _like_training(
         per_million = np.exp2(view.values.to_numpy()[:, positions < 0]) - 1
         total /= 1 - np.median(totals(per_million)) / 1e6
     x = np.full((len(rows), len(features)), np.nan, np.float32)
-    x[:, positions >= 0] = rescaled(matrix.take(rows, positions[positions >= 0]), view.scale, total)
+    x[:, positions >= 0] = rescaled(
+        matrix.take(rows, positions[positions >= 0]), view.scale, total, view.zeros_missing
+    )
 
     notes = []
     if absent := int((positions[used] < 0).sum()):

@@ -17,6 +17,7 @@ SCALES = {
     "abundance": "Abundances (RPM, intensities)",
     "as_is": "Leave as it is",
 }
+ZEROS = {"auto": "Recognise it", "missing": "Not measured", "zero": "None was found"}
 CUTS = {"variance": "Variance", "entropy": "Entropy"}
 
 
@@ -92,6 +93,7 @@ def cleaning_form(workspace: Workspace, view: str) -> None:
     share = {"max_value": 1.0, "step": 0.05}
     with first:
         widgets.choose_from(workspace, (*address, "scale"), "Scale", SCALES)
+        widgets.choose_from(workspace, (*address, "zeros"), "A zero means", ZEROS)
         widgets.number(
             workspace, (*address, "clip"), "Clip at (sd)", 0.5, placeholder="No clipping"
         )
