@@ -84,11 +84,13 @@ class CohortFlags:
     event: Annotated[str | None, flag("The outcome's column.", "COL", "--event", "--outcome")] = (
         None
     )
-    event_value: Annotated[str | None, flag("Its value that is the event.", "VALUE")] = None
+    event_value: Annotated[str | None, flag("Its values that are the event.", "A[,B]")] = None
     kind: Annotated[str, flag("The kind of outcome.", "auto|survival|classes|number")] = "auto"
     time: Annotated[
         str | None, flag("Follow-up time, or time to death and to last follow-up.", "COL[,COL]")
     ] = None
+    start: Annotated[str | None, flag("If times are dates: the first date.", "COL")] = None
+    date_order: Annotated[str, flag("As in 03/04/2021.", "auto|day_first|month_first")] = "auto"
     covariates: Annotated[str | None, flag("What the clinic already knows.", "A,B")] = None
     patient: Annotated[str | None, flag("Says which samples share a patient.", "COL")] = None
     exclude: Annotated[str | None, flag("Samples to leave out.", "ID,ID")] = None

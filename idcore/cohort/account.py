@@ -36,10 +36,12 @@ def sample_account(cohort: Cohort) -> Iterator[str]:
             f"{shared:,} samples share a patient with another or duplicate it, and so stay on the "
             "same side of every holdout."
         )
+    yield from cohort.notes
     outcome = cohort.outcome
     if outcome and outcome.time is not None:
         unit = f", in {outcome.time_unit}," if outcome.time_unit else ""
         yield f"The survival time{unit} comes from {' and '.join(cohort.settings.time)}."
+        yield from outcome.notes
         if len(untimed := outcome.time.index[outcome.time.isna()]):
             yield f"Left out of time-based fits and scores (no time): {_samples(untimed)}."
     for name, column in cohort.covariates.items():

@@ -4,18 +4,19 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 
-import numpy as np
 import pandas as pd
-from scipy.cluster.hierarchy import DisjointSet
 
 from idcore.cohort.batches import measure_batches
 from idcore.cohort.cleaning import Cleaner
+from idcore.cohort.codes import code_notes
 from idcore.cohort.cohort import Cohort, Outcome, View
-from idcore.cohort.columns import as_text, find_column, text_labels
+from idcore.cohort.columns import find_column, text_labels
 from idcore.cohort.covariates import typed_covariates
-from idcore.cohort.leaks import LEAKED, leaked_features, refuse_leaks
+from idcore.cohort.leaked_features import LEAKED, leaked_features
+from idcore.cohort.leaks import refuse_leaks
 from idcore.cohort.matching import File, Sample, how_matched, match_samples
 from idcore.cohort.outcome import read_outcome
+from idcore.cohort.patients import patient_column, patient_groups, patient_note
 from idcore.cohort.prepare import FEWEST_SAMPLES, Matrix, prepare
 from idcore.cohort.quality import inspect
 from idcore.cohort.selection import (
@@ -88,18 +89,24 @@ def build_cohort(
         effect = measure_batches(rows[find_column(rows, settings.batch, "batch")], built, outcome)
     elif settings.centre_batches:
         raise IdcoreError("To centre batches, name the clinical column that holds them.", "batch")
+    patient = patient_column(rows, settings)
+    notes = [patient_note(rows[patient])] if patient and not settings.patient else []
+    # Samples whose outcome is a code have left `rows` by now.
+    coded = [*([table[outcome.name]] if outcome else []), *(rows[name] for name in covariates)]
+    notes += [note for column in coded for note in code_notes(column)]
     return Cohort(
         samples=tuple(rows.index),
         views=built,
         clinical=rows,
         outcome=outcome,
         covariates=covariates,
-        groups=_groups(samples, rows, built, settings),
+        groups=patient_groups(samples, rows[patient] if patient else None, built),
         batch=effect.labels if effect and settings.centre_batches else None,
         settings=settings,
         matches=_matches(samples),
         dropped=pd.DataFrame(dropped, columns=["sample", "view", "reason"], dtype=str),
         batch_effect=effect,
+        notes=tuple(notes),
     )
 
 
@@ -155,7 +162,9 @@ def _without(table: Table, matrix: Matrix, leaks: list[str]) -> Table:
         raise IdcoreError(
             f"There is nothing but the outcome ({few(leaks)}) in {matrix.title}. Remove this view."
         )
-    return replace(table, flagged=table.flagged | dict.fromkeys(leaks, LEAKED))
+    note = f"Dropped for {LEAKED}: {few(leaks, 10)}."
+    flagged = table.flagged | dict.fromkeys(leaks, LEAKED)
+    return replace(table, flagged=flagged, notes=(*table.notes, note) if leaks else table.notes)
 
 
 def _read_clinical(
@@ -165,8 +174,8 @@ def _read_clinical(
         raise IdcoreError("A survival time needs the column that says who had the event.", "event")
     own = _outcome_columns(rows, settings)
     covariates = typed_covariates(rows, settings.covariates)
-    patient = [find_column(rows, settings.patient, "patient")] if settings.patient else []
-    refuse_conflicts(samples, table, [*own, *covariates.columns, *patient])
+    patient = patient_column(rows, settings) if settings.patient else None
+    refuse_conflicts(samples, table, [*own, *covariates.columns, *filter(None, [patient])])
     outcome = read_outcome(rows, settings) if settings.event else None
     if outcome is not None:
         refuse_leaks(covariates, outcome, own)
@@ -203,30 +212,6 @@ def _build_view(
         quality=inspect(matrix, [ids[name] for name in sorted(ids)], prepared, cleaner),
         zeros_missing=scaling.zeros_missing,
     )
-
-
-def _groups(
-    samples: list[Sample], rows: pd.DataFrame, views: dict[str, View], settings: CohortSettings
-) -> pd.Series:
-    links = DisjointSet(rows.index)
-    # Not by the key of an ID: two that one file tells apart by spelling alone are two patients.
-    marks = [
-        (sample.name, ("barcode", sample.patient) if entry.barcode else ("ID", entry.written))
-        for sample in samples
-        for entry in sample.entries.values()
-    ]
-    marks += [(sample.name, ("row", row)) for sample in samples for row in sample.rows]
-    if settings.patient:
-        patients = as_text(rows[find_column(rows, settings.patient, "patient")]).dropna()
-        marks += [(sample, ("patient", patient)) for sample, patient in patients.items()]
-    first: dict[tuple[str, str], str] = {}
-    for name, mark in marks:
-        links.merge(first.setdefault(mark, name), name)
-    for view in views.values():
-        for pair in view.quality.duplicates.itertuples():
-            links.merge(pair.first, pair.second)
-    codes, _ = pd.factorize(np.array([links[sample] for sample in rows.index]))
-    return pd.Series(codes, rows.index, name="group")
 
 
 def _matches(samples: list[Sample]) -> pd.DataFrame:

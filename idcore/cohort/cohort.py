@@ -56,6 +56,7 @@ class Outcome:
     name: str = "outcome"
     time_unit: str = ""  # "days", "weeks", "months", "years", or empty if unknown
     is_event: bool = True  # whether class 1 is something that befalls a patient, such as death
+    notes: tuple[str, ...] = ()  # from reading its columns
 
     def __post_init__(self) -> None:
         if len(self.classes) != 2:
@@ -100,6 +101,7 @@ class Cohort:
     matches: pd.DataFrame  # IDs that differ from their sample's name: sample, file, id, how
     dropped: pd.DataFrame  # sample, view (empty if it left the whole cohort), reason
     batch_effect: BatchEffect | None
+    notes: tuple[str, ...] = ()  # from reading the patient column and the covariates
 
     @property
     def presence(self) -> pd.DataFrame:

@@ -7,15 +7,9 @@ import numpy as np
 import pandas as pd
 
 from idcore.errors import IdcoreError
+from idcore.io.column_names import words
 from idcore.io.names import distinct, few, word
 from idcore.io.numbers import is_category, is_number, is_unanswered
-
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
-
-
-def words(name: object) -> str:
-    """`OS.time`, `os_time` and `osTime` all give "os time"."""
-    return " ".join(_WORD.findall(str(name))).lower()
 
 
 def text_labels(labels: pd.Index) -> pd.Index:

@@ -8,11 +8,13 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from idcore.cohort.columns import as_numbers, as_text, cell_text, find_column, words
-from idcore.cohort.leaks import USUAL, after_baseline, leak
+from idcore.cohort.codes import without_codes
+from idcore.cohort.columns import as_numbers, as_text, cell_text, find_column
+from idcore.cohort.leaks import USUAL, leak
 from idcore.cohort.outcome import read_outcome, suggest_outcome
 from idcore.cohort.settings import CohortSettings
 from idcore.errors import IdcoreError
+from idcore.io.column_names import after_baseline, words
 from idcore.io.numbers import BOUND
 
 MOST_CATEGORIES = 40
@@ -87,7 +89,7 @@ def _numbers(column: pd.Series) -> pd.Series:
 
 
 def _unbounded(column: pd.Series) -> pd.Series:
-    if column.dtype.kind in "fiu":
+    if column.dtype.kind in "fium":
         return column
     return as_text(column.map(lambda cell: BOUND.sub("", str(cell).strip()), "ignore"))
 
@@ -101,6 +103,7 @@ def _categories(column: pd.Series) -> pd.Series:
 
 
 def _typed(column: pd.Series) -> pd.Series:
+    column = without_codes(column)
     cells = _unbounded(column).dropna()
     numeric = pd.to_numeric(cells, errors="coerce").notna()
     if numeric.all() or numeric.mean() > 0.8 or as_stages(column) is not None:

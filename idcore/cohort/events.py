@@ -4,17 +4,23 @@ import re
 
 import pandas as pd
 
-from idcore.cohort.columns import as_text, words
+from idcore.cohort.codes import without_codes
+from idcore.cohort.columns import as_text
+from idcore.io.column_names import words
 
 _DEATH = r"dead|deceased|death|died|expired"
 _RELAPSE = r"(relaps|recurr|progress)(e|ed|ence|ion)( progress(ed|ion))?"
 _YES, _NO = r"1|true|yes|y", r"0|false|no|n"
-_EVENT = re.compile(rf"{_YES}|{_DEATH}|{_RELAPSE}|event|uncensored|dod|(dead|died) (of|with) .*")
+_DIED_OF = r"dod|doo?c|dood|dwo?d|duc|douc"  # of disease, of other causes, and so on
+_EVENT = re.compile(
+    rf"{_YES}|{_DEATH}|{_RELAPSE}|{_DIED_OF}|event|uncensored"
+    r"|(dead|died|death) (of|with|without|from|due to) .*"
+)
 _NO_EVENT = re.compile(
-    rf"{_NO}|alive|living|live|censor(ed)?|surviv(ed|or)|ned|awd|lost to follow ?up"
+    rf"{_NO}|alive|living|live|censor(ed)?|surviv(ed|or)|a?ned|awo?d|lt?fu|lost to follow ?up"
     r"|alive (with|without|no) .*|no (event|relapse|recurrence|progression)|\w+ ?free"
 )
-_EVENT_WORD = re.compile(rf"\b({_DEATH}|{_RELAPSE}|event|uncensored|dod)\b")
+_EVENT_WORD = re.compile(rf"\b({_DEATH}|{_RELAPSE}|event|uncensored|{_DIED_OF})\b")
 _EVENT_NAME = re.compile(
     rf"{_EVENT_WORD.pattern}|\b(os|dss|dfs|pfs|pfi|dfi|rfs|efs|dmfs|fustat|vital|survival)\b"
 )
@@ -34,7 +40,7 @@ _LEGEND = re.compile(  # as in "status (1 = alive, 0 = dead)"
 
 def event_cells(column: pd.Series) -> pd.Series:
     """Text with NaN for gaps. "None" is a gap where another value already says "no event"."""
-    cells = as_text(column)
+    cells = as_text(without_codes(column))
     if any(is_event(value) is False for value in cells.dropna().unique()):
         return cells.mask(cells.isin(["None", "none", "NONE"]))
     return cells

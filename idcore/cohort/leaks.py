@@ -1,20 +1,18 @@
-"""Refuse covariates, and find features, that give the outcome away."""
+"""Refuse covariates that give the outcome away."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 
 from idcore.cohort.cohort import Outcome
-from idcore.cohort.columns import words
-from idcore.cohort.prepare import FEWEST_SAMPLES, Matrix
 from idcore.errors import IdcoreError
+from idcore.io.column_names import after_baseline, words
 
 HIGHEST_AUC = 0.9
 HIGHEST_CORRELATION = 0.95  # of ranks, with the outcome's own columns
-LEAKED = "repeating the outcome or a follow-up field"
 FEWEST_IN_CLASS = 5  # below it an AUC says nothing, and no model is evaluated either
 
 # Names of age, sex and stage; for each, the likeliest first.
@@ -30,24 +28,6 @@ USUAL = (
         r"(?!.*\b[cp]?[tnm]\b)(.* )?stage( .*)?",
     ),
 )
-_AFTER_BASELINE = re.compile(
-    r"\b(os|dss|dfs|pfs|pfi|dfi|rfs|efs|dmfs|ttp|(?<!5 )fu|futime|fustat|cnsr|cens|censor\w*"
-    r"|vital(?! capacity)\w*|death|dead|died|deceased|alive|surv|\w*surviv(al|ed|or)\w*"
-    r"|(?<!stage )event|outcome|\w*follow ?up\w*|relaps\w*|recur\w*|progress\w*"
-    r"|last (contact|known|visit|seen)|new (tumou?r|neoplasm)|(disease|tumou?r|metastasis) free"
-    r"|(tumou?r|cancer|neoplasm|disease) status|(overall|best) response|form completion"
-    r"|(os|dss|dfs|pfs|rfs)(time|status|event|days|months))\b"
-    r"|^(status|time|time (days|months|years))$|daysto(death|last)"
-    r"|\b(time|days|weeks|months|years) to "
-    r"(?!birth|(initial pathologic )?diagnosis|collection|index|sample)"
-)
-_KNOWN_AT_BASELINE = re.compile(r"\b(score|signature|family|history|prior)\b")
-
-
-def after_baseline(name: object) -> bool:
-    """Whether a column's name marks it as an endpoint or a follow-up field."""
-    text = words(name)
-    return bool(_AFTER_BASELINE.search(text)) and not _KNOWN_AT_BASELINE.search(text)
 
 
 def refuse_leaks(covariates: pd.DataFrame, outcome: Outcome, own: Collection[str]) -> None:
@@ -104,38 +84,6 @@ def _gives_number_away(column: pd.Series, outcome: Outcome) -> str | None:
         if tie > HIGHEST_CORRELATION:
             return f"it follows {outcome.name} almost exactly"
     return None
-
-
-def leaked_features(
-    matrix: Matrix,
-    ids: Mapping[str, str],
-    rows: pd.DataFrame,
-    outcome: Outcome | None,
-    own: list[str],
-) -> list[str]:
-    """Features named like an endpoint whose values follow one. A name is not enough: OS is a gene.
-
-    `ids` gives each sample's ID in the matrix, and `rows` is the clinical table by sample.
-    """
-    if rows.columns.empty:
-        return []
-    # Most features are numbered, and so are spared the slow look at their names.
-    suspects = [
-        position
-        for position, name in enumerate(matrix.features.tolist())
-        if name in own or (not name[-1:].isdigit() and after_baseline(name))
-    ]
-    if not suspects:
-        return []
-    x = matrix.take(matrix.samples.get_indexer(list(ids.values())), np.array(suspects))
-    features = pd.DataFrame(x, list(ids), matrix.features[suspects])
-    named = (name for name in rows.columns if name in own or after_baseline(name))
-    endpoints = [pd.to_numeric(rows[name], errors="coerce") for name in named]
-    if outcome:
-        endpoints += [outcome.label] if outcome.time is None else [outcome.label, outcome.time]
-    both = pd.concat([features, *endpoints], axis=1, ignore_index=True)
-    ties = both.corr("spearman", FEWEST_SAMPLES).iloc[: len(suspects), len(suspects) :]
-    return features.columns[(ties.abs() > HIGHEST_CORRELATION).any(axis=1)].tolist()
 
 
 def _separation(values: pd.Series, label: np.ndarray) -> tuple[float, float]:

@@ -66,7 +66,9 @@ def refuse_conflicts(samples: Sequence[Sample], table: pd.DataFrame, columns: li
             if len(values) > 1:
                 raise IdcoreError(
                     f"The clinical table has {len(sample.rows)} rows for {sample.rows[0]}, and "
-                    f"they differ in {column} ({few(values)}). Keep one, or exclude the sample."
+                    f"they differ in {column} ({few(values)}). Keep one, or exclude the sample.",
+                    "exclude",
+                    [sample.name],
                 )
 
 

@@ -8,6 +8,7 @@ from idcore.options import Options
 
 Scale = Literal["counts", "abundance", "as_is"]
 Kind = Literal["survival", "classes", "number"]
+DateOrder = Literal["auto", "day_first", "month_first"]
 Names = Annotated[
     tuple[str, ...], BeforeValidator(lambda names: (names,) if isinstance(names, str) else names)
 ]
@@ -25,9 +26,11 @@ class CleaningSettings(Options):
 
 class CohortSettings(Options):
     event: str | None = None
-    event_value: str | None = None
+    event_value: str | tuple[str, ...] | None = None
     kind: Literal["auto", "survival", "classes", "number"] = "auto"
     time: Names = Field(default=(), max_length=2)  # or time to death, then follow-up
+    start: str | None = None  # where times are dates: the date at which follow-up starts
+    date_order: DateOrder = "auto"
     covariates: Names = ()
     patient: str | None = None
     exclude: Names = ()

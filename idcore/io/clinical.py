@@ -35,6 +35,7 @@ from idcore.io.orientation import like_samples, overlap_with
 from idcore.io.settings import Axis, ReadOptions
 from idcore.io.sheet import Sheet
 from idcore.io.table import Table, describe
+from idcore.io.visits import is_redcap, one_row_each
 
 Cells = list[list[str]]  # a header, then rows
 
@@ -74,8 +75,8 @@ def read_table(
         rows = [row for row in rows if row[ids]]
     if not rows:
         raise IdcoreError(f"Column {ids + 1} of {sheet.name} is empty. Put the sample IDs in it.")
-    if layout.one_row_a_patient:
-        rows = _one_row_each(sheet, rows, ids)
+    if layout.one_row_a_patient or is_redcap(header):
+        rows = one_row_each(sheet, rows, ids)
     columns = list(zip(*rows, strict=True))
     samples, repeats = distinct(columns[ids])
     kept = [c for c, name in enumerate(header) if c != ids and (name or (c and any(columns[c])))]
@@ -151,6 +152,8 @@ def _id_column(
     words = [word(name) for name in sheet.header]
     if declared := find(layout.ids, words):
         return min(declared, key=lambda column: is_missing(columns[column][0]))
+    if is_redcap(sheet.header):
+        return 0  # whatever the project calls its records
     # Row numbers and UUIDs come before the IDs that people use.
     first = int(words[0].endswith("uuid") or (not words[0] and like_codes(columns[0])))
     shared = overlap_with(known_ids)
@@ -179,26 +182,6 @@ def _id_column(
             sheet.header[:200],
         )
     return best
-
-
-def _one_row_each(sheet: Sheet, rows: Cells, ids: int) -> Cells:
-    """GDC repeats a patient for each treatment and diagnosis. The primary disease counts."""
-    primary = find((".*diagnosisisprimarydisease",), [word(name) for name in sheet.header])
-    patients: dict[str, Cells] = {}
-    for row in rows:
-        patients.setdefault(row[ids], []).append(row)
-    merged = []
-    for own in patients.values():
-        own = [row for row in own if any(row[c].lower() == "true" for c in primary)] or own
-        merged.append(
-            [next((c for c in cells if not is_missing(c)), "") for cells in zip(*own, strict=True)]
-        )
-    if len(merged) < len(rows):
-        sheet.notes.append(
-            f"{len(rows):,} rows became {len(merged):,}, one a patient, with the first value "
-            "that each column gives."
-        )
-    return merged
 
 
 def _typed(

@@ -21,6 +21,7 @@ from idcore.io.limits import MAX_LINE, check_shape, check_size, check_text
 from idcore.io.names import some
 from idcore.io.numbers import is_number
 from idcore.io.sheet import Sheet
+from idcore.io.statistical import read_statistical, statistics_program
 from idcore.progress import Progress
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
@@ -55,6 +56,9 @@ def open_sheet(file: File, choice: str | None, progress: Progress) -> Iterator[O
         elif start.startswith(b"PAR1"):
             frame = _read_parquet(file.name, stream)
             yield Opened(frame_sheet(file.name, frame), "Parquet", frame=frame)
+        elif program := statistics_program(start):
+            frame = read_statistical(file.name, stream, program)
+            yield Opened(frame_sheet(file.name, frame), program)
         else:
             yield Opened(Sheet(file.name, _text_lines(file, stream, progress)))
 

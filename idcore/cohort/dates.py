@@ -1,0 +1,84 @@
+"""Dates as clinical sheets spell them, or as Excel's day numbers."""
+
+import re
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+
+import numpy as np
+import pandas as pd
+from dateutil import parser
+
+from idcore.cohort.codes import without_codes
+from idcore.cohort.columns import as_text
+from idcore.cohort.settings import DateOrder
+from idcore.errors import IdcoreError
+
+_EXCEL_ZERO = datetime(1899, 12, 30)
+_EXCEL_DAYS = (18_000, 62_000)  # 1949 to 2069; nobody is followed for that many days
+_NUMBER = re.compile(r"[-+]?\d*\.?\d+")
+_EITHER_WAY = re.compile(r"(\d\d?)[-/. ](\d\d?)[-/. ](\d{4}|\d\d)\b")
+_UNKNOWN_YEARS = (1900, 9999)  # as in 1900-01-01 and 9999-12-31, which registries use for gaps
+
+
+def holds_dates(column: pd.Series) -> bool:
+    if column.dtype.kind == "m":
+        return False
+    cells = _cells(column).dropna().unique()[:50]
+    return sum(_parse(cell, False) is not None for cell in cells) > 0.7 * len(cells)
+
+
+def read_dates(table: pd.DataFrame, order: DateOrder) -> pd.DataFrame:
+    """Each date as a number of days. All columns share one order of day and month."""
+    cells = table.apply(_cells)
+    spellings = sorted({cell for cell in cells.to_numpy().ravel() if isinstance(cell, str)})
+    day_first = order == "day_first" or (order == "auto" and _day_comes_first(spellings))
+    days = {}
+    for cell in spellings:
+        if (date := _parse(cell, day_first)) is None:
+            sample, column = cells.eq(cell).stack().idxmax()
+            raise IdcoreError(
+                f'In the clinical table, sample {sample} has "{cell}" in the column {column}, '
+                "where a whole date belongs. Write it like 2021-03-25, or leave it blank."
+            )
+        days[cell] = np.nan if date.year in _UNKNOWN_YEARS else date.toordinal()
+    return cells.apply(lambda column: column.map(days)).astype(float)
+
+
+def _cells(column: pd.Series) -> pd.Series:
+    return as_text(without_codes(column))
+
+
+def _day_comes_first(spellings: Iterable[str]) -> bool:
+    found = [match for cell in spellings if (match := _EITHER_WAY.match(cell))]
+    day_first = next((match[0] for match in found if int(match[1]) > 12), None)
+    month_first = next((match[0] for match in found if int(match[2]) > 12), None)
+    doubtful = next((match[0] for match in found if int(match[1]) != int(match[2])), None)
+    if day_first and month_first:
+        raise IdcoreError(
+            f"Some dates start with the day ({day_first}) and some with the month ({month_first}). "
+            "Write them all like 2021-03-25."
+        )
+    if doubtful and not (day_first or month_first):
+        raise IdcoreError(
+            f"Does the date {doubtful} start with the day or the month? Say which.",
+            "date_order",
+            ("day_first", "month_first"),
+        )
+    return bool(day_first)
+
+
+def _parse(cell: str, day_first: bool) -> datetime | None:
+    """None unless the cell gives a day, a month and a year."""
+    if _NUMBER.fullmatch(cell) and not re.fullmatch(r"(19|20)\d{6}", cell):
+        number = float(cell)
+        return _EXCEL_ZERO + timedelta(number) if _EXCEL_DAYS[0] < number < _EXCEL_DAYS[1] else None
+    day_first &= bool(_EITHER_WAY.match(cell))
+    try:
+        # The parser fills what a date lacks from its default, so two defaults show the lack.
+        one, other = (
+            parser.parse(cell, default=default, dayfirst=day_first, ignoretz=True)
+            for default in (datetime(2000, 1, 1), datetime(2004, 3, 3))
+        )
+    except (ValueError, OverflowError):
+        return None
+    return one if one == other else None

@@ -1,0 +1,194 @@
+"""Clinical sheets as people keep them."""
+
+import numpy as np
+import pandas as pd
+import pyreadstat
+import pytest
+
+import idcore
+from idcore.cohort.account import account
+from idcore.cohort.codes import coded_gaps
+from idcore.cohort.outcome import read_outcome, suggest_outcome
+from idcore.cohort.settings import CohortSettings
+from idcore.cohort.times import suggest_time
+from idcore.errors import IdcoreError
+
+SPELLINGS = [
+    *("%Y-%m-%d", "%Y-%m-%d 00:00:00", "%Y/%m/%d", "%Y%m%d", "%d/%m/%Y", "%m/%d/%Y", "%m/%d/%y"),
+    *("%d.%m.%Y", "%d.%m.%y", "%d-%b-%y", "%d%b%Y", "%B %d, %Y", "%d %b %Y"),
+]
+
+
+def suggested(table, **settings):
+    return read_outcome(table, CohortSettings(**suggest_outcome(table)._asdict() | settings))
+
+
+@pytest.fixture
+def dated(clinical):
+    start = pd.Series(pd.date_range("2012-01-05", periods=40, freq="37D"), clinical.index)
+    end = start + pd.to_timedelta(clinical["os_days"], unit="D")
+    dead = clinical["os_event"] == 1
+    columns = {
+        "Date of birth": start - pd.Timedelta(days=20_000),
+        "Date of diagnosis": start,
+        "Date of death": end.where(dead),
+        "Last follow-up": end.where(~dead),
+    }
+    return pd.DataFrame(columns), dead.map({True: "Dead", False: "Alive"}).rename("Status")
+
+
+@pytest.mark.parametrize("spelling", [*SPELLINGS, "excel", "typed"])
+def test_follow_up_from_dates(dated, clinical, spelling):
+    dates, status = dated
+    if spelling == "excel":
+        dates = dates.apply(lambda column: (column - pd.Timestamp("1899-12-30")).dt.days)
+    elif spelling != "typed":
+        dates = dates.apply(lambda column: column.dt.strftime(spelling))
+    outcome = suggested(dates.join(status))
+    assert outcome.time.tolist() == clinical["os_days"].tolist()
+    assert outcome.time_unit == "days"
+    assert outcome.notes == ("Follow-up is counted in days from Date of diagnosis.",)
+
+
+def test_doubtful_dates_are_asked_about():
+    columns = {"dead": [1, 0], "seen": ["01/02/2020"] * 2, "last_fu": ["01/03/2020", "02/02/2020"]}
+    table, answers = pd.DataFrame(columns), {}
+    for option, answer in (("start", "seen"), ("date_order", "day_first")):
+        with pytest.raises(IdcoreError) as asked:
+            suggested(table, **answers)
+        assert asked.value.option == option and answer in asked.value.choices
+        answers[option] = answer
+    assert suggested(table, **answers).time.tolist() == [29, 1]
+    assert suggested(table, start="seen", date_order="month_first").time.tolist() == [1, 31]
+    with pytest.raises(IdcoreError, match="some with the month"):
+        suggested(table.assign(last_fu=["13/03/2020", "03/13/2020"]), start="seen")
+
+
+def test_a_date_is_whole_and_never_a_duration(dated):
+    dates, status = dated
+    table = dates.astype(str).join(status)
+    table.loc["s03", "Date of death"] = "March 2019"
+    with pytest.raises(IdcoreError, match=r"s03.*March 2019.*Date of death"):
+        suggested(table)
+    days = pd.DataFrame({"dead": [1, 0, 1], "last_follow_up": [43100, 43900, 44210]})
+    assert suggest_outcome(days).time == ()
+    with pytest.raises(IdcoreError, match="holds dates"):
+        suggested(days, time="last_follow_up")
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "codes"),
+    [
+        ("age", [45, 80, 61, -999, 999, 888, -1], [-999, 999, 888, -1]),
+        ("age", [45, 80, 99, 88, 77], []),
+        ("os_days", [30, 999, 2500, 99999, -np.inf], [99999, -np.inf]),
+        ("os_days", [30, 700, 999, -1], []),
+        ("os_days", [30, 7000, 9999, 9999, 9999], [9999] * 3),
+        ("dead", [0, 1, 9, -9, -9], [9, -9, -9]),
+        ("stage", [1, 2, 3, 4, 9], [9]),
+        ("gleason", [6, 7, 8, 9], []),
+        ("change", [-80, -99, 20, -9], []),
+        ("status", ["Alive", "Dead", "-999"], ["-999"]),
+    ],
+)
+def test_codes_for_unknown(name, values, codes):
+    column = pd.Series(values, name=name)
+    assert column[coded_gaps(column)].tolist() == codes
+
+
+@pytest.mark.parametrize(
+    ("chosen", "label"),
+    [
+        (None, [1, 1, 0, 0]),
+        ("DOD", [1, 0, 0, 0]),
+        (["dod", "AWD"], [1, 0, 1, 0]),
+        ("DOD, DOOC", [1, 1, 0, 0]),
+    ],
+)
+def test_several_values_as_the_event(chosen, label):
+    table = pd.DataFrame({"status": ["DOD", "DOOC", "AWD", "AWOD"], "os_days": [5, 9, 30, 70]})
+    assert suggested(table, event_value=chosen).label.tolist() == label
+
+
+@pytest.mark.parametrize(
+    ("name", "unit"),
+    [
+        *(("t", ""), ("OStime", ""), ("fu_months", "months"), ("OS_mo", "months")),
+        *(("time_fu_months", "months"), ("FU (yrs)", "years"), ("survtime", "")),
+    ],
+)
+def test_names_of_the_time(name, unit):
+    table = pd.DataFrame({"vital_status": ["Dead", "Alive"] * 2, name: [30, 4, 52, 7]})
+    assert suggest_outcome(table).time == (name,)
+    assert suggested(table).time_unit == unit
+
+
+def test_a_time_belongs_to_its_event(clinical):
+    times = dict.fromkeys(["OS_MONTHS", "PFS_MONTHS", "DFS_MONTHS"], clinical["os_days"])
+    events = dict.fromkeys(["OS_STATUS", "PFS_STATUS", "DSS_STATUS", "relapse"], [0, 1] * 20)
+    table = pd.DataFrame(times | events)
+    assert suggest_time(table, "PFS_STATUS") == ("PFS_MONTHS",)
+    assert suggest_time(table, "DSS_STATUS") == ("OS_MONTHS",)
+    assert suggested(table, event="relapse", time="DFS_MONTHS").kind == "survival"
+    for time in ("OS_MONTHS", "DFS_MONTHS"):
+        with pytest.raises(IdcoreError, match=r"another endpoint.*Use PFS_MONTHS"):
+            suggested(table, event="PFS_STATUS", time=time)
+
+
+def test_the_last_visit_gives_the_outcome(tmp_path):
+    (tmp_path / "visits.csv").write_text(
+        "nr,redcap_event_name,weight,vital_status,os_days\n"
+        "7,baseline,70,Alive,0\n7,year_1,61,Dead,300\n7,year_2,,,\n8,baseline,80,Alive,12\n"
+    )
+    table = idcore.read_clinical(tmp_path / "visits.csv")
+    assert table.loc["7", ["weight", "vital_status", "os_days"]].tolist() == [70, "Dead", 300]
+
+
+@pytest.mark.parametrize("ending", ["sav", "zsav", "dta", "old.dta"])
+def test_spss_and_stata_files(tmp_path, dated, clinical, ending):
+    dates = dated[0].set_axis(["birth", "diagnosis", "death_date", "last_contact"], axis=1)
+    table = dates.assign(status=clinical["os_event"] + 1).reset_index(names="patient_id")
+    path, labels = tmp_path / f"clinical.{ending}", {"status": {1: "Alive", 2: "Dead"}}
+    if "sav" in ending:
+        pyreadstat.write_sav(table, path, variable_value_labels=labels, compress=ending == "zsav")
+    else:
+        version = 114 if "old" in ending else 118
+        table.to_stata(path, write_index=False, value_labels=labels, version=version)
+    outcome = suggested(idcore.read_clinical(path))
+    assert outcome.label.to_dict() == clinical["os_event"].to_dict()
+    assert outcome.time.tolist() == clinical["os_days"].tolist()
+    path.write_bytes(path.read_bytes()[:300])
+    with pytest.raises(IdcoreError, match="clinical"):
+        idcore.read_clinical(path)
+
+
+@pytest.mark.parametrize("name", ["Patient ID", "case_submitter_id", "subject", "_PATIENT", "MRN"])
+def test_a_repeating_patient_column_groups_the_samples(build, noise, clinical, name):
+    clinical[name] = np.arange(40) // 2
+    cohort = build(noise(), clinical)
+    assert cohort.groups.nunique() == 20
+    assert any(f"{name} repeats" in line and "20 patients" in line for line in account(cohort))
+    assert build(noise(), clinical, patient="none").groups.is_unique
+
+
+def test_a_case_column_of_classes_groups_nothing(build, noise, clinical):
+    table = clinical.assign(case=[0, 1] * 20, study_id=["a", "b", "c", "d"] * 10)
+    assert build(noise(), table).groups.is_unique
+
+
+def test_follow_up_in_a_view_is_dropped_by_its_name(build, noise, clinical):
+    plain = ["pfs_months", "DFS.time", "days_to_death", "Overall Survival (Months)", "vital_status"]
+    innocent = ["OS", "EFS", "cell death", "DAYS", "HALLMARK_SURVIVAL"]
+    view = noise(features=10).set_axis(plain + innocent, axis=1)
+    for table in (None, clinical):
+        assert set(build(view, table).cleaned("a")) == set(innocent)
+
+
+def test_a_copy_of_the_outcome_is_dropped_whatever_its_name(build, noise, clinical):
+    event, days = clinical["os_event"], clinical["os_days"]
+    copies = {"x1": 2 - event, "x2": (days / 30).round(), "x3": event.where(days > 400)}
+    honest = {"y1": event + noise()["f000"] / 10, "y2": 1.0 * (days == days.max())}
+    honest["y3"] = event.mask(clinical.index == "s39", 0)
+    cohort = build(noise().assign(**copies, **honest), clinical, event="os_event", time="os_days")
+    assert set(cohort.views["a"].dropped.index) == set(copies)
+    assert any("x1, x2, x3" in line for line in account(cohort))
