@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import streamlit as st
 
-from idcore.dimension import ESTIMATORS
+from idcore.dimension import ESTIMATORS, wording
 from idcore.plots import dimension as plots
 from idcore.plots.style import colours
 from idcore.report.tables import by_view, dimension_table
@@ -18,8 +18,9 @@ RULES = {
     "published": "Published: the first flat stretch",
 }
 COLUMNS = (
-    "id is the intrinsic dimension at the plateau, global_id that of all features, and "
-    "noise_floor that of the shuffled view. The plan selects keep features and extracts dimension."
+    "signal_id is the signal dimension, between signal_low and signal_high. id is what the block "
+    "curve reads at its plateau, global_id with all features, and noise_floor on the shuffled "
+    "view. The plan selects keep features and extracts dimension."
 )
 
 
@@ -39,29 +40,38 @@ def draw(found: Dimensions) -> None:
         widgets.chart(plots.block_curve_figure(blocks, colour[view]), f"blocks of {view}")
         if blocks.done:
             keep = "all" if blocks.keep >= blocks.features else f"{blocks.keep:,}"
-            st.caption(f"Plan: select {keep} features, then extract {blocks.dimension:,}.")
-            widgets.notes(blocks.notes)
+            plan = f"Plan, with a safety margin: select {keep} features, then extract"
+            widgets.notes([*blocks.cautions, f"{plan} {blocks.dimension:,}."])
+
+
+def headline(found: Dimensions) -> str:
+    """Results that an earlier release saved have only the published plan."""
+    features = f"Your {sum(own.features for own in found.values()):,} features"
+    if all(own.signal for own in found.values()):
+        sizes = ", ".join(f"{view} {own.signal_id:,}" for view, own in found.items())
+        return f"{features} show this many dimensions above noise: {sizes}."
+    sizes = ", ".join(f"{view} {own.dimension:,}" for view, own in found.items())
+    return f"{features} fit in this many dimensions, noise and a safety margin included: {sizes}."
 
 
 def draw_details(found: Dimensions) -> None:
+    folded = {
+        view: {panel.fold: panel for panel in plots.panels(own, study, colour[view]) if panel.fold}
+        for view, own in found.items()
+    }
+    for fold in dict.fromkeys(fold for panels in folded.values() for fold in panels):
+        if (section := widgets.details(fold)).open:
+            with section:
+                for view in each_view(found):
+                    if panel := folded[view].get(fold):
+                        widgets.heading(view, panel.hint)
+                        widgets.chart(panel.draw(), f"{fold} {view}")
     if (section := widgets.details("The numbers")).open:
         with section:
             widgets.heading("Each view", COLUMNS)
             widgets.table(dimension_table(found), "dimensions")
             widgets.heading("Each block size", "The points and the line of the figures above.")
             widgets.table(by_view({view: own.blocks for view, own in found.items()}), "blocks")
-    if (section := widgets.details("Signal against noise")).open:
-        with section:
-            for view in each_view(found):
-                if noise := found[view].noise:
-                    widgets.heading(view, f"{noise.components} components stand above the noise.")
-                    widgets.chart(plots.spectrum_figure(noise, colour[view]), f"spectrum of {view}")
-    if study.settings.blocks.estimator == "danco":
-        with widgets.details("DANCo's number of neighbours"):
-            for view in each_view(found):
-                if (curve := found[view].danco_curve) is not None and (k := found[view].danco_k):
-                    widgets.heading(view, f"k = {k} comes nearest to TwoNN on Euclidean distances.")
-                    widgets.chart(plots.danco_k_figure(curve, k, colour[view]), f"k of {view}")
     if (section := widgets.details("A second opinion")).open:
         with section:
             st.caption("Estimators make different assumptions, so expect them to differ.")
@@ -78,17 +88,10 @@ with frame.page("Dimension") as workspace:
     study = work.require_study(workspace)
     colour = colours(study.cohort.views)
     if found := study.dimensions.peek():
-        sizes = ", ".join(f"{view} {own.dimension:,}" for view, own in found.items())
-        features = sum(own.features for own in found.values())
-        total = sum(own.dimension for own in found.values())
-        widgets.answer(f"Your {features:,} features fit in {total:,} dimensions: {sizes}.")
+        widgets.answer(headline(found))
     else:
         widgets.answer("In how many independent ways do the patients differ in each view?")
-    st.caption(
-        "Each point is the dimension of random blocks of that many features. Where the points "
-        "level off, more features add nothing new."
-        + (" The sizes above include a safety margin." if found else "")
-    )
+    st.caption(f"{wording.MEANING} {plots.CURVE_HINT}")
     if found := work.result_of(workspace, study.dimensions, "Run block analysis", draw):
         draw(found)
         draw_details(found)

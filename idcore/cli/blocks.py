@@ -20,6 +20,7 @@ def blocks(
     cleaning: CleaningFlags,
     options: BlockFlags,
     as_json: Annotated[bool, flag("Print JSON.", None, "--json")] = False,
+    signal: Annotated[bool, flag("Measure the signal dimension.")] = True,
     noise_floor: Annotated[bool, flag("Compare with a shuffled copy.")] = True,
     second_opinion: Annotated[
         bool, flag("Add other estimators.", None, "--second-opinion")
@@ -27,7 +28,7 @@ def blocks(
     seed: Seed = 0,
     jobs: Jobs = None,
 ) -> None:
-    """Estimate one view's intrinsic dimension."""
+    """Measure how many dimensions one view has."""
     paths, settings = files_at(file), options.settings()
     with progress_bar("Block analysis") as progress:
         with uncollected():
@@ -35,7 +36,7 @@ def blocks(
             from idcore.cohort.build import build_cohort
             from idcore.dimension.blocks import iter_blocks
             from idcore.io.read import load_view
-            from idcore.report.numbers import dimension_row, json_text
+            from idcore.report.numbers import json_text
         table = load_view(
             paths, reading.options(ALL, ()), compact=True, progress=span(progress, 0, 0.3)
         )
@@ -44,7 +45,7 @@ def blocks(
         view = cohort.cleaned(file.name)
         x, names = view.to_numpy(), view.index.tolist()
         for found in iter_blocks(
-            x, settings, seed, noise_floor=noise_floor, jobs=jobs, names=names
+            x, settings, seed, signal=signal, noise_floor=noise_floor, jobs=jobs, names=names
         ):
             progress(0.3 + 0.7 * found.fraction, "")
     tables = {"blocks": found.blocks}
@@ -54,16 +55,17 @@ def blocks(
         with progress_bar("Second opinion") as progress:
             tables["second_opinion"] = ask_others(x, seed, progress)
     summary = f"{file.name} {found.summary}."
-    notes = (*table.notes, *left_out(cohort), *found.notes)
+    origins = [found.signal.origin, found.signal.growth] if found.signal else []
+    notes = tuple(dict.fromkeys([*origins, *found.cautions, *table.notes, *left_out(cohort)]))
     if as_json:
-        record = dimension_row(found) | {name: t.to_dict("records") for name, t in tables.items()}
+        record = found.record() | {name: t.to_dict("records") for name, t in tables.items()}
         about = {"summary": summary, "notes": notes, "settings": dict(settings), "seed": seed}
         typer.echo(json_text(record | about))
         return
     for shown in tables.values():
         typer.echo(shown.round(2).to_string(index=False) + "\n")
     plan = (
-        f"{found.samples:,} samples; ID {found.id:.1f} ± {found.sd:.1f}. Selection keeps "
+        f"{found.samples:,} samples; block ID {found.id:.1f} ± {found.sd:.1f}. Selection keeps "
         f"{found.keep:,} of {found.features:,} features, and extraction {found.dimension:,}."
     )
-    typer.echo("\n".join([summary, plan, *notes]))
+    typer.echo("\n".join([summary, *notes, plan]))

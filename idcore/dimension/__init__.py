@@ -1,4 +1,4 @@
-"""Intrinsic dimension (ID): the estimators, block analysis, its plateau and its noise floor."""
+"""How many dimensions a view has: the signal dimension, and block analysis with its plateau."""
 
 from idcore.methods import Method
 

@@ -1,7 +1,7 @@
 """Block analysis (Gliozzo et al. 2025): how the ID grows with the number of features."""
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,21 +10,23 @@ import pandas as pd
 
 from idcore.cohort.cleaning import clean_view
 from idcore.dimension.chunks import ChunkTable
-from idcore.dimension.growth import LONG_BATCH, Snapshots, grow, towards
+from idcore.dimension.components import products
+from idcore.dimension.growth import LONG_BATCH, grow, towards
 from idcore.dimension.inputs import standardised, unit_scale
-from idcore.dimension.noise import SPECTRUM_SAMPLES, measure_noise
+from idcore.dimension.noise import measure_noise
 from idcore.dimension.plan import with_plan, with_plateau
 from idcore.dimension.plateau import curve_table
 from idcore.dimension.result import BlockAnalysis, Estimate
 from idcore.dimension.settings import BlockSettings
+from idcore.dimension.signal import measure_signal
 from idcore.dimension.steps import finish, reported
 from idcore.dimension.survey import survey
 from idcore.errors import IdcoreError
 from idcore.progress import Progress, silent, span
 
 DEFAULTS = BlockSettings()
-# Shares of the work done once the global ID is known, and once the curve is.
-_SURVEYED, _CURVED = 0.15, 0.85
+# Shares of the work done once each of these is known.
+_SURVEYED, _CURVED, _MULTIPLIED, _SIGNALLED = 0.15, 0.7, 0.75, 0.85
 
 
 def block_analysis(
@@ -32,14 +34,49 @@ def block_analysis(
     seed: int = 0,
     *,
     clean: bool = True,
+    signal: bool = True,
     noise_floor: bool = False,
     jobs: int | None = None,
     **settings: Any,
 ) -> BlockAnalysis:
-    """The intrinsic dimension of a view (samples by features), its plateau and its plan.
+    """Measure how many dimensions a view has, and plan its reduction.
 
-    The view is cleaned first; `clean=False` only standardises it. `noise_floor=True` also
-    compares it with its shuffle. Other keywords are those of `BlockSettings`.
+    Parameters
+    ----------
+    view : pandas.DataFrame, numpy.ndarray or anndata.AnnData
+        Samples by features.
+    seed : int, default 0
+        Draws the random blocks and subsamples. The signal dimension does not depend on it.
+    clean : bool, default True
+        Clean the view as a cohort would. False only standardises it, and refuses missing values.
+    signal : bool, default True
+        Measure the signal dimension. False leaves only the published block analysis.
+    noise_floor : bool, default False
+        Also draw the curve of a copy with each feature shuffled. A view that is no different is
+        then sized by its principal components.
+    jobs : int, optional
+        Threads; all cores by default. The result does not depend on it.
+    **settings
+        `estimator` ("twonn" or "danco"), `metric` ("canberra" or "euclidean"), `rule` ("steady"
+        or "published") and `tries`, the random blocks of each size (31).
+
+    Returns
+    -------
+    BlockAnalysis
+        `signal_id` is the number of independent patterns above noise. `id` is the estimate of
+        Gliozzo et al. (2025), which also counts noise, and sizes the reduction.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import idcore
+    >>> rng = np.random.default_rng(0)
+    >>> view = rng.normal(size=(80, 3)) @ rng.normal(size=(3, 500)) + rng.normal(size=(80, 500))
+    >>> result = idcore.block_analysis(view)
+    >>> result.signal_id, result.signal_interval
+    (3, (3, 3))
+    >>> result.id > 20
+    True
     """
     options = BlockSettings(**settings)
     names: list[str] | None
@@ -49,7 +86,9 @@ def block_analysis(
         x, names, notes = cleaned.to_numpy(), list(cleaned.index), cleaned.attrs["notes"]
     else:
         x, names = standardised(view, jobs)
-    snapshots = iter_blocks(x, options, seed, noise_floor=noise_floor, jobs=jobs, names=names)
+    snapshots = iter_blocks(
+        x, options, seed, signal=signal, noise_floor=noise_floor, jobs=jobs, names=names
+    )
     found = deque(snapshots, maxlen=1)[0]
     return replace(found, notes=(*notes, *found.notes))
 
@@ -59,6 +98,7 @@ def iter_blocks(
     settings: BlockSettings = DEFAULTS,
     seed: int = 0,
     *,
+    signal: bool = True,
     noise_floor: bool = False,
     jobs: int | None = None,
     names: Sequence[str] | None = None,
@@ -70,13 +110,17 @@ def iter_blocks(
     x = np.asarray(x, np.float32)
     empty = curve_table([], np.empty((0, settings.tries)))
     analysis = BlockAnalysis(len(x), x.shape[1], settings, seed, empty)
-    analysis = yield from _curve(x, analysis, names, jobs)
+    analysis, distinct = yield from _curve(x, analysis, names, jobs)
+    if signal or noise_floor:
+        inner = yield from reported(products(x, jobs), towards(analysis, _MULTIPLIED))
+        analysis = replace(analysis, fraction=_MULTIPLIED)
+    if signal:
+        steps = measure_signal(x, inner, distinct, seed, jobs)
+        found = yield from reported(steps, towards(analysis, _SIGNALLED))
+        analysis = replace(analysis, signal=found, fraction=_SIGNALLED)
     if noise_floor:
-        noise = yield from reported(measure_noise(x, analysis, jobs), towards(analysis, 1))
+        noise = yield from reported(measure_noise(x, inner, analysis, jobs), towards(analysis, 1))
         analysis = replace(analysis, noise=noise)
-        if min(x.shape) > SPECTRUM_SAMPLES:
-            note = f"Principal components were counted on {SPECTRUM_SAMPLES:,} random samples."
-            analysis = replace(analysis, notes=(*analysis.notes, note))
     yield with_plan(analysis)
 
 
@@ -121,8 +165,8 @@ def warm_up() -> None:
 
 def _curve(
     x: np.ndarray, analysis: BlockAnalysis, names: Sequence[str] | None, jobs: int | None
-) -> Snapshots:
-    """Apart from the noise floor, so that the packed view and its table are freed before it."""
+) -> Generator[BlockAnalysis, None, tuple[BlockAnalysis, np.ndarray]]:
+    """Also the rows that are no copy of another. The packed view is freed on leaving."""
     steps = survey(x, analysis.settings, analysis.seed, jobs, names)
     found = yield from reported(steps, towards(analysis, _SURVEYED))
     analysis = replace(
@@ -135,4 +179,5 @@ def _curve(
     whole = yield from reported(found.global_id(), towards(analysis, _SURVEYED))
     analysis = with_plateau(replace(analysis, global_id=whole.id, global_sd=whole.sd), None)
     yield analysis
-    return (yield from grow(found, analysis, _CURVED))
+    distinct = np.setdiff1d(np.arange(len(x)), list(found.copies))
+    return (yield from grow(found, analysis, _CURVED)), distinct

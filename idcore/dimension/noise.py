@@ -5,18 +5,18 @@ from math import ceil, sqrt
 import numpy as np
 import pandas as pd
 from numba import njit
+from scipy.linalg import eigvalsh
 
 from idcore.dimension.chunks import ChunkTable
+from idcore.dimension.components import SHOWN, products
 from idcore.dimension.inputs import SLAB, slabs
 from idcore.dimension.plateau import curve_table
 from idcore.dimension.result import BlockAnalysis, NoiseFloor, Verdict
 from idcore.dimension.steps import Steps, in_rounds, part
 from idcore.dimension.survey import Stream, generator, survey
-from idcore.parallel import one_blas_thread
+from idcore.parallel import in_threads
 
 SIZES, TRIES = 8, 5  # the shuffled curve is smooth, and only its height matters
-SPECTRUM_SAMPLES = 1000  # a full spectrum costs the cube of this
-SHOWN_COMPONENTS = 50
 # Tracy-Widom scales by which chance puts one top eigenvalue above another about once in 200.
 MARGIN = 5
 # A handful of unrelated markers looks like its shuffle, yet each is a dimension worth keeping.
@@ -25,7 +25,10 @@ MOSTLY_TIED = 0.8
 FAINT = 0.9  # of the shuffled view's ID
 
 
-def measure_noise(x: np.ndarray, analysis: BlockAnalysis, jobs: int | None) -> Steps[NoiseFloor]:
+def measure_noise(
+    x: np.ndarray, inner: np.ndarray, analysis: BlockAnalysis, jobs: int | None
+) -> Steps[NoiseFloor]:
+    """`inner` is what `components.products` gives for the view."""
     rng = generator(analysis.seed, Stream.SHUFFLE)
     sizes = analysis.blocks["size"].to_numpy()
     sizes = sizes[np.unique(np.geomspace(1, len(sizes), SIZES).round().astype(int)) - 1].tolist()
@@ -37,16 +40,14 @@ def measure_noise(x: np.ndarray, analysis: BlockAnalysis, jobs: int | None) -> S
     del floor, shuffled
     blocks = curve_table(sizes, ids)[["size", "id", "sd"]]
 
-    if min(x.shape) > SPECTRUM_SAMPLES:
-        x = x[np.sort(rng.permutation(len(x))[:SPECTRUM_SAMPLES])]
-        x -= x.mean(axis=0)
     shuffled = yield from part(_shuffle(x, np.arange(x.shape[1]), rng, jobs), 0.8, 0.85)
-    real = yield from part(_variance_shares(x, jobs), 0.85, 0.9)
-    chance = yield from part(_variance_shares(shuffled, jobs), 0.9, 1)
+    mixed = yield from part(products(shuffled, jobs), 0.85, 0.95)
+    del shuffled
+    real, chance = in_threads(_variance_shares, [inner, mixed], jobs)
     roots = np.sqrt(x.shape)
     threshold = float(chance[0] * (1 + MARGIN * (1 / roots).sum() ** (1 / 3) / roots.sum()))
     components = int((real > threshold).sum())
-    shown = min(max(SHOWN_COMPONENTS, 2 * components), len(x) - 1, x.shape[1])
+    shown = min(max(SHOWN, 2 * components), len(x) - 1, x.shape[1])
     spectrum = pd.DataFrame(
         {"component": np.arange(1, shown + 1), "view": real[:shown], "shuffled": chance[:shown]}
     )
@@ -93,12 +94,8 @@ def _deal(x: np.ndarray, features: np.ndarray, rng: np.random.Generator, out: np
             out[row, j] = x[i, features[row]]
 
 
-def _variance_shares(x: np.ndarray, jobs: int | None) -> Steps[np.ndarray]:
-    wide = x if x.shape[1] >= len(x) else x.T
-    parts = [wide[:, slab] for slab in slabs(wide.shape[1])]
-    grams = yield from in_rounds(lambda slab: slab @ slab.T, parts, len(wide) ** 2 * SLAB / 2, jobs)
-    with one_blas_thread():
-        variances = np.linalg.eigvalsh(np.sum(grams, axis=0, dtype=float))[::-1].clip(0)
+def _variance_shares(inner: np.ndarray) -> np.ndarray:
+    variances = eigvalsh(inner, check_finite=False)[::-1].astype(float).clip(0)
     return variances / variances.sum()
 
 

@@ -4,12 +4,13 @@ from dataclasses import replace
 from math import ceil
 
 from idcore.dimension.plateau import FOLLOWING, Plateau
-from idcore.dimension.result import BlockAnalysis, counted
+from idcore.dimension.result import BlockAnalysis
+from idcore.dimension.wording import counted
 
 NOISY = 10  # dimensions to each component that stands out; real views have up to 9
 _SET_ASIDE = {
-    "no_structure": "The view has no structure: it is no different from a copy with each feature "
-    "shuffled, so its ID only measures noise.",
+    "no_structure": "The view is no different from a copy with each feature shuffled, so its ID "
+    "only measures noise.",
     "faint": "The view's ID is about that of a copy with each feature shuffled, so it mostly "
     "measures noise.",
     "tied": "Most of the view's values are tied, as in mutation calls, which does not suit an ID "
@@ -49,13 +50,13 @@ def with_plan(analysis: BlockAnalysis) -> BlockAnalysis:
     elif analysis.id == 0:
         wanted = analysis.features
         notes.append("The ID cannot be measured, since nearly all distances are tied.")
-    elif noise and 0 < NOISY * noise.components < analysis.id:
+    elif noise and not analysis.signal and 0 < NOISY * noise.components < analysis.id:
         notes.append(
             f"The ID counts noise as dimensions, and here most of it may be noise: the view has "
             f"only {counted(noise.components, 'principal component')} above the shuffled spectrum."
         )
     samples, features = analysis.samples - analysis.duplicates, analysis.features
-    dimension = min(wanted, samples - 1, features)
+    dimension = min(wanted, analysis.span)
     if dimension < wanted:
         limit = counted(features, "feature") if dimension == features else f"{samples:,} samples"
         notes.append(

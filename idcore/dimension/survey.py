@@ -11,10 +11,11 @@ from idcore.cohort.prepare import FEWEST_SAMPLES
 from idcore.dimension import ESTIMATORS
 from idcore.dimension.chunks import ChunkTable, PackedView, pack
 from idcore.dimension.duplicates import originals
-from idcore.dimension.result import Estimate, counted
+from idcore.dimension.result import Estimate
 from idcore.dimension.settings import BlockSettings
 from idcore.dimension.steps import Steps, part
 from idcore.dimension.twonn import DRAWS
+from idcore.dimension.wording import counted
 from idcore.errors import IdcoreError
 from idcore.io.names import few
 
@@ -33,6 +34,7 @@ class Stream(IntEnum):
     SHUFFLE = 4
     REFIT = 5
     SAMPLES = 6
+    SUBSAMPLES = 7
 
 
 def generator(seed: int, stream: Stream, key: int = 0) -> np.random.Generator:

@@ -1,4 +1,8 @@
-"""Figures of block analysis, its noise floor and the other estimators."""
+"""Figures of block analysis, the signal dimension and the other estimators."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -6,10 +10,36 @@ import plotly.graph_objects as go
 
 from idcore.dimension import ESTIMATORS
 from idcore.dimension.result import BlockAnalysis, NoiseFloor
+from idcore.dimension.signal_result import Signal
 from idcore.plots.style import GREY, PALETTE, faded, figure, plain
+from idcore.result import Panel
 
 _ID = "Dimensions (ID)"
 _HEADROOM = 1.35  # of the curve's top; the shuffled curve may leave the plot there
+
+
+CURVE_HINT = (
+    "Each point is the dimension that random blocks of that many features seem to have, noise "
+    "included. Where the points level off, more features add nothing new."
+)
+
+
+def panels(analysis: BlockAnalysis, study: Any = None, colour: str = PALETTE[0]) -> Iterator[Panel]:
+    def panel(title: str, hint: str, draw: Any, *parts: Any) -> Panel:
+        return Panel(title, hint, partial(draw, *parts, colour), fold=title)
+
+    yield Panel("Block curve", CURVE_HINT, partial(block_curve_figure, analysis, colour))
+    if signal := analysis.signal:
+        shares = signal.spectrum["share"], signal.components, signal.level
+        yield panel("Signal against noise", signal.origin, spectrum_figure, *shares)
+        yield panel("Would more samples show more?", signal.growth, growth_figure, signal)
+    elif noise := analysis.noise:
+        hint = f"Components above those of a shuffled copy: {noise.components}."
+        shares = noise.spectrum["view"], noise.components, noise.threshold
+        yield panel("Signal against noise", hint, spectrum_figure, *shares)
+    if analysis.danco_curve is not None and (k := analysis.danco_k):
+        hint = f"k = {k} comes nearest to TwoNN on Euclidean distances."
+        yield panel("DANCo's number of neighbours", hint, danco_k_figure, analysis.danco_curve, k)
 
 
 def block_curve_figure(analysis: BlockAnalysis, colour: str = PALETTE[0]) -> go.Figure:
@@ -51,53 +81,69 @@ def block_curve_figure(analysis: BlockAnalysis, colour: str = PALETTE[0]) -> go.
         legendgroup="mean",
         hovertemplate="Mean up to %{x:,} features: %{y:.1f}<extra></extra>",
     )
-    top = max((blocks["id"] + blocks["sd"]).max(), (mean + spread).max(), 1) * _HEADROOM
+    top = max((blocks["id"] + blocks["sd"]).max(), (mean + spread).max(), analysis.signal_id or 1)
+    top *= _HEADROOM
     fig.update_yaxes(range=[0, top])
     if analysis.noise:
         _add_noise_floor(fig, analysis.noise, top)
+    if analysis.signal:
+        _add_signal(fig, analysis.signal, colour)
     if analysis.plateau:
         _add_plateau(fig, analysis.plateau, analysis.plateau_interval)
     return fig
 
 
-def spectrum_figure(noise: NoiseFloor, colour: str = PALETTE[0]) -> go.Figure:
-    """Each principal component's share of the variance, against the shuffled view's."""
+def spectrum_figure(
+    shares: pd.Series, count: int, level: float, colour: str = PALETTE[0]
+) -> go.Figure:
+    """Each principal component's share of the variance, against the level of the noise."""
     fig = figure("Principal component", "Share of the variance")
-    spectrum, count = noise.spectrum, noise.components
-    hover = "Component %{x}: %{y:.2%}<extra></extra>"
-    parts = {
-        f"Above chance ({count})": (spectrum[:count], "circle"),
-        "The rest": (spectrum[count:], "circle-open"),
-    }
-    for name, (part, symbol) in parts.items():
+    numbers = np.arange(1, len(shares) + 1)
+    parts = {f"Above noise ({count})": slice(count), "Within noise": slice(count, None)}
+    for (name, part), symbol in zip(parts.items(), ("circle", "circle-open"), strict=True):
         fig.add_scatter(
-            x=part["component"],
-            y=part["view"],
+            x=numbers[part],
+            y=shares.iloc[part],
             name=name,
             mode="markers",
             marker={"color": colour, "size": 6, "symbol": symbol},
-            hovertemplate=hover,
+            hovertemplate="Component %{x}: %{y:.2%}<extra></extra>",
         )
     fig.add_scatter(
-        x=spectrum["component"],
-        y=spectrum["shuffled"],
-        name="Shuffled",
+        x=[0, len(shares) + 1],
+        y=[level, level],
+        name="Noise level",
         mode="lines",
         line={"color": GREY, "dash": "dash"},
-        hovertemplate=hover,
+        hoverinfo="skip",
     )
     # A view of low rank has shares near 0, which would stretch a log axis without end.
-    top = max(spectrum["view"].max(), noise.threshold)
-    bottom = max(spectrum[["view", "shuffled"]].min().min(), spectrum["shuffled"].min() / 10, 1e-6)
-    limits = np.log10([bottom / 1.3, top * 1.3])
+    top, bottom = max(shares.max(), level), max(min(shares.min(), level), level / 30)
     fig.update_yaxes(
         type="log",
-        range=limits,
+        range=np.log10([bottom / 1.3, top * 1.3]),
         dtick="D2" if top > 4 * bottom else None,
         tickformat=".3~%",
         gridcolor=faded(GREY),
     )
     return fig.update_xaxes(showgrid=False)
+
+
+def growth_figure(signal: Signal, colour: str = PALETTE[0]) -> go.Figure:
+    """The signal dimension of random subsamples, with the range of their draws."""
+    curve = signal.by_samples
+    fig = figure("Samples, drawn at random", "Signal dimension")
+    spread = {"array": curve["high"] - curve["id"], "arrayminus": curve["id"] - curve["low"]}
+    fig.add_scatter(
+        x=curve["samples"],
+        y=curve["id"],
+        mode="lines+markers",
+        line={"color": colour},
+        error_y=spread | {"color": faded(colour, 0.5), "thickness": 1, "width": 0},
+        hovertemplate="%{x:,} samples: %{y:.1f}<extra></extra>",
+    )
+    fig.update_yaxes(range=[0, max(curve["high"].max(), 1) * 1.2], gridcolor=faded(GREY))
+    return fig.update_xaxes(rangemode="tozero", tickformat=",", showgrid=False)
 
 
 def danco_k_figure(curve: pd.DataFrame, k: int, colour: str = PALETTE[0]) -> go.Figure:
@@ -162,13 +208,27 @@ def _add_noise_floor(fig: go.Figure, noise: NoiseFloor, top: float) -> None:
         )
 
 
+def _add_signal(fig: go.Figure, signal: Signal, colour: str) -> None:
+    fig.add_hrect(*signal.interval, fillcolor=faded(colour, 0.08), line_width=0, layer="below")
+    fig.add_hline(signal.id, line={"color": colour, "width": 2, "dash": "dot"}, opacity=1)
+    fig.add_annotation(
+        x=1,
+        xref="paper",
+        y=signal.id,
+        text=f"<b>signal dimension {signal.id:,}</b>",
+        xanchor="right",
+        yanchor="bottom",
+        showarrow=False,
+    )
+
+
 def _add_plateau(fig: go.Figure, plateau: int, interval: tuple[int, int] | None) -> None:
     if interval:
         fig.add_vrect(*interval, fillcolor=faded(GREY, 0.15), line_width=0, layer="below")
     fig.add_vline(plateau, line={"color": GREY, "width": 2}, opacity=1)
     fig.add_annotation(
         x=plateau,
-        y=0.03,
+        y=0.9,
         yref="paper",
         text=f"plateau at {plateau:,}",
         xanchor="right",

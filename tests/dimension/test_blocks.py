@@ -39,10 +39,8 @@ def test_a_wide_view_gets_a_plateau_and_a_plan(planted):
     assert (found.id, found.sd) == (reading["cumulative_mean"], reading["total_sd"])
     assert found.dimension == ceil(found.id + 3 * found.sd)
     assert found.keep == max(found.plateau, 199)
-    assert found.summary == (
-        f"has about {found.id:.0f} dimensions; any {found.plateau} of its 4,000 features "
-        "show as many"
-    )
+    assert found.summary.startswith("has about 5 dimensions: independent patterns")
+    assert f"plateau at {found.plateau} of the 4,000 features" in found.curve_reading
 
 
 def test_selection_keeps_at_least_one_less_than_the_samples(planted):
@@ -145,7 +143,7 @@ def test_a_pattern_lost_in_noise_is_sized_by_its_components(planted):
 
 
 def test_an_id_far_above_the_components_is_flagged(planted):
-    found = analyse(planted(150, 2000, factors=2, noise=2))
+    found = analyse(planted(150, 2000, factors=2, noise=2), signal=False)
     assert found.noise.verdict == "structured"
     assert "only 2 principal components" in found.notes[0]
 
@@ -157,7 +155,7 @@ def test_mutations_are_sized_by_their_components():
     assert_finite(found)
     assert found.noise.verdict == "tied"
     assert 3 <= found.dimension == found.noise.components <= 5
-    assert "tied" in found.summary
+    assert "tied" in found.notes[-1]
 
 
 def test_samples_that_coincide_within_a_block():

@@ -26,7 +26,19 @@ def test_the_noise_floor_does_not_squash_the_curve(snapshots):
 
 
 def test_the_spectrum_marks_the_components_above_chance(snapshots):
-    assert list(dimension.spectrum_figure(snapshots[-1].noise).data[0].x) == [1, 2, 3, 4, 5]
+    above, within, level = snapshots[-1].plot("Signal against noise").data
+    assert list(above.x) == [1, 2, 3, 4, 5]
+    assert min(above.y) > level.y[0] > max(within.y)
+
+
+def test_the_curve_marks_the_signal_dimension_too(snapshots):
+    notes = {note.text: note.y for note in snapshots[-1].plot().layout.annotations}
+    assert notes["<b>signal dimension 5</b>"] == 5
+
+
+def test_the_dimension_is_drawn_against_the_samples(snapshots):
+    curve = snapshots[-1].plot("Would more samples show more?").data[0]
+    assert (list(curve.x), curve.y[-1]) == ([15, 30, 45, 60], 5)
 
 
 def test_opinions_without_an_answer_are_left_out(snapshots):
