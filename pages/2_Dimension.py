@@ -49,7 +49,7 @@ def headline(found: Dimensions) -> str:
     features = f"Your {sum(own.features for own in found.values()):,} features"
     if all(own.signal for own in found.values()):
         sizes = ", ".join(f"{view} {own.signal_id:,}" for view, own in found.items())
-        return f"{features} show this many dimensions above noise: {sizes}."
+        return f"{features} fit in this many dimensions, noise aside: {sizes}."
     sizes = ", ".join(f"{view} {own.dimension:,}" for view, own in found.items())
     return f"{features} fit in this many dimensions, noise and a safety margin included: {sizes}."
 

@@ -10,22 +10,7 @@ from idcore.dimension.result import BlockAnalysis
 
 
 def dimension_row(found: BlockAnalysis) -> dict[str, Any]:
-    low, high = found.plateau_interval or (None, None)
-    return {
-        "samples": found.samples,
-        "features": found.features,
-        "global_id": found.global_id,
-        "global_sd": found.global_sd,
-        "id": found.id,
-        "sd": found.sd,
-        "plateau": found.plateau,
-        "plateau_low": low,
-        "plateau_high": high,
-        "noise_floor": found.noise.id if found.noise else None,
-        "components": found.noise.components if found.noise else None,
-        "keep": found.keep,
-        "dimension": found.dimension,
-    }
+    return found.record()
 
 
 def json_text(record: dict[str, Any]) -> str:
