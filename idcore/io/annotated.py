@@ -1,22 +1,22 @@
 """AnnData (.h5ad) and MuData (.h5mu). Only X, obs and var are read."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from idcore.errors import IdcoreError
 from idcore.io.files import File, damaged, open_files
 from idcore.io.formats import Opened, frame_sheet, is_hdf5
-from idcore.io.layouts import Layout, find
-from idcore.io.limits import check_samples, check_shape
+from idcore.io.layouts import Layout
+from idcore.io.limits import check_samples, check_shape, check_size
 from idcore.io.matrix import Matrix
-from idcore.io.names import SYMBOL_HEADER, some, tidy, word
+from idcore.io.names import some, tidy
 from idcore.io.numbers import BadCell
+from idcore.io.table import merge_annotations, symbols_in
 
 
 def read_annotated(file: File, modality: str | None, dtype: type[np.floating]) -> Matrix:
@@ -25,6 +25,7 @@ def read_annotated(file: File, modality: str | None, dtype: type[np.floating]) -
         shape = [int(length) for length in stored.attrs.get("shape", getattr(stored, "shape", ()))]
         check_samples(file.name, shape[0])
         check_shape(file.name, *shape)
+        _check_unpacked(file.name, [stored, group["obs"], group["var"]])
         values = _element(stored).astype(dtype, copy=False)
         values = values if isinstance(values, np.ndarray) else values.toarray()
         samples, features = _element(group["obs"]), _element(group["var"])
@@ -36,14 +37,13 @@ def read_annotated(file: File, modality: str | None, dtype: type[np.floating]) -
             f"{file.name}, sample '{rows[row]}', feature '{columns[column]}': "
             + BadCell(str(values[row, column]), 0).problem
         )
-    named = find((SYMBOL_HEADER.pattern, "featurename"), [word(name) for name in features.columns])
     return Matrix(
         file.name,
         values,
         rows,
         columns,
         Layout("MuData" if modalities else "AnnData", samples_in="rows"),
-        symbols=tidy(map(str, features.iloc[:, min(named)])) if named else [],
+        symbols=symbols_in(features),
         modalities=modalities,
         part=part,
     )
@@ -52,20 +52,36 @@ def read_annotated(file: File, modality: str | None, dtype: type[np.floating]) -
 def list_modalities(path: Path) -> tuple[str, ...]:
     """Those of a MuData file, without reading any values."""
     with open_files([path]) as files:
-        if len(files) > 1 or not is_hdf5(files[0]):
-            return ()
-        with _open(files[0], None) as (_, _, modalities, _):
-            return modalities
+        return describe_annotated(files[0])[0] if len(files) == 1 and is_hdf5(files[0]) else ()
+
+
+def describe_annotated(file: File) -> tuple[tuple[str, ...], list[str]]:
+    """The modalities and the names of the sample annotations, without reading any values."""
+    with _open(file, None) as (root, _, modalities, _):
+        groups = [root, *(root["mod"][name] for name in modalities)]
+        orders = (group["obs"].attrs.get("column-order", ()) for group in groups if "obs" in group)
+        return modalities, [str(name) for order in orders for name in order]
 
 
 def open_observations(file: File, modality: str | None) -> Opened:
-    """The sample annotations: those of the whole file, or else those of the modality."""
+    """The sample annotations of the whole file and its modalities, or those of one modality."""
     with _open(file, modality) as (root, group, modalities, _):
-        frame: pd.DataFrame = _element(root["obs"])
-        if frame.columns.empty or modality:
-            frame = _element(group["obs"])
+        groups = [group] if modality else [root, *(root["mod"][name] for name in modalities)]
+        _check_unpacked(file.name, [own["obs"] for own in groups])
+        frames = [_element(own["obs"]) for own in groups]
+        merged = merge_annotations(frames)
+        frame = frames[0] if merged is None else merged
         frame.insert(0, "sample", frame.index, allow_duplicates=True)
     return Opened(frame_sheet(file.name, frame), "MuData" if modalities else "AnnData")
+
+
+def _check_unpacked(name: str, elements: Iterable[Any]) -> None:
+    """HDF5 packs each array on its own, and states its size."""
+
+    def size(element: Any) -> int:
+        return element.nbytes if hasattr(element, "nbytes") else sum(map(size, element.values()))
+
+    check_size(name, sum(map(size, elements)))
 
 
 @contextmanager

@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path, PurePath
 from typing import Any
 from zipfile import BadZipFile, ZipFile, is_zipfile
@@ -15,13 +15,15 @@ from isal import igzip
 from isal.igzip_lib import IsalError
 
 from idcore.errors import IdcoreError
-from idcore.io.limits import check_size
+from idcore.io.limits import check_archive, check_size
+
+STORE_PREFIX = "idcore-"  # begins the name of a folder that the app keeps a dropped file in
 
 _GZIP = b"\x1f\x8b"
 _LOOK_AHEAD = 2**24  # bytes that `peek` shows, and so that settle the text encoding
+_START = 4096
 _WORKBOOK_PARTS = {"[Content_Types].xml", "mimetype"}
 _DAMAGE: tuple[Any, ...] = (OSError, EOFError, zlib.error, IsalError, BadZipFile, tarfile.TarError)
-_PAPERWORK = ("__macosx", "manifest", "readme", "annotations.txt")
 
 
 @dataclass(frozen=True)
@@ -31,61 +33,102 @@ class File:
     path: PurePath
     size: int  # unpacked, as far as that is known beforehand
     open_packed: Callable[[], Any]
+    on_disk: Path  # the file itself, or its archive
+    packed_start: bytes = b""  # a tar's are kept, since going back in it means unpacking it anew
 
     @property
     def name(self) -> str:
         return self.path.name
 
+    @property
+    def archived(self) -> bool:
+        return self.path != self.on_disk
+
+    @cached_property
+    def start(self) -> bytes:
+        """The first few thousand bytes, unpacked."""
+        with _explained(self.name):
+            if self.packed_start.startswith(_GZIP):
+                return zlib.decompressobj(wbits=31).decompress(self.packed_start, _START)
+        if self.packed_start:
+            return self.packed_start
+        with self.open(_START) as stream:
+            return stream.read(_START)
+
     @contextmanager
     def open(self, look_ahead: int = _LOOK_AHEAD) -> Iterator[io.BufferedReader]:
         with _explained(self.name), self.open_packed() as stream:
+            check_size(self.name, self.size)
             unpacked = igzip.IGzipFile(fileobj=stream) if stream.peek(2)[:2] == _GZIP else stream
             yield io.BufferedReader(unpacked, look_ahead)
 
 
 @contextmanager
 def open_files(paths: Sequence[Path]) -> Iterator[list[File]]:
-    """The files at `paths`, with each zip or tar archive replaced by the files in it."""
+    """The files at `paths`, with each folder and archive replaced by the files in it."""
     if not paths:
         raise IdcoreError("No file was given. Choose at least one.")
     with ExitStack() as archives:
-        yield [file for path in paths for file in _files_at(path, archives)]
+        yield [file for path in paths for own in walk(path) for file in files_in(own, archives)]
 
 
-def _files_at(path: Path, archives: ExitStack) -> list[File]:
+def walk(path: Path) -> list[Path]:
+    """A file, or those under a folder, apart from hidden ones and folders of idcore's results."""
+    if not path.is_dir():
+        return [path]
     with _explained(path.name):
-        file = File(path, _unpacked_size(path), partial(path.open, "rb"))
-        check_size(path.name, file.size)
-        with file.open(512) as stream:
-            start = stream.peek()
+        if files := list(_walk(path, set())):
+            return files
+    raise IdcoreError(f"{path} cannot be opened: it is an empty folder.", file=path.name)
+
+
+def _walk(folder: Path, seen: set[Path]) -> Iterator[Path]:
+    seen.add(folder.resolve())  # links can lead in a circle
+    for path in sorted(folder.glob("[!.]*")):
+        if path.is_file():
+            yield path
+        elif path.is_dir() and path.resolve() not in seen and not (path / "results.json").exists():
+            yield from _walk(path, seen)
+
+
+def files_in(path: Path, archives: ExitStack) -> list[File]:
+    """The file at `path`, or those in it if it is an archive."""
+    with _explained(path.name):
+        file = File(path, _unpacked_size(path), partial(path.open, "rb"), path)
+        with path.open("rb") as stream:
+            packed = stream.peek(2)[:2] == _GZIP
+            start = (igzip.IGzipFile(fileobj=stream) if packed else stream).read(512)
         if start.startswith(b"PK\x03\x04") and is_zipfile(path):
             archive = archives.enter_context(ZipFile(path))
-            check_size(path.name, sum(entry.file_size for entry in archive.infolist()))
+            size = sum(entry.file_size for entry in archive.infolist())
             if _WORKBOOK_PARTS.intersection(archive.namelist()):
+                check_size(path.name, size)
                 return [file]
+            check_archive(path.name, size, len(archive.infolist()))
             members = [
-                File(PurePath(entry.filename), entry.file_size, partial(archive.open, entry))
+                File(PurePath(entry.filename), entry.file_size, partial(archive.open, entry), path)
                 for entry in archive.infolist()
                 if not entry.is_dir()
             ]
         elif start[257:262] == b"ustar":
-            members = list(_tar_members(path.name, archives.enter_context(tarfile.open(path))))  # noqa: SIM115
+            whole = archives.enter_context(igzip.open(path) if packed else path.open("rb"))
+            members = list(_tar_members(path, tarfile.TarFile(fileobj=whole)))
         else:
             return [file]
-    if members := [member for member in members if not _is_paperwork(member.path)]:
+    if members := [member for member in members if not member.name.startswith(".")]:
         return members
-    raise IdcoreError(f"{path.name} holds no table. Check that it is the right archive.")
+    raise IdcoreError(f"{path.name} is empty. Check that it is the right archive.", file=path.name)
 
 
-def _tar_members(name: str, archive: tarfile.TarFile) -> Iterator[File]:
-    for entry in archive:
-        check_size(name, entry.offset_data + entry.size)
+def _tar_members(path: Path, archive: tarfile.TarFile) -> Iterator[File]:
+    for count, entry in enumerate(archive):
+        # Passing over an entry means unpacking it, so one that is too large ends the listing.
+        check_size(f"{PurePath(entry.name).name} in {path.name}", entry.size)
+        check_archive(path.name, entry.offset_data + entry.size, count)
         if entry.isfile():
-            yield File(PurePath(entry.name), entry.size, partial(archive.extractfile, entry))
-
-
-def _is_paperwork(path: PurePath) -> bool:
-    return path.name.startswith(".") or any(p.lower().startswith(_PAPERWORK) for p in path.parts)
+            start = archive.fileobj.read(min(entry.size, _START))
+            opener = partial(archive.extractfile, entry)
+            yield File(PurePath(entry.name), entry.size, opener, path, start)
 
 
 def _unpacked_size(path: Path) -> int:
@@ -101,20 +144,33 @@ def _unpacked_size(path: Path) -> int:
 
 
 @contextmanager
-def _explained(name: str) -> Iterator[None]:
+def blaming(name: str) -> Iterator[None]:
+    """Errors raised inside name this file in their `file` field, unless they name another."""
     try:
         yield
-    except FileNotFoundError as error:
-        raise IdcoreError(f"There is no file {error.filename}. Check its name.") from None
-    except (IsADirectoryError, PermissionError) as error:
-        raise IdcoreError(f"{name} cannot be opened: {error.strerror}. Choose a file.") from None
-    except UnicodeError:
-        raise IdcoreError(f"{name} mixes text encodings. Save it again as UTF-8.") from None
-    except _DAMAGE as error:
-        raise damaged(name, error) from None
-    except RuntimeError as error:  # zipfile's word for a password or an unknown compression
-        raise IdcoreError(f"{name} cannot be unpacked ({error}). Unpack it first.") from None
+    except IdcoreError as error:
+        error.file = error.file or name
+        raise
+
+
+@contextmanager
+def _explained(name: str) -> Iterator[None]:
+    with blaming(name):
+        try:
+            yield
+        except FileNotFoundError as error:
+            raise IdcoreError(f"There is no file {error.filename}. Check its name.") from None
+        except PermissionError as error:
+            raise IdcoreError(f"{name} cannot be opened: {error.strerror}.") from None
+        except UnicodeError:
+            raise IdcoreError(f"{name} mixes text encodings. Save it again as UTF-8.") from None
+        except _DAMAGE as error:
+            raise damaged(name, error) from None
+        except RuntimeError as error:  # zipfile's word for a password or an unknown compression
+            raise IdcoreError(f"{name} cannot be unpacked ({error}). Unpack it first.") from None
 
 
 def damaged(name: str, error: Exception) -> IdcoreError:
-    return IdcoreError(f"{name} is damaged or cut short ({error}). Download or save it again.")
+    return IdcoreError(
+        f"{name} is damaged or cut short ({error}). Download or save it again.", file=name
+    )

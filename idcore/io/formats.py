@@ -1,36 +1,27 @@
 """Text, workbooks and Parquet, each opened as a Sheet."""
 
-import csv
 import io
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from operator import itemgetter
 from typing import Any
 
 import charset_normalizer
 import pandas as pd
 import pyarrow as pa
-from python_calamine import CalamineError, CalamineWorkbook
 
 from idcore.errors import IdcoreError
 from idcore.io.files import File, damaged
 from idcore.io.limits import MAX_LINE, check_shape, check_size, check_text
-from idcore.io.names import some
-from idcore.io.numbers import is_number
-from idcore.io.sheet import Sheet
+from idcore.io.sheet import Sheet, csv_lines
 from idcore.io.statistical import read_statistical, statistics_program
+from idcore.io.workbooks import Workbook
 from idcore.progress import Progress
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_FRONT_PAGE = re.compile(
-    r"\W*(index|read ?me|(table of )?contents|legends?|descriptions?|notes?|cover|about|info"
-    r"|(data )?dictionary|key)\W*",
-    re.IGNORECASE,
-)
 
 
 @dataclass(frozen=True)
@@ -43,8 +34,8 @@ class Opened:
 
 
 def is_hdf5(file: File) -> bool:
-    with file.open(8) as stream:
-        return stream.peek().startswith(b"\x89HDF")
+    """The signature may follow a block of the writer's own, as it does in mudata's files."""
+    return any(file.start.startswith(b"\x89HDF", place) for place in (0, 512, 1024, 2048))
 
 
 @contextmanager
@@ -89,21 +80,6 @@ def _text_lines(file: File, stream: io.BufferedReader, progress: Progress) -> It
         yield line.rstrip("\n")
 
 
-def as_written(cell: Any) -> Any:
-    """A typed file may store the ID 17 as the number 17.0."""
-    return int(cell) if isinstance(cell, float) and cell.is_integer() else cell
-
-
-def _csv_lines(rows: Iterable[Iterable[Any]], separator: str) -> Iterator[str]:
-    buffer = io.StringIO()
-    writer = csv.writer(buffer, delimiter=separator)
-    for row in rows:
-        writer.writerow(map(as_written, row))
-        yield " ".join(buffer.getvalue().splitlines())
-        buffer.seek(0)
-        buffer.truncate()
-
-
 def frame_sheet(name: str, frame: pd.DataFrame) -> Sheet:
     def rows() -> Iterator[Iterable[Any]]:
         yield frame.columns
@@ -111,7 +87,7 @@ def frame_sheet(name: str, frame: pd.DataFrame) -> Sheet:
         for start in range(0, len(frame), step):
             yield from frame.iloc[start : start + step].to_numpy(object)
 
-    return Sheet(name, _csv_lines(rows(), ","), ",")
+    return Sheet(name, csv_lines(rows(), ","), ",")
 
 
 def _read_parquet(name: str, stream: io.BufferedReader) -> pd.DataFrame:
@@ -129,40 +105,18 @@ def _read_parquet(name: str, stream: io.BufferedReader) -> pd.DataFrame:
     return frame.reset_index(names=[n or "" for n in frame.index.names], allow_duplicates=True)
 
 
+def open_tables(file: File) -> dict[str, Sheet]:
+    """The sheets of a workbook that hold data, by title. Other files have none."""
+    if not file.start.startswith(_WORKBOOK):
+        return {}
+    with file.open() as stream:
+        workbook = Workbook(file.name, stream)
+    return {
+        title: workbook.sheet(title) for title in workbook.titles if workbook.promise(title) > 1
+    }
+
+
 def _open_workbook(name: str, stream: io.BufferedReader, choice: str | None) -> Opened:
-    try:
-        workbook = CalamineWorkbook.from_filelike(stream)
-        sheets = tuple(workbook.sheet_names)
-        if choice is not None and choice not in sheets:
-            raise IdcoreError(
-                f"{name} has no sheet '{choice}'. Choose one of {some(sheets)}.", "sheet", sheets
-            )
-        best: tuple[int, str, list[list[Any]]] = (-1, "", [])
-        for title in sheets if choice is None else [choice]:
-            found = workbook.get_sheet_by_name(title, load_merged_cells=False)
-            rows = found.to_python(skip_empty_area=False, preserve_errors=True)
-            best = max(best, (_promise(title, rows), title, rows), key=itemgetter(0))
-            if best[0] == 3:
-                break
-    except CalamineError as error:
-        raise damaged(name, error) from None
-    _, title, rows = best
-    # Tables often start a column or two in.
-    margin = min((next(i for i, c in enumerate(r) if c != "") for r in rows if any(r)), default=0)
-    # Commas between cells vouch for decimal points, which numbers typed as text may not have.
-    typed = any(isinstance(c, str) and is_number(c) for row in rows[1:100] for c in row[1:100])
-    separator = "\t" if typed else ","
-    lines = _csv_lines((row[margin:] for row in rows), separator)
-    return Opened(Sheet(f"{name} (sheet {title})", lines, separator), "Excel", sheets, title)
-
-
-def _promise(title: str, rows: Sequence[Sequence[Any]]) -> int:
-    """From 0 for an empty sheet to 3 for one that surely holds data."""
-    filled = ([str(cell) for cell in row[:200] if cell != ""] for row in rows[:200])
-    table = [row for row in filled if len(row) > 1]
-    if len(table) < 2:
-        return 0
-    if _FRONT_PAGE.fullmatch(title):
-        return 1
-    numeric = sum(any(map(is_number, row[1:])) for row in table)
-    return 3 if 2 * numeric >= len(table) > 2 or (len(table) > 20 and len(table[-1]) > 2) else 2
+    workbook = Workbook(name, stream)
+    title = workbook.choose(choice)
+    return Opened(workbook.sheet(title), "Excel", workbook.titles, title)

@@ -4,31 +4,25 @@ import threading
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 from idcore.errors import IdcoreError
-from idcore.io.clinical import looks_clinical
-from idcore.io.columns import choose_columns, is_text
 from idcore.io.files import open_files
 from idcore.io.formats import is_hdf5, open_sheet
-from idcore.io.layouts import GCT, GEO, SAMPLE_SHEET, TABLE, recognise
+from idcore.io.grouping import group_files
 from idcore.io.limits import MAX_SAMPLES
 from idcore.io.matrix import Matrix
-from idcore.io.names import FEATURE_HEADER, SAMPLE_HEADER, word
-from idcore.io.orientation import like_samples, samples_axis
+from idcore.io.orientation import samples_axis
 from idcore.io.read import DEFAULTS, load_clinical, load_matrix, orient
+from idcore.io.roles import Role, role_of
 from idcore.io.settings import ReadOptions
-from idcore.io.sheet import Sheet
 from idcore.io.table import Table
 from idcore.parallel import in_threads
 from idcore.progress import Cancelled, Progress, silent
 
-Role = Literal["view", "clinical", "sample"]
-
 
 @dataclass(frozen=True)
 class Source:
-    """One table's file, or its files if there is one a sample."""
+    """One table's file. Or several: one a sample, or clinical tables that are to be joined."""
 
     paths: tuple[Path, ...]
     options: ReadOptions = DEFAULTS
@@ -73,7 +67,7 @@ def load_inputs(
 
     table = None
     if clinical:
-        table = load_clinical(clinical.paths[0], clinical.options, known_ids=ids_of_views())
+        table = load_clinical(clinical.paths, clinical.options, known_ids=ids_of_views())
 
     def known_ids(name: str) -> list[str] | set[str]:
         if table:
@@ -84,40 +78,19 @@ def load_inputs(
     return {n: orient(matrices[n], views[n].options, known_ids(n)) for n in views}, table
 
 
-def guess_role(path: Path) -> Role:
-    """What a dropped file probably is, from its first rows. "sample" is one sample's counts.
+def guess_role(path: Path, options: ReadOptions = DEFAULTS) -> Role:
+    """What a file or its chosen sheet probably is. "sample" is one sample's counts.
 
     A file that cannot be read counts as a view: reading it then says what is wrong.
     """
     try:
         with open_files([path]) as files:
             if len(files) > 1:
-                return "clinical" if any(f.name == "clinical.tsv" for f in files) else "view"
+                groups = group_files(files)
+                return "clinical" if groups.clinical and not groups.views else "view"
             if is_hdf5(files[0]):
                 return "view"
-            with open_sheet(files[0], None, silent) as opened:
-                return _role(opened.sheet)
+            with open_sheet(files[0], options.sheet, silent) as opened:
+                return role_of(opened.sheet)[0]
     except IdcoreError:
         return "view"
-
-
-def _role(sheet: Sheet) -> Role:
-    layout = recognise(sheet)
-    if layout.one_sample or layout is SAMPLE_SHEET:
-        return "sample"
-    if layout is GEO:
-        return "view" if sheet.head else "clinical"
-    if layout is GCT or layout.values:
-        return "view"
-    of_features = bool(FEATURE_HEADER.fullmatch(word(sheet.header[0])))
-    first = [row[0] for row in sheet.head]
-    # One such word may be a gene: OS, AGE.
-    clues = sum(looks_clinical([label]) for label in sheet.header[1:300] + first)
-    if not of_features and (clues > 2 or (clues and len(sheet.header) <= 20 and layout is TABLE)):
-        return "clinical"
-    columns = list(zip(*(row[1:100] for row in sheet.head), strict=False))
-    if layout is TABLE and not of_features and 2 * sum(map(is_text, columns)) > len(columns):
-        return "clinical"
-    if SAMPLE_HEADER.fullmatch(word(sheet.header[0])) or like_samples(first) > 0.5:
-        return "view"
-    return "sample" if len(choose_columns(sheet, layout, None).values) == 1 else "view"

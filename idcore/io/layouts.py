@@ -30,9 +30,11 @@ GEO = Layout("GEO series matrix")
 GCT = Layout("GCT")
 STAR = Layout("STAR counts", one_sample=True)
 COUNTS = Layout("one sample's counts", one_sample=True)
+MUTATIONS = Layout("mutations (MAF)", r"^(?=.* (hugosymbol|gene) ).* tumorsamplebarcode ", "rows")
 SAMPLE_SHEET = Layout("GDC sample sheet", r"^ fileid filename .* sampleid ", "rows", ("sampleid",))
 
 _LAYOUTS = (
+    MUTATIONS,
     Layout(
         "Firehose",
         r"^ (hybridizationref |compositeelementref |sampleref (tcga|target))",

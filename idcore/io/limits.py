@@ -2,7 +2,9 @@
 
 from idcore.errors import IdcoreError
 
-MAX_BYTES = 2**31  # of one file or archive, unpacked
+MAX_BYTES = 2**31  # of one file, unpacked
+MAX_ARCHIVE_BYTES = 2**35  # unpacked: room for the most samples, in GDC's files of 4 MB each
+MAX_ARCHIVE_FILES = 100_000
 MAX_SAMPLES = 5_000
 MAX_FEATURES = 1_000_000
 MAX_VALUES = 500_000_000
@@ -16,6 +18,14 @@ def check_size(name: str, size: int) -> None:
         raise IdcoreError(
             f"{name} is larger than the limit of {MAX_BYTES / 2**30:g} GB a file, unpacked. Keep "
             "fewer features or decimals. If it should be smaller, its download was cut short."
+        )
+
+
+def check_archive(name: str, size: int, files: int) -> None:
+    if size > MAX_ARCHIVE_BYTES or files > MAX_ARCHIVE_FILES:
+        raise IdcoreError(
+            f"{name} is larger than the limit for an archive: {MAX_ARCHIVE_BYTES / 2**30:g} GB "
+            f"unpacked, or {MAX_ARCHIVE_FILES:,} files. Pack only one cohort's tables."
         )
 
 

@@ -10,13 +10,13 @@ import pandas as pd
 
 from idcore.errors import IdcoreError
 from idcore.io.columns import Columns, choose_columns, is_text
-from idcore.io.formats import Opened, as_written
+from idcore.io.formats import Opened
 from idcore.io.layouts import GEO, TABLE, Layout, recognise
 from idcore.io.limits import check_shape
 from idcore.io.names import SYMBOL_HEADER, is_summary, tidy, word
 from idcore.io.numbers import BadCell, NumberReader, is_missing, is_word
 from idcore.io.settings import ReadOptions
-from idcore.io.sheet import Sheet
+from idcore.io.sheet import Sheet, as_written
 
 _PIECE = 2**22  # characters parsed at a time
 _SIMPLE_CELL = re.compile(r'"[^"]*"|[^"]*')
@@ -37,6 +37,7 @@ class Matrix:
     sheets: tuple[str, ...] = ()
     modalities: tuple[str, ...] = ()
     part: str | None = None
+    patients: dict[str, str] = field(default_factory=dict)  # sample -> patient
 
 
 def read_matrix(

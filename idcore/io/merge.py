@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from idcore.errors import IdcoreError
-from idcore.io.files import File
+from idcore.io.files import STORE_PREFIX, File
 from idcore.io.formats import open_sheet
 from idcore.io.layouts import COUNTS, TABLE
 from idcore.io.limits import check_samples, check_shape
@@ -21,7 +21,6 @@ _ENDINGS = re.compile(
     r"|featurecounts|rsem|quant|abundance|rna_seq|augmented|mirnas|mirbase\d+|quantification))+$",
     re.IGNORECASE,
 )
-_SAMPLE_SHEET = re.compile(r"sample[-_ ]?sheet", re.IGNORECASE)
 
 
 def sample_name(file: File) -> str:
@@ -30,18 +29,15 @@ def sample_name(file: File) -> str:
     return accession[0] if accession else _ENDINGS.sub("", file.name) or file.name
 
 
-def is_sample_sheet(file: File) -> bool:
-    return _SAMPLE_SHEET.search(file.name) is not None
-
-
 def merge_samples(
-    source: str, files: Sequence[File], read: Callable[[File], Matrix], progress: Progress
+    source: str,
+    files: Sequence[File],
+    sheets: Sequence[File],
+    read: Callable[[File], Matrix],
+    progress: Progress,
 ) -> Matrix:
     """Join the files by feature, a column each."""
-    listed = {k: v for file in filter(is_sample_sheet, files) for k, v in _listing(file).items()}
-    files = [file for file in files if not is_sample_sheet(file)]
-    if not files:
-        raise IdcoreError(f"{source} has only sample sheets. Add the files of counts.")
+    listed = {k: v for file in sheets for k, v in _listing(file).items()}
     check_samples(source, len(files))
     first = None
     features = pd.Index([], dtype=object)
@@ -87,7 +83,9 @@ def merge_samples(
         source=source,
         values=values.T,
         rows=features.tolist(),
-        columns=_sample_names(files, headers, listed),
+        columns=[
+            listed.get(f.name, n) for f, n in zip(files, sample_names(files, headers), strict=True)
+        ],
         layout=COUNTS if first.layout is TABLE else first.layout,
         symbols=first.symbols and first.symbols + padding,
         flags=first.flags and first.flags + padding,
@@ -95,12 +93,20 @@ def merge_samples(
     )
 
 
-def _sample_names(files: Sequence[File], headers: list[str], listed: dict[str, str]) -> list[str]:
+def sample_names(files: Sequence[File], headers: Sequence[str] = ()) -> list[str]:
     """The first of these that tells the files apart: headers, file names, folder names."""
     by_file = [sample_name(file) for file in files]
-    options = (headers, by_file, [file.path.parent.name for file in files])
-    names = next((n for n in options if all(n) and len(set(n)) == len(files)), by_file)
-    return [listed.get(file.name, name) for file, name in zip(files, names, strict=True)]
+    folders = [file.path.parent.name for file in files]
+    by_folder = ["" if name.startswith(STORE_PREFIX) else name for name in folders]
+    for names in (list(headers), by_file, by_folder):
+        if all(names) and len(set(names)) == len(files):
+            return names
+    if len(set(by_file)) == 1:
+        raise IdcoreError(
+            f"{len(files):,} files are all called {files[0].name}, so nothing says whose they "
+            "are. Pack their folders, named after the samples, into one zip file and give that."
+        )
+    return by_file
 
 
 def _listing(file: File) -> dict[str, str]:

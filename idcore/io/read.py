@@ -12,13 +12,15 @@ import pandas as pd
 
 from idcore.errors import IdcoreError
 from idcore.io.annotated import open_observations, read_annotated
+from idcore.io.choosing import clinical_files, view_files
 from idcore.io.clinical import read_table
-from idcore.io.files import File, open_files
+from idcore.io.files import File, blaming, open_files
 from idcore.io.formats import is_hdf5, open_sheet
+from idcore.io.joining import join_tables, last_visits, options_among_several, with_visits
 from idcore.io.limits import check_samples
 from idcore.io.matrix import Matrix, read_matrix
 from idcore.io.merge import merge_samples, sample_name
-from idcore.io.names import dates_among, distinct, repeats_note, some
+from idcore.io.names import dates_among, distinct, few, repeats_note, some
 from idcore.io.numbers import is_missing
 from idcore.io.orientation import samples_axis
 from idcore.io.settings import ReadOptions
@@ -35,16 +37,19 @@ _SYMBOL_AND_ID = re.compile(r"^(([A-Za-z][^|\n]*)\|\d+)$", re.MULTILINE)  # as i
 def read_view(path: PathLike | Sequence[PathLike], **options: Any) -> pd.DataFrame:
     """A view as samples × features, with the file's own values and every feature.
 
-    Several paths, or an archive, are merged as one file a sample. The options are
-    `samples_in`, `sheet`, `modality`, `id_column` and `decimal`.
+    Several paths, a folder or an archive are merged as one file a sample. The options are
+    `samples_in`, `sheet`, `modality`, `table`, `id_column` and `decimal`.
     """
-    paths = [path] if isinstance(path, str | os.PathLike) else path
-    return load_view([Path(each) for each in paths], ReadOptions(**options)).to_frame()
+    return load_view(_paths(path), ReadOptions(**options)).to_frame()
 
 
-def read_clinical(path: PathLike, **options: Any) -> pd.DataFrame:
-    """A clinical table indexed by sample. The options are those of `read_view`."""
-    return load_clinical(Path(path), ReadOptions(**options)).to_frame()
+def read_clinical(path: PathLike | Sequence[PathLike], **options: Any) -> pd.DataFrame:
+    """A clinical table indexed by sample. Several tables are joined."""
+    return load_clinical(_paths(path), ReadOptions(**options)).to_frame()
+
+
+def _paths(path: PathLike | Sequence[PathLike]) -> list[Path]:
+    return [Path(each) for each in ([path] if isinstance(path, str | os.PathLike) else path)]
 
 
 def load_view(
@@ -59,43 +64,71 @@ def load_view(
 
 
 def load_clinical(
-    path: Path, options: ReadOptions = DEFAULTS, *, known_ids: Collection[str] = ()
+    paths: Path | Sequence[Path],
+    options: ReadOptions = DEFAULTS,
+    *,
+    known_ids: Collection[str] = (),
 ) -> Table:
-    with open_files([path]) as files:
-        named = [file for file in files if "clinical" in file.name.lower()]
-        if len(files) > 1 and len(named) != 1:
-            raise IdcoreError(
-                f"{path.name} holds several files: {some(file.name for file in files)}. "
-                "Unpack it and give the clinical table on its own."
-            )
-        (file,) = named or files
+    """One clinical table, or several joined. Of a download, the clinical tables are picked."""
+    paths = _paths(paths)
+    with open_files(paths) as files, blaming(paths[0].name):
+        chosen = clinical_files(files, paths, options)
+        if len(chosen) == 1:
+            return _read_clinical(chosen[0], options, known_ids)
+        tables, visits, notes = [], {}, []
+        for file in chosen:
+            own = options
+            if not is_hdf5(file):
+                with open_sheet(file, None, silent) as opened:
+                    if not opened.sheet.head:
+                        notes.append(f"{file.name} has no rows, and was left out.")
+                        continue
+                    if (days := last_visits(opened.sheet)) is not None:
+                        visits[file.name] = days
+                        continue
+                    own = options_among_several(opened, options, known_ids)
+            tables.append(_read_clinical(file, own, known_ids))
+        if not tables:
+            raise IdcoreError(f"{few(file.name for file in chosen)} describe no patient.")
+    table = join_tables(tables, known_ids)
+    for name, days in visits.items():
+        table = with_visits(table, days, name)
+    return replace(table, notes=(*table.notes, *notes))
+
+
+def _read_clinical(file: File, options: ReadOptions, known_ids: Collection[str]) -> Table:
+    with blaming(file.name):
         if is_hdf5(file):
             opened = open_observations(file, options.modality)
-            return read_table(path.name, opened, options.replace(samples_in="rows"), known_ids)
+            return read_table(file.name, opened, options.replace(samples_in="rows"), known_ids)
         with open_sheet(file, options.sheet, silent) as opened:
-            return read_table(path.name, opened, options, known_ids)
+            return read_table(file.name, opened, options, known_ids)
 
 
 def load_matrix(
     paths: Path | Sequence[Path], options: ReadOptions, compact: bool, progress: Progress
 ) -> Matrix:
-    paths = [paths] if isinstance(paths, Path) else paths
+    paths = _paths(paths)
     dtype = np.float32 if compact else np.float64
 
     def read(file: File, progress: Progress = silent) -> Matrix:
-        if is_hdf5(file):
-            return read_annotated(file, options.modality, dtype)
-        with open_sheet(file, options.sheet, progress) as opened:
-            return read_matrix(file.name, opened, options, dtype)
+        with blaming(file.name):
+            if is_hdf5(file):
+                return read_annotated(file, options.modality, dtype)
+            with open_sheet(file, options.sheet, progress) as opened:
+                return read_matrix(file.name, opened, options, dtype)
 
-    with open_files(paths) as files:
+    with open_files(paths) as files, blaming(paths[0].name):
         source = paths[0].name + (f" and {len(paths) - 1:,} more" if len(paths) > 1 else "")
-        if len(files) > 1:
-            return merge_samples(source, files, read, progress)
-        matrix = read(files[0], progress)
-        if matrix.layout.one_sample and len(matrix.columns) == 1:
-            matrix = replace(matrix, columns=[sample_name(files[0])])
-        return replace(matrix, source=source)
+        group, notes = view_files(files, paths, options.table)
+        if len(group.files) > 1:
+            matrix = merge_samples(source, group.files, group.listings, read, progress)
+        else:
+            (file,) = group.files
+            matrix = read(file, progress)
+            if matrix.layout.one_sample and len(matrix.columns) == 1:
+                matrix = replace(matrix, columns=[sample_name(file)])
+        return replace(matrix, notes=matrix.notes + notes)
 
 
 def orient(matrix: Matrix, options: ReadOptions, known_ids: Collection[str]) -> Table:
@@ -108,6 +141,7 @@ def orient(matrix: Matrix, options: ReadOptions, known_ids: Collection[str]) -> 
             f"({some(matrix.columns[:3])})? Say which.",
             "samples_in",
             ("rows", "columns"),
+            file=matrix.source,
         )
     values, samples, features = matrix.values, matrix.rows, matrix.columns
     if axis == "columns":
@@ -145,4 +179,5 @@ def orient(matrix: Matrix, options: ReadOptions, known_ids: Collection[str]) -> 
         matrix.modalities,
         matrix.part,
         matrix.layout.counts,
+        matrix.patients,
     )

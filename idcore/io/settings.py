@@ -14,4 +14,5 @@ class ReadOptions(Options):
     sheet: str | None = None
     modality: str | None = None
     id_column: str | None = None
+    table: str | None = None  # of a folder or archive: a file's name, or a view's
     decimal: Literal[".", ","] | None = None

@@ -1,10 +1,12 @@
 """Lines of text to a header and rows. Every table but AnnData's is read through a Sheet."""
 
 import csv
+import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
+from typing import Any
 
 from idcore.errors import IdcoreError
 from idcore.io.limits import MAX_LINE, check_shape
@@ -47,6 +49,7 @@ class Sheet:
         check_shape(name, 0, len(self.header) - _GLANCE)
         self._top = self._top[start:]
         self.head = list(map(self._padded, rows[start:]))
+        self.ragged = 2 * sum(len(row) != len(self.header) for row in rows[start:]) > len(self.head)
         self.gct = self._gct_shape()
 
     @property
@@ -207,6 +210,21 @@ class Sheet:
             return None
         counts = [int(count) for count in re.findall(r"\d+", self.comments[1])]
         return (counts[2], counts[3]) if len(counts) == 4 else (1, 0)
+
+
+def as_written(cell: Any) -> Any:
+    """A typed file may store the ID 17 as the number 17.0."""
+    return int(cell) if isinstance(cell, float) and cell.is_integer() else cell
+
+
+def csv_lines(rows: Iterable[Iterable[Any]], separator: str) -> Iterator[str]:
+    buffer = io.StringIO()
+    writer = csv.writer(buffer, delimiter=separator)
+    for row in rows:
+        writer.writerow(map(as_written, row))
+        yield " ".join(buffer.getvalue().splitlines())
+        buffer.seek(0)
+        buffer.truncate()
 
 
 def _filled(line: Line) -> bool:

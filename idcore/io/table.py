@@ -1,14 +1,18 @@
-"""What a reader returns."""
+"""What a reader returns, and the same from the objects of a notebook."""
 
 import json
-from dataclasses import dataclass, field
-from typing import Literal, Self
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, Self
 
-import numpy as np
 import pandas as pd
 
+from idcore.errors import IdcoreError
+from idcore.io.names import SYMBOL_HEADER, distinct, few, tidy, word
+from idcore.io.numbers import is_missing
+
 _KEY = "idcore"
-_CARRIED = ("symbols", "flagged", "repeats", "counts")
+_CARRIED = ("source", "layout", "notes", "symbols", "flagged", "repeats", "patients", "counts")
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,7 @@ class Table:
     modalities: tuple[str, ...] = ()
     part: str | None = None  # the sheet or modality that was read
     counts: bool = False  # whether the layout says that the values count reads
+    patients: dict[str, str] = field(default_factory=dict)  # sample -> patient, by a sample sheet
 
     def to_frame(self) -> pd.DataFrame:
         """The values, with what a cohort needs to know of them in `attrs`.
@@ -39,13 +44,80 @@ class Table:
         return frame
 
     @classmethod
-    def from_frame(cls, values: pd.DataFrame | np.ndarray) -> Self:
-        """Undoes `to_frame`, though the frame may have lost samples or features since."""
+    def from_frame(cls, values: Any) -> Self:
+        """Undoes `to_frame`, though the frame may have lost samples or features since.
+
+        An array or an AnnData does as well as a frame.
+        """
+        if hasattr(values, "mod") and hasattr(values, "var_names"):
+            raise IdcoreError(
+                f"A MuData holds several views ({few(values.mod)}). Give one, as in "
+                f"data[{next(iter(values.mod), 'rna')!r}]."
+            )
+        if hasattr(values, "var_names"):
+            symbols = dict(zip(values.var_names, symbols_in(values.var), strict=False))
+            named = {name: symbol for name, symbol in symbols.items() if not is_missing(symbol)}
+            return cls(_annotated_values(values), layout="AnnData", symbols=named)
         known = json.loads(getattr(values, "attrs", {}).get(_KEY, "{}"))
         frame = pd.DataFrame(values, copy=False)
         if flagged := known.get("flagged"):
             known["flagged"] = {name: why for name, why in flagged.items() if name in frame}
-        return cls(frame, **known)
+        return cls(frame, **known | {"notes": tuple(known.get("notes", ()))})
+
+
+def as_table(values: Any) -> Table:
+    """A Table, a DataFrame, an array or an AnnData, as a Table. Dense values are not copied."""
+    if isinstance(values, Table):
+        return values
+    table = Table.from_frame(values)
+    given = list(map(str, table.values.index))
+    ids = (table.repeats.get(sample, sample) for sample in given)
+    names = zip(distinct(given)[0], ids, strict=True)
+    return replace(table, repeats={name: own for name, own in names if name != own})
+
+
+def as_views(views: Any) -> dict[str, Table]:
+    """A mapping of tables, a MuData or a DataFrame with (view, feature) columns, by view."""
+    if isinstance(views, pd.DataFrame) and views.columns.nlevels == 2:
+        views = {name: views[name] for name in views.columns.unique(0)}
+    views = views if isinstance(views, Mapping) else getattr(views, "mod", None)
+    if not isinstance(views, Mapping):
+        raise IdcoreError(
+            "Give the views with their names: as a mapping such as {'mrna': table}, a MuData, "
+            "or a DataFrame with (view, feature) columns."
+        )
+    return {str(name): as_table(values) for name, values in views.items()}
+
+
+def annotations_of(views: Any) -> pd.DataFrame | None:
+    """The `obs` of a MuData and its modalities, or of a mapping's AnnData, as a clinical table."""
+    if isinstance(views, pd.DataFrame):
+        return None
+    parts = [views, *getattr(views, "mod", views).values()]
+    return merge_annotations(part.obs for part in parts if hasattr(part, "var_names"))
+
+
+def merge_annotations(frames: Iterable[pd.DataFrame]) -> pd.DataFrame | None:
+    """Each cell comes from the first frame that fills it. None if there is no column."""
+    filled = [frame for frame in frames if len(frame.columns)]
+    if len(filled) < 2:
+        return filled[0] if filled else None
+    stacked = pd.concat([frame.astype(object) for frame in filled])
+    return stacked.groupby(level=0, sort=False).first().infer_objects()
+
+
+def symbols_in(features: pd.DataFrame) -> list[str]:
+    """The gene symbols of an AnnData's `var`, or none."""
+    for position, name in enumerate(map(word, map(str, features.columns))):
+        if SYMBOL_HEADER.fullmatch(name) or name == "featurename":
+            return tidy(map(str, features.iloc[:, position]))
+    return []
+
+
+def _annotated_values(data: Any) -> pd.DataFrame:
+    if data.X is None:
+        raise IdcoreError("This AnnData has no X. Put the values there, from one of its layers.")
+    return data.to_df()
 
 
 def describe(layout: str, file_format: str) -> str:

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from idcore.io.atomic import write_atomically
+from idcore.io.files import STORE_PREFIX
 from idcore.parallel import worker_count
 from idcore.study.cache import WORKSPACES, Cache, cache_folder
 from idcore.study.stage import Stage
@@ -94,7 +95,7 @@ class Workspace:
 
     def new_folder(self) -> Path:
         self._make_folder()
-        folder = self.folder / secrets.token_hex(4)
+        folder = self.folder / (STORE_PREFIX + secrets.token_hex(4))
         folder.mkdir()
         return folder
 

@@ -1,0 +1,161 @@
+"""Which of several files make which view, and which are clinical tables."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain, count
+from pathlib import PurePath
+
+from idcore.errors import IdcoreError
+from idcore.io.files import File
+from idcore.io.layouts import COUNTS, MUTATIONS, TABLE
+from idcore.io.merge import sample_name, sample_names
+from idcore.io.roles import Part, is_sample_sheet, lists_sequenced, paperwork, parts_of
+from idcore.io.settings import ReadOptions
+
+CLINICAL = "clinical"  # no view takes this name, which flags give to the clinical table
+
+_TYPE_ENDINGS = re.compile(
+    r"(\.(csv|ts[vi]|txt|gz|tgz|tar|zip|xlsx?|ods|parquet|h5ad|h5mu|gct|cct|out|maf|adat))+$", re.I
+)
+# Words in the name of one sample's file that say what it measures, and the view's name for each.
+_MEASURES = {
+    "isoform|quant\\.sf|abundance\\.tsv": "transcripts",
+    "betas": "methylation",
+    "mirna": "mirna",
+    "rppa": "protein",
+    "copy_number": "cnv",
+    "fpkm.uq": "fpkm_uq",
+    "fpkm": "fpkm",
+}
+# cBioPortal gives one measurement in several forms: each of these gives way to the next.
+_RESCALED = (
+    (r"(_median)?(_all_sample)?_zscores.*", ""),
+    (r"(_all_sample)?_zscores.*", ""),
+    (r"^(log2|linear)_cna$", "cna"),
+)
+
+
+@dataclass(frozen=True)
+class Group:
+    """The files of one view."""
+
+    name: str
+    files: list[File]
+    options: ReadOptions = field(default_factory=ReadOptions)
+    listings: list[File] = field(default_factory=list)  # sample sheets and lists of cases
+
+
+@dataclass
+class Groups:
+    views: list[Group] = field(default_factory=list)
+    clinical: list[tuple[File, ReadOptions]] = field(default_factory=list)
+    ignored: dict[File, str] = field(default_factory=dict)  # why
+    unusable: dict[File, IdcoreError] = field(default_factory=dict)
+
+
+def view_name(file_name: str) -> str:
+    return re.sub("^data_", "", _TYPE_ENDINGS.sub("", file_name)) or "view"
+
+
+def group_files(files: Sequence[File]) -> Groups:
+    groups = Groups()
+    sheets: list[File] = []
+    cases: list[File] = []
+    mutations: list[File] = []
+    spare: list[tuple[File, ReadOptions]] = []
+    samples: dict[tuple[str, str], list[File]] = defaultdict(list)
+    for file, parts in _examined(files, groups):
+        if not parts:
+            (cases if lists_sequenced(file) else sheets).append(file)
+        for part in parts:
+            if part.role == "clinical":
+                (groups.clinical if len(parts) == 1 else spare).append((file, part.options))
+            elif part.layout is MUTATIONS and len(parts) == 1:
+                mutations.append(file)
+            elif part.role == "sample" and len(parts) == 1:
+                layout = COUNTS if part.layout is TABLE else part.layout
+                samples[layout.name, _measure(file)].append(file)
+            else:
+                groups.views.append(Group(part.name or view_name(file.name), [file], part.options))
+    # The annotations beside a file's views serve only where there is no clinical table.
+    groups.clinical = groups.clinical or spare[:1]
+    if mutations:
+        groups.views.append(Group("mutations", mutations, listings=sheets + cases))
+    for (layout_name, measure), own in samples.items():
+        if measure == "transcripts" and {(layout_name, ""), (layout_name, "mirna")} & set(samples):
+            groups.ignored |= dict.fromkeys(own, "the same reads are also counted by gene")
+        else:
+            name = "counts" if measure in ("", "transcripts") else measure
+            groups.views += _sample_groups(name, own, sheets, groups)
+    _drop_rescaled(groups)
+    taken = {CLINICAL}
+    for position, group in enumerate(groups.views):
+        names = chain([group.name], (f"{group.name}_{number}" for number in count(2)))
+        taken.add(name := next(name for name in names if name not in taken))
+        groups.views[position] = replace(group, name=name)
+    used = {file for group in groups.views for file in group.listings}
+    unused = (file for file in sheets + cases if file not in used)
+    groups.ignored |= dict.fromkeys(unused, "the files that it lists did not come with it")
+    return groups
+
+
+def _examined(files: Sequence[File], groups: Groups) -> Iterator[tuple[File, list[Part]]]:
+    """Each usable file with its tables. A list of files or cases has none."""
+    known: dict[tuple[object, ...], list[Part]] = {}
+    for file in files:
+        try:
+            if why := paperwork(file):
+                groups.ignored[file] = why
+            elif lists_sequenced(file) or is_sample_sheet(file):
+                yield file, []
+            else:
+                # Thousands of one sample's files begin alike, and a look at one is enough.
+                look = _look(file)
+                parts = known.get(look) or parts_of(file)
+                if look and [part.role for part in parts] == ["sample"]:
+                    known[look] = parts
+                yield file, parts
+        except IdcoreError as error:
+            groups.unusable[file] = error
+
+
+def _look(file: File) -> tuple[object, ...]:
+    """Of the first rows of a text, the labels without their digits and the numbers of cells."""
+    lines = [line for line in file.start.split(b"\n", 12)[:-1] if not line.startswith(b"#")][:4]
+    rows = [re.split(rb"[\t,;]", line) for line in lines if b"\0" not in line]
+    return tuple((row[0].translate(None, b"0123456789"), len(row)) for row in rows if len(row) > 1)
+
+
+def _measure(file: File) -> str:
+    name = file.name.lower()
+    return next((measure for words, measure in _MEASURES.items() if re.search(words, name)), "")
+
+
+def _sample_groups(name: str, files: list[File], sheets: list[File], groups: Groups) -> list[Group]:
+    """One view, or one a folder where folders hold files of the same samples."""
+    by_folder: dict[PurePath, list[File]] = defaultdict(list)
+    for file in files:
+        by_folder[file.path.parent].append(file)
+    repeated = len(set(map(sample_name, files))) < len(files)
+    if repeated and len(by_folder) > 1 and min(map(len, by_folder.values())) > 1:
+        return [Group(f.name or name, own, listings=sheets) for f, own in by_folder.items()]
+    if len(files) == 1:
+        return [Group(view_name(files[0].name), files, listings=sheets)]
+    try:
+        sample_names(files)
+    except IdcoreError as error:
+        groups.unusable |= dict.fromkeys(files, error)
+        return []
+    return [Group(name, files, listings=sheets)]
+
+
+def _drop_rescaled(groups: Groups) -> None:
+    by_name = {group.name.lower(): group for group in groups.views}
+    for name, group in by_name.items():
+        plain = {re.sub(pattern, other, name) for pattern, other in _RESCALED} - {name}
+        if group.files[0].name.startswith("data_") and (kept := sorted(plain & set(by_name))):
+            groups.views.remove(group)
+            same = by_name[kept[-1]].files[0].name
+            groups.ignored[group.files[0]] = f"it is another form of {same}"

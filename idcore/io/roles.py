@@ -1,0 +1,109 @@
+"""What one file is, from its name and first rows."""
+
+import re
+from typing import Literal, NamedTuple
+
+from idcore.io.annotated import describe_annotated
+from idcore.io.clinical import looks_clinical
+from idcore.io.columns import choose_columns, is_text
+from idcore.io.files import File, blaming
+from idcore.io.formats import is_hdf5, open_sheet, open_tables
+from idcore.io.layouts import GCT, GEO, MUTATIONS, SAMPLE_SHEET, TABLE, Layout, recognise
+from idcore.io.names import FEATURE_HEADER, SAMPLE_HEADER, word
+from idcore.io.orientation import like_samples
+from idcore.io.settings import ReadOptions
+from idcore.io.sheet import Sheet
+from idcore.progress import silent
+
+Role = Literal["view", "clinical", "sample"]  # "sample" is one sample's counts
+
+# Each pattern matches a file's folder and name, as `folder/name`.
+_PAPERWORK = {
+    r".*/(manifest\.txt|gdc_manifest.*|annotations\.txt|meta_\w+\.txt|licen[cs]e.*|readme.*)"
+    r"|case_lists/.*|.*/data_(gene_panel|resource)_.*": "it only describes the download",
+    r"(aux_info|libparams)/.*|.*/(.*\.(log|parcel|summary|json|xml|ya?ml)|.*log\.(\w+\.)?out"
+    r"|.*sj\.out\.tab|abundance\.h5)": "it is a program's log or a by-product",
+    r".*/(.*\.(pdf|png|jpe?g|svg|html?|md|docx?|pptx?|r|rmd|py|ipynb|sh)|thumbs\.db|desktop\.ini"
+    r"|~\$.*)": "it is no table",
+    r".*/(data_(timeline|sv|fusions).*|.*\.seg)": "events and segments make no view",
+    r"normals/data_.*": "it holds normal tissue",
+}
+_CLINICAL_FILE = re.compile(r"(?<![a-z])(clinical|phenotypes?|metadata|coldata)(?![a-z])", re.I)
+_SEQUENCED = re.compile(r"cases_sequenced\b", re.IGNORECASE)
+_SAMPLE_SHEET = re.compile(r"sample[-_ ]?sheet", re.IGNORECASE)
+
+
+class Part(NamedTuple):
+    """A table that a file holds. A workbook or a MuData file can hold several."""
+
+    role: Role
+    layout: Layout = TABLE
+    options: ReadOptions = ReadOptions()
+    name: str = ""  # its sheet or modality, if the file has several
+
+
+def paperwork(file: File) -> str | None:
+    """Why a file of this name is of no use, if it is."""
+    place = f"{file.path.parent.name}/{file.name}".lower()
+    reasons = (why for pattern, why in _PAPERWORK.items() if re.fullmatch(pattern, place))
+    return None if lists_sequenced(file) else next(reasons, None)
+
+
+def lists_sequenced(file: File) -> bool:
+    """Whether it is cBioPortal's list of the samples that were sequenced."""
+    return _SEQUENCED.match(file.name) is not None
+
+
+def is_sample_sheet(file: File) -> bool:
+    """Whether it says whose files are whose, as GDC's does."""
+    start = word(file.start[:300].decode("latin-1").replace("\0", ""))
+    named = _SAMPLE_SHEET.search(file.name) and "filename" in start and "sampleid" in start
+    return bool(named) or "fileidfilename" in start
+
+
+def parts_of(file: File) -> list[Part]:
+    """Raises IdcoreError if the file holds no table that can be read."""
+    with blaming(file.name):
+        if is_hdf5(file):
+            modalities, annotations = describe_annotated(file)
+            parts = [Part("view", TABLE, ReadOptions(modality=m), m) for m in modalities]
+            return (parts or [Part("view")]) + [Part("clinical")] * looks_clinical(annotations)
+        sheets = open_tables(file)
+        if len(sheets) < 2:
+            with open_sheet(file, None, silent) as opened:
+                part = Part(*role_of(opened.sheet))
+                # A series matrix also describes its samples.
+                return [part, Part("clinical")] if part[:2] == ("view", GEO) else [part]
+        return [Part(*role_of(s), ReadOptions(sheet=title), title) for title, s in sheets.items()]
+
+
+def role_of(sheet: Sheet) -> tuple[Role, Layout]:
+    layout = recognise(sheet)
+    if layout.one_sample or layout is SAMPLE_SHEET:
+        return "sample", layout
+    if layout is GEO:
+        return "view" if sheet.head else "clinical", layout
+    if layout.one_row_a_patient:
+        return "clinical", layout
+    if layout in (GCT, MUTATIONS) or layout.values:
+        return "view", layout
+    return _role_by_looks(sheet, layout), layout
+
+
+def _role_by_looks(sheet: Sheet, layout: Layout) -> Role:
+    of_features = bool(FEATURE_HEADER.fullmatch(word(sheet.header[0])))
+    first = [row[0] for row in sheet.head]
+    if sheet.ragged and sheet.separator != "\t":
+        raise IdcoreError(f"{sheet.name} is no table: its lines have different numbers of cells.")
+    if _CLINICAL_FILE.search(sheet.name) and not of_features:
+        return "clinical"
+    # One such word may be a gene: OS, AGE.
+    clues = sum(looks_clinical([label]) for label in sheet.header[1:300] + first)
+    if not of_features and (clues > 2 or (clues and len(sheet.header) <= 20 and layout is TABLE)):
+        return "clinical"
+    columns = list(zip(*(row[1:100] for row in sheet.head), strict=False))
+    if layout is TABLE and not of_features and 2 * sum(map(is_text, columns)) > len(columns):
+        return "clinical"
+    if SAMPLE_HEADER.fullmatch(word(sheet.header[0])) or like_samples(first) > 0.5:
+        return "view"
+    return "sample" if len(choose_columns(sheet, layout, None).values) == 1 else "view"

@@ -1,0 +1,80 @@
+"""Excel and OpenDocument workbooks: which sheets hold data, and each as a Sheet."""
+
+import io
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from python_calamine import CalamineError, CalamineWorkbook
+
+from idcore.errors import IdcoreError
+from idcore.io.files import damaged
+from idcore.io.names import some
+from idcore.io.numbers import is_number
+from idcore.io.sheet import Sheet, csv_lines
+
+_FRONT_PAGE = re.compile(
+    r"\W*(index|read ?me|(table of )?contents|legends?|descriptions?|notes?|cover|about|info"
+    r"|(data )?dictionary|key)\W*",
+    re.IGNORECASE,
+)
+_SURE = 3
+
+
+class Workbook:
+    def __init__(self, name: str, stream: io.BufferedReader):
+        self.name = name
+        self._rows: dict[str, list[list[Any]]] = {}
+        try:
+            self._book = CalamineWorkbook.from_filelike(stream)
+        except CalamineError as error:
+            raise damaged(name, error) from None
+        self.titles = tuple(self._book.sheet_names)
+
+    def choose(self, title: str | None) -> str:
+        """The user's sheet, or else the first that most surely holds data."""
+        if title is None:
+            sure = (title for title in self.titles if self.promise(title) == _SURE)
+            return next(sure, None) or max(self.titles, key=self.promise)
+        if title not in self.titles:
+            raise IdcoreError(
+                f"{self.name} has no sheet '{title}'. Choose one of {some(self.titles)}.",
+                "sheet",
+                self.titles,
+            )
+        return title
+
+    def promise(self, title: str) -> int:
+        return _promise(title, self.rows(title))
+
+    def sheet(self, title: str) -> Sheet:
+        rows = self.rows(title)
+        # Tables often start a column or two in.
+        starts = (next(i for i, cell in enumerate(row) if cell != "") for row in rows if any(row))
+        margin = min(starts, default=0)
+        # Commas between cells vouch for decimal points, which numbers typed as text may not have.
+        typed = any(isinstance(c, str) and is_number(c) for row in rows[1:100] for c in row[1:100])
+        separator = "\t" if typed else ","
+        lines = csv_lines((row[margin:] for row in rows), separator)
+        return Sheet(f"{self.name} (sheet {title})", lines, separator)
+
+    def rows(self, title: str) -> list[list[Any]]:
+        if title not in self._rows:
+            try:
+                found = self._book.get_sheet_by_name(title, load_merged_cells=False)
+                self._rows[title] = found.to_python(skip_empty_area=False, preserve_errors=True)
+            except CalamineError as error:
+                raise damaged(self.name, error) from None
+        return self._rows[title]
+
+
+def _promise(title: str, rows: Sequence[Sequence[Any]]) -> int:
+    """From 0 for an empty sheet to 3 for one that surely holds data."""
+    filled = ([str(cell) for cell in row[:200] if cell != ""] for row in rows[:200])
+    table = [row for row in filled if len(row) > 1]
+    if len(table) < 2:
+        return 0
+    if _FRONT_PAGE.fullmatch(title):
+        return 1
+    numeric = sum(any(map(is_number, row[1:])) for row in table)
+    return 3 if 2 * numeric >= len(table) > 2 or (len(table) > 20 and len(table[-1]) > 2) else 2
