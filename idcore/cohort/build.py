@@ -30,8 +30,9 @@ from idcore.cohort.selection import (
 from idcore.cohort.settings import CleaningSettings, CohortSettings
 from idcore.errors import IdcoreError
 from idcore.io.ids import patient_key
+from idcore.io.joining import for_samples
 from idcore.io.names import few
-from idcore.io.table import Table
+from idcore.io.table import Table, annotations_of, as_table, as_views
 from idcore.progress import Progress, silent, span
 
 DEFAULTS = CohortSettings()
@@ -45,12 +46,15 @@ def build_cohort(
     progress: Progress = silent,
 ) -> Cohort:
     """Match samples by ID, read the outcome and covariates, and scale and inspect each view."""
+    clinical = annotations_of(views) if clinical is None else clinical
+    views = as_views(views)
     if not views:
         raise IdcoreError("Add at least one omics table, such as mRNA counts or proteins.")
     if unknown := sorted(set(settings.view_cleaning) - set(views)):
         raise IdcoreError(f"Cleaning is set for {few(unknown)}, but the views are {few(views)}.")
     progress(0, "Matching samples")
     tables = {name: as_table(views[name]) for name in sorted(views)}
+    clinical = None if clinical is None else for_samples(as_table(clinical), tables.values())
     cleaning = {name: settings.view_cleaning.get(name, settings.cleaning) for name in tables}
     matrices = {name: Matrix.of(table, f"the view {name}") for name, table in tables.items()}
     files, dropped = {}, []
@@ -108,15 +112,6 @@ def build_cohort(
         batch_effect=effect,
         notes=tuple(notes),
     )
-
-
-def as_table(values: Table | pd.DataFrame) -> Table:
-    if isinstance(values, Table):
-        return values
-    table = Table.from_frame(values)
-    ids = [table.repeats.get(given, given) for given in map(str, table.values.index)]
-    names = zip(text_labels(table.values.index), ids, strict=True)
-    return replace(table, repeats={name: given for name, given in names if name != given})
 
 
 def clinical_file(clinical: Table | pd.DataFrame | None) -> tuple[pd.DataFrame, File | None]:

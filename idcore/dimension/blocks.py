@@ -22,6 +22,7 @@ from idcore.dimension.signal import measure_signal
 from idcore.dimension.steps import finish, reported
 from idcore.dimension.survey import survey
 from idcore.errors import IdcoreError
+from idcore.io.table import as_table
 from idcore.progress import Progress, silent, span
 
 DEFAULTS = BlockSettings()
@@ -85,7 +86,7 @@ def block_analysis(
         cleaned = clean_view(view)
         x, names, notes = cleaned.to_numpy(), list(cleaned.index), cleaned.attrs["notes"]
     else:
-        x, names = standardised(view, jobs)
+        x, names = standardised(as_table(view).values if hasattr(view, "obs") else view, jobs)
     snapshots = iter_blocks(
         x, options, seed, signal=signal, noise_floor=noise_floor, jobs=jobs, names=names
     )

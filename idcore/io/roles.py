@@ -3,6 +3,7 @@
 import re
 from typing import Literal, NamedTuple
 
+from idcore.errors import IdcoreError
 from idcore.io.annotated import describe_annotated
 from idcore.io.clinical import looks_clinical
 from idcore.io.columns import choose_columns, is_text
@@ -10,6 +11,7 @@ from idcore.io.files import File, blaming
 from idcore.io.formats import is_hdf5, open_sheet, open_tables
 from idcore.io.layouts import GCT, GEO, MUTATIONS, SAMPLE_SHEET, TABLE, Layout, recognise
 from idcore.io.names import FEATURE_HEADER, SAMPLE_HEADER, word
+from idcore.io.numbers import is_word
 from idcore.io.orientation import like_samples
 from idcore.io.settings import ReadOptions
 from idcore.io.sheet import Sheet
@@ -20,6 +22,7 @@ Role = Literal["view", "clinical", "sample"]  # "sample" is one sample's counts
 # Each pattern matches a file's folder and name, as `folder/name`.
 _PAPERWORK = {
     r".*/(manifest\.txt|gdc_manifest.*|annotations\.txt|meta_\w+\.txt|licen[cs]e.*|readme.*)"
+    r"|.*/(sources?|notes?|credits?|citation|changelog)(\.txt)?"
     r"|case_lists/.*|.*/data_(gene_panel|resource)_.*": "it only describes the download",
     r"(aux_info|libparams)/.*|.*/(.*\.(log|parcel|summary|json|xml|ya?ml)|.*log\.(\w+\.)?out"
     r"|.*sj\.out\.tab|abundance\.h5)": "it is a program's log or a by-product",
@@ -93,8 +96,10 @@ def role_of(sheet: Sheet) -> tuple[Role, Layout]:
 def _role_by_looks(sheet: Sheet, layout: Layout) -> Role:
     of_features = bool(FEATURE_HEADER.fullmatch(word(sheet.header[0])))
     first = [row[0] for row in sheet.head]
-    if sheet.ragged and sheet.separator != "\t":
-        raise IdcoreError(f"{sheet.name} is no table: its lines have different numbers of cells.")
+    if not sheet.head:
+        raise IdcoreError(f"{sheet.name} has no rows of values. If it is a table, export it again.")
+    if _is_prose(sheet):
+        raise IdcoreError(f"{sheet.name} holds text, but no table with a header and even rows.")
     if _CLINICAL_FILE.search(sheet.name) and not of_features:
         return "clinical"
     # One such word may be a gene: OS, AGE.
@@ -107,3 +112,9 @@ def _role_by_looks(sheet: Sheet, layout: Layout) -> Role:
     if SAMPLE_HEADER.fullmatch(word(sheet.header[0])) or like_samples(first) > 0.5:
         return "view"
     return "sample" if len(choose_columns(sheet, layout, None).values) == 1 else "view"
+
+
+def _is_prose(sheet: Sheet) -> bool:
+    if sheet.separator == " " and all(any(map(is_word, c)) for c in zip(*sheet.head, strict=True)):
+        return not looks_clinical(sheet.header) or sheet.ragged
+    return sheet.ragged and sheet.separator != "\t"

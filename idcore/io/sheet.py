@@ -49,7 +49,8 @@ class Sheet:
         check_shape(name, 0, len(self.header) - _GLANCE)
         self._top = self._top[start:]
         self.head = list(map(self._padded, rows[start:]))
-        self.ragged = 2 * sum(len(row) != len(self.header) for row in rows[start:]) > len(self.head)
+        widths = Counter(map(len, rows[start:])).values()
+        self.ragged = len(widths) > 2 and 3 * max(widths) < 2 * sum(widths)
         self.gct = self._gct_shape()
 
     @property
@@ -255,4 +256,6 @@ def _find_separator(lines: list[str]) -> str:
         return counts.total() + max(counts.values(), default=0)
 
     best = max("\t;,", key=evenness)
+    if best == "," and evenness(";") >= 2 * (len(lines) - 1) > 2:  # all but a title, and evenly
+        best = ";" if any(re.search(r";-?\d+,\d+(;|$)", line) for line in lines) else best
     return " " if evenness(best) < min(len(lines), evenness(" ") / 2) else best

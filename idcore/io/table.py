@@ -91,9 +91,8 @@ def as_views(views: Any) -> dict[str, Table]:
 
 def annotations_of(views: Any) -> pd.DataFrame | None:
     """The `obs` of a MuData and its modalities, or of a mapping's AnnData, as a clinical table."""
-    if isinstance(views, pd.DataFrame):
-        return None
-    parts = [views, *getattr(views, "mod", views).values()]
+    named = views if isinstance(views, Mapping) else getattr(views, "mod", None)
+    parts = [views, *named.values()] if isinstance(named, Mapping) else []
     return merge_annotations(part.obs for part in parts if hasattr(part, "var_names"))
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from idcore.cohort.batches import batch_labels
-from idcore.cohort.build import as_table, clinical_file
+from idcore.cohort.build import clinical_file
 from idcore.cohort.cohort import Cohort, View
 from idcore.cohort.columns import find_column
 from idcore.cohort.matching import File, match_samples
@@ -21,7 +21,7 @@ from idcore.io.ids import patient_key
 from idcore.io.inputs import Source
 from idcore.io.names import few
 from idcore.io.read import load_clinical, load_view
-from idcore.io.table import Table
+from idcore.io.table import Table, as_table
 from idcore.model.features import ViewSamples
 
 LEAST_OVERLAP = 0.5  # of the features that the model uses
