@@ -46,8 +46,8 @@ def suggest_covariates(table: pd.DataFrame) -> tuple[str, ...]:
             return False
         try:
             typed = _typed(table[name])
-        except IdcoreError:
-            return False
+        except IdcoreError as error:
+            return error.option is None  # a typo is named later, and never costs the covariate
         if outcome and leak(typed.iloc[outcome.label.index], outcome, ()):
             return False
         return typed.notna().mean() >= 0.5 and typed.nunique() > 1

@@ -21,6 +21,7 @@ from idcore.cohort.times import read_follow_up, suggest_time
 from idcore.errors import IdcoreError
 from idcore.io.column_names import words
 from idcore.io.names import few
+from idcore.wording import counted
 
 MOST_CLASSES = 20
 
@@ -31,19 +32,39 @@ class OutcomeSuggestion(NamedTuple):
     time: tuple[str, ...] = ()
 
 
-def suggest_outcome(table: pd.DataFrame) -> OutcomeSuggestion:
-    """The likely event column, its event value and the time, with overall survival first."""
-    for pattern in EVENT_NAMES:
-        for event in named(table, pattern):
-            values = sorted(set(event_cells(table[event]).dropna()))
-            events = event_values(values, event) or []
-            # Beside a time, a status that is coded in another way is worth a question.
-            status = 2 <= len(values) <= 6 and re.fullmatch(r"(vital |os )?status", words(event))
-            coded = len(values) == 2 and all(map(is_code, values))
-            if events or coded or (status and suggest_time(table, event)):
-                value = events[0] if len(events) == 1 else None
-                return OutcomeSuggestion(event, value, suggest_time(table, event))
-    return OutcomeSuggestion()
+def suggest_outcome(table: pd.DataFrame, event: str | None = None) -> OutcomeSuggestion:
+    """The likely outcome of a clinical table, with overall survival first.
+
+    Parameters
+    ----------
+    table : pandas.DataFrame
+        The clinical table.
+    event : str, optional
+        The outcome's column, if that is known. Classes and numbers get no time.
+
+    Returns
+    -------
+    OutcomeSuggestion
+        The `event` column, its `event_value` and the `time`, as `CohortSettings` takes them.
+
+    Examples
+    --------
+    >>> idcore.suggest_outcome(idcore.simulate(40, max_features=20).clinical)
+    OutcomeSuggestion(event='os_event', event_value='1', time=('os_days',))
+    """
+    likely = [name for pattern in EVENT_NAMES for name in named(table, pattern)]
+    for name in likely if event is None else [find_column(table, event, "event")]:
+        values = sorted(set(event_cells(table[name]).dropna()))
+        events = event_values(values, name) or []
+        coded = len(values) == 2 and all(map(is_code, values))
+        if (name in likely and (events or coded)) or (events and plainly_event(events, name)):
+            value = events[0] if len(events) == 1 else None
+            return OutcomeSuggestion(name, value, suggest_time(table, name))
+        # Beside a time, a status that is coded in another way is worth a question.
+        status = 2 <= len(values) <= 6 and re.fullmatch(r"(vital |os )?status", words(name))
+        if status and (time := suggest_time(table, name)):
+            return OutcomeSuggestion(name, None, time)
+    return OutcomeSuggestion(event)
 
 
 def read_outcome(table: pd.DataFrame, settings: CohortSettings) -> Outcome:
@@ -123,7 +144,7 @@ def _choose_events(cells: pd.Series, values: list[str], settings: CohortSettings
         return None
     if len(values) == 2 and not (survival or meant or any(map(is_code, values))):
         return [min(reversed(values), key=lambda value: (cells == value).sum())]  # the rarer
-    counts = ", ".join(f"{value} ({(cells == value).sum()} samples)" for value in values)
+    counts = ", ".join(f"{value} ({counted((cells == value).sum(), 'sample')})" for value in values)
     raise IdcoreError(
         f"{name} holds {counts}. Say which of these values means that the event happened.",
         "event_value",

@@ -1,6 +1,6 @@
 """Which of the matched samples join the cohort, and why the others do not."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 
 import pandas as pd
 
@@ -70,6 +70,18 @@ def refuse_conflicts(samples: Sequence[Sample], table: pd.DataFrame, columns: li
                     "exclude",
                     [sample.name],
                 )
+
+
+def names_a_sample(ids: Iterable[str]) -> Callable[[str], bool]:
+    """A test of whether an ID, as `exclude` takes it, stands for any of these."""
+    keys = set(map(id_key, ids))
+
+    def test(wanted: str) -> bool:
+        key = id_key(wanted)
+        begun = parse_barcode(wanted) and any(other.startswith(f"{key}-") for other in keys)
+        return key in keys or bool(begun)
+
+    return test
 
 
 def _failing(passes: pd.Series) -> Callable[[Sample], bool]:

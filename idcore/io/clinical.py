@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from idcore.errors import IdcoreError
+from idcore.io.column_names import after_baseline
 from idcore.io.formats import Opened
 from idcore.io.layouts import GEO, Layout, find, recognise
 from idcore.io.limits import check_clinical
@@ -161,7 +162,8 @@ def _id_column(
     def merit(column: int) -> tuple[bool, bool, bool, int, bool]:
         cells = set(columns[column]) - {""}
         named = bool(SAMPLE_HEADER.fullmatch(words[column])) or words[column] == "id"
-        text = any(map(is_word, cells))
+        dated = "date" in words[column] or after_baseline(sheet.header[column])
+        text = any(map(is_word, cells)) and (named or not dated)
         varied, unique = 2 * len(cells) > len(columns[0]), len(cells) == len(columns[0])
         plain = column == 0 and bool(PLAIN_HEADER.fullmatch(words[0]))
         leading = column == first and not looks_clinical([words[column]])

@@ -8,6 +8,7 @@ import pytest
 import idcore
 from idcore.cohort.account import account
 from idcore.cohort.codes import coded_gaps
+from idcore.cohort.covariates import suggest_covariates
 from idcore.cohort.outcome import read_outcome, suggest_outcome
 from idcore.cohort.settings import CohortSettings
 from idcore.cohort.times import suggest_time
@@ -48,6 +49,19 @@ def test_follow_up_from_dates(dated, clinical, spelling):
     assert outcome.time.tolist() == clinical["os_days"].tolist()
     assert outcome.time_unit == "days"
     assert outcome.notes == ("Follow-up is counted in days from Date of diagnosis.",)
+
+
+def test_dates_are_never_the_ids(tmp_path, dated):
+    table = dated[0].join(dated[1]).assign(sample=dated[1].index)
+    table.to_csv(tmp_path / "clinical.csv", index=False)
+    assert idcore.read_clinical(tmp_path / "clinical.csv").index[0] == "s00"
+
+
+def test_a_typo_does_not_cost_a_suggested_covariate(build, noise, clinical):
+    table = clinical.astype({"age": object})
+    table.loc["s03", "age"] = "#VALUE!"
+    with pytest.raises(IdcoreError, match=r"s03.*#VALUE!.*age"):
+        build(noise(), table, covariates=suggest_covariates(table))
 
 
 def test_doubtful_dates_are_asked_about():
