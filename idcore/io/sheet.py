@@ -255,7 +255,7 @@ def _find_separator(lines: list[str]) -> str:
         counts = Counter(line.count(separator) for line in lines if separator in line)
         return counts.total() + max(counts.values(), default=0)
 
-    best = max("\t;,", key=evenness)
+    best = "\t" if evenness("\t") >= 2 * (len(lines) - 1) > 2 else max("\t;,", key=evenness)
     if best == "," and evenness(";") >= 2 * (len(lines) - 1) > 2:  # all but a title, and evenly
         best = ";" if any(re.search(r";-?\d+,\d+(;|$)", line) for line in lines) else best
     return " " if evenness(best) < min(len(lines), evenness(" ") / 2) else best
