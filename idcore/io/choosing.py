@@ -6,8 +6,8 @@ from pathlib import Path
 from idcore.errors import IdcoreError
 from idcore.io.files import File
 from idcore.io.grouping import Group, group_files
+from idcore.io.listings import is_sample_sheet, lists_sequenced
 from idcore.io.names import some
-from idcore.io.roles import is_sample_sheet, lists_sequenced
 from idcore.io.settings import ReadOptions
 
 

@@ -2,15 +2,18 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from idcore.errors import IdcoreError
+from idcore.io.declared import Chosen, chosen_columns
 from idcore.io.layouts import COUNTS, STAR, Layout, find
+from idcore.io.limits import MAX_SAMPLES
 from idcore.io.names import (
     FEATURE_HEADER,
     PLAIN_HEADER,
     SAMPLE_HEADER,
     SYMBOL_HEADER,
+    describes_features,
     is_summary,
     like_codes,
     names_ids,
@@ -18,6 +21,8 @@ from idcore.io.names import (
     word,
 )
 from idcore.io.numbers import is_missing, is_number, is_word
+from idcore.io.quantities import ask_quantity
+from idcore.io.settings import ReadOptions
 from idcore.io.sheet import Sheet
 
 # Annotations that may hold numbers or gaps, so that only their header gives them away.
@@ -29,6 +34,12 @@ _ANNOTATION = re.compile(
 # Describes the samples. Taken for a feature, it could give the outcome away.
 _GROUPING = re.compile(r"(sample)?(group|label|class|condition)s?")
 _EDGE = 40  # annotations lie within this many columns of either end
+_LOOKED_AT = 5000  # cells, in the search for text
+_STRANDS = ("unstranded", "stranded_first", "stranded_second")
+
+
+SYMBOLS = (SYMBOL_HEADER.pattern, "(pg)?genes?")  # the headers of gene symbols, best first
+Flag = tuple[int, str, str]  # a column, the pattern of its cells that mark a row, and why
 
 
 @dataclass(frozen=True)
@@ -38,77 +49,76 @@ class Columns:
     ids: int
     values: Sequence[int]
     names: list[str]  # of the values
-    annotations: list[int]  # kept as text
-    guessed: list[int]  # annotations known only by their first rows, to be checked on them all
-    symbols: int | None
-    flags: dict[int, str]
+    annotations: list[int] = field(default_factory=list)  # kept as text
+    # Annotations known only by their first rows, to be checked on them all.
+    guessed: list[int] = field(default_factory=list)
+    symbols: int | None = None
+    flags: list[Flag] = field(default_factory=list)
+    chosen: Chosen | None = None  # unless the values are simply every column of numbers
 
 
-def choose_columns(sheet: Sheet, layout: Layout, id_column: str | None) -> Columns:
+def choose_columns(sheet: Sheet, layout: Layout, options: ReadOptions) -> Columns:
     """Also moves the sheet past any rows that extend its header."""
     header = sheet.header
     if layout is STAR:
-        sheet.notes.append("Of STAR's three counts, the unstranded one was read.")
-    if layout in (STAR, COUNTS):
-        return Columns(0, [1], [""], [], [], None, {})
+        return _star_column(sheet, options.quantity or _STRANDS[0])
+    if layout is COUNTS:
+        return Columns(0, [1], [""])
     sheet.require_header()
-
-    described, chosen = header, None
-    if sheet.gct:
-        sheet.skip(sheet.gct[1])
-        chosen = {column: header[column] for column in range(1 + sheet.gct[0], sheet.named)}
-    elif layout.measures and sheet.head and _names_measures(sheet.head[0][1 : sheet.named]):
-        described = sheet.head[0]
-        sheet.skip(1)
-        measures = find(layout.measures, [word(name) for name in described[1 : sheet.named]])
-        chosen = {column + 1: header[column + 1] for column in measures}
-        sheet.notes.append(f"The values are '{described[min(chosen)]}'.")
-    elif matches := find(layout.values, header):
-        chosen = {column: match[match.re.groups] for column, match in matches.items()}
-        sheet.notes.append(f"The values come from {some((header[c] for c in chosen), 2)}.")
-
+    chosen = chosen_columns(sheet, layout, options)
     while sheet.head and _GROUPING.fullmatch(word(sheet.head[0][0])):
         sheet.notes.append(f"The row '{sheet.head[0][0]}' is an annotation, not values.")
         sheet.skip(1)
 
     if chosen is None:
-        named, guessed = _annotations(sheet)
+        named, guessed = _annotations(sheet, layout)
         others = sorted(named + guessed)
     else:
-        guessed, others = [], [column for column in range(len(header)) if column not in chosen]
+        guessed, others = [], [c for c in range(len(header)) if c not in chosen.names]
+    described = chosen.described or header if chosen else header
     words = [word(described[column]) for column in others]
 
     def first(*patterns: str) -> int | None:
         return next((others[position] for position in find(patterns, words)), None)
 
-    ids = sheet.column(id_column) if id_column is not None else first(*layout.ids)
+    ids = sheet.column(options.id_column) if options.id_column is not None else first(*layout.ids)
     if ids is None:
         ids = _id_column(sheet, others)
-    symbols = first(SYMBOL_HEADER.pattern, "gene", *(["description"] if sheet.gct else []))
-    flags = {c: reason for pattern, reason in layout.flags if (c := first(pattern)) is not None}
+    symbols = first(*SYMBOLS, *["description"] * bool(sheet.gct), "metabolitename")
+    flags = [(others[at], cells, why) for at, cells, why in flag_columns(layout, words)]
 
     if chosen is None:
-        annotations = [column for column in others if column != ids]
         left_out = {ids, *others}
         values = [column for column in range(len(header)) if column not in left_out]
         names = [header[column] for column in values]
-        if shown := [header[column] for column in annotations if header[column]]:
+        if shown := [header[column] for column in others if header[column] and column != ids]:
             sheet.notes.append(f"These columns are annotations, not values: {some(shown, 12)}.")
+        # Text beside every sample, such as its calls, is too much to keep.
+        annotations = [column for column in others if column != ids][: 2 * _EDGE]
     else:
-        annotations = [column for column in (symbols, *flags) if column is not None]
-        values, names = list(chosen), list(chosen.values())
+        values, names, annotations = list(chosen.names), list(chosen.names.values()), []
+    annotations = list(dict.fromkeys([*annotations, *(c for c, _, _ in flags)]))
+    annotations += [symbols] if symbols is not None and symbols not in annotations else []
     if not values:
         raise IdcoreError(
             f"{sheet.name} has no column of numbers. A view is a table of measurements; give a "
             "table of patient details as the clinical table."
         )
-    return Columns(
-        ids, values, names, annotations, [c for c in guessed if c != ids], symbols, flags
-    )
+    guessed = [column for column in guessed if column in annotations]
+    return Columns(ids, values, names, annotations, guessed, symbols, flags, chosen)
 
 
-def _names_measures(cells: list[str]) -> bool:
-    return bool(cells) and all(map(is_word, cells))
+def flag_columns(layout: Layout, words: list[str]) -> list[Flag]:
+    found = ((find((header,), words), cells, why) for header, cells, why in layout.flags)
+    return [(min(columns), cells, why) for columns, cells, why in found if columns]
+
+
+def _star_column(sheet: Sheet, strand: str) -> Columns:
+    if strand not in _STRANDS:
+        raise ask_quantity(sheet.name, _STRANDS)
+    sheet.notes.append(f"Of STAR's three counts, the {strand} one was read.")
+    column = 1 + _STRANDS.index(strand)
+    return Columns(0, [column], [""], chosen=Chosen({column: ""}, _STRANDS, strand))
 
 
 def is_text(cells: Sequence[str]) -> bool:
@@ -116,22 +126,39 @@ def is_text(cells: Sequence[str]) -> bool:
     return len(set(filter(is_word, set(cells)))) > sum(map(is_number, cells))
 
 
-def _annotations(sheet: Sheet) -> tuple[list[int], list[int]]:
-    """The columns at either end that are annotations by their header, and by their content."""
+def _annotations(sheet: Sheet, layout: Layout) -> tuple[list[int], list[int]]:
+    """The columns that are annotations by their header, and those that are by their content."""
     header, width = sheet.header, len(sheet.header)
+    declared = "|".join([*layout.ids, *(name for name, _, _ in layout.flags)])
     named, guessed = set(), set()
     for end in (range(min(width, _EDGE)), range(width - 1, max(width - _EDGE, 0), -1)):
+        among_values = False
         for column in end:
             cells = [row[column] for row in sheet.head]
-            if column and not header[column]:
+            name = word(header[column])
+            if name and re.fullmatch(declared, name):
+                named.add(column)
+            elif among_values:
+                continue
+            elif column and not header[column]:
                 guessed.add(column)
-            elif _named_as_annotation(sheet, column, cells):
+            elif _named_as_annotation(sheet, column, cells) or (
+                layout.samples_in == "columns" and layout.ids and describes_features(header[column])
+            ):
                 named.add(column)
             elif is_text(cells):
                 guessed.add(column)
             elif column and not all(map(is_missing, cells)):
-                break
-    return sorted(named), sorted(guessed)
+                among_values = True
+    if width <= 4 * MAX_SAMPLES:  # text may lie anywhere, unless the columns are features
+        rows = sheet.head[: 1 + _LOOKED_AT // width]
+        lettered = {c for row in rows for c, cell in enumerate(row) if _lettered(cell)}
+        guessed |= {c for c in lettered - named if is_text([row[c] for row in sheet.head])}
+    return sorted(named), sorted(guessed - named)
+
+
+def _lettered(cell: str) -> bool:
+    return cell[-1:].isalpha() or cell[:1].isalpha()
 
 
 def _named_as_annotation(sheet: Sheet, column: int, cells: list[str]) -> bool:
@@ -141,9 +168,7 @@ def _named_as_annotation(sheet: Sheet, column: int, cells: list[str]) -> bool:
     if FEATURE_HEADER.fullmatch(name) or SAMPLE_HEADER.fullmatch(name):
         # Once the first column has given the IDs, "Case" is more likely the name of a sample.
         needed = not any(is_word(row[0]) for row in sheet.head)
-        return bool(needed or re.search("id|name|symbol|entrez", name)) and not _has_fractions(
-            cells
-        )
+        return bool(needed or re.search("id|name|symbol|entrez", name)) and not has_fractions(cells)
     if _GROUPING.fullmatch(name) and not FEATURE_HEADER.fullmatch(word(sheet.header[0])):
         return True
     # Beside samples, "length" is something measured.
@@ -151,7 +176,7 @@ def _named_as_annotation(sheet: Sheet, column: int, cells: list[str]) -> bool:
     return is_summary(sheet.header[column]) or bool(_ANNOTATION.fullmatch(name) and not of_samples)
 
 
-def _has_fractions(cells: Sequence[str]) -> bool:
+def has_fractions(cells: Sequence[str]) -> bool:
     return any(is_number(cell) and re.search(r"[.,]\d*[1-9]", cell) for cell in cells)
 
 

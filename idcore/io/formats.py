@@ -2,11 +2,11 @@
 
 import io
 import re
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import IO, Any
 
 import charset_normalizer
 import pandas as pd
@@ -31,6 +31,8 @@ class Opened:
     sheets: tuple[str, ...] = ()
     part: str | None = None
     frame: pd.DataFrame | None = None  # the sheet's rows, where the file stores them typed
+    text: Callable[[], AbstractContextManager[IO[str]]] | None = None  # opens a text file anew
+    size: int = 1
 
 
 def is_hdf5(file: File) -> bool:
@@ -51,11 +53,14 @@ def open_sheet(file: File, choice: str | None, progress: Progress) -> Iterator[O
             frame = read_statistical(file.name, stream, program)
             yield Opened(frame_sheet(file.name, frame), program)
         else:
-            yield Opened(Sheet(file.name, _text_lines(file, stream, progress)))
+            encoding = _encoding(file, start)
+            del start
+            with io.TextIOWrapper(stream, encoding) as text:
+                sheet = Sheet(file.name, _text_lines(file, text, progress))
+                yield Opened(sheet, text=partial(_open_text, file, encoding), size=file.size)
 
 
-def _text_lines(file: File, stream: io.BufferedReader, progress: Progress) -> Iterator[str]:
-    start = stream.peek()
+def _encoding(file: File, start: bytes) -> str:
     if len(start) > 2**20:  # it may end inside a character
         end = start.rfind(b"\n")
         start = start[: end + end % 2] or start  # UTF-16 needs an even length
@@ -67,8 +72,16 @@ def _text_lines(file: File, stream: io.BufferedReader, progress: Progress) -> It
             f"{file.name} is not a table that can be read. Save it as CSV or TSV (in UTF-8), "
             "Excel, Parquet, .h5ad or .h5mu."
         )
-    text = io.TextIOWrapper(stream, match.encoding.replace("utf_8", "utf_8_sig"))
-    del start, matches, match
+    return match.encoding.replace("utf_8", "utf_8_sig")
+
+
+@contextmanager
+def _open_text(file: File, encoding: str) -> Iterator[IO[str]]:
+    with file.open(2**16) as stream, io.TextIOWrapper(stream, encoding) as text:
+        yield text
+
+
+def _text_lines(file: File, text: IO[str], progress: Progress) -> Iterator[str]:
     size = reported = 0
     for number, line in enumerate(iter(partial(text.readline, MAX_LINE), "")):
         size += len(line)
@@ -96,7 +109,10 @@ def _read_parquet(name: str, stream: io.BufferedReader) -> pd.DataFrame:
     try:
         source = parquet.ParquetFile(stream)
         about = source.metadata
-        check_shape(name, about.num_rows, about.num_columns - 1)
+        # A narrow table may be a long one, with a row for every value.
+        rows = about.num_rows if about.num_columns > 200 else 0
+        check_shape(name, rows, about.num_columns - 1)
+        check_size(name, about.num_rows * about.num_columns)
         groups = map(about.row_group, range(about.num_row_groups))
         check_size(name, sum(group.total_byte_size for group in groups))
         frame = source.read().to_pandas()

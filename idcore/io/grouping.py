@@ -10,8 +10,9 @@ from pathlib import PurePath
 from idcore.errors import IdcoreError
 from idcore.io.files import File
 from idcore.io.layouts import COUNTS, MUTATIONS, TABLE
+from idcore.io.listings import is_sample_sheet, lists_sequenced
 from idcore.io.merge import sample_name, sample_names
-from idcore.io.roles import Part, is_sample_sheet, lists_sequenced, paperwork, parts_of
+from idcore.io.roles import Part, paperwork, parts_of
 from idcore.io.settings import ReadOptions
 
 CLINICAL = "clinical"  # no view takes this name, which flags give to the clinical table
@@ -45,6 +46,7 @@ class Group:
     files: list[File]
     options: ReadOptions = field(default_factory=ReadOptions)
     listings: list[File] = field(default_factory=list)  # sample sheets and lists of cases
+    mutations: bool = False
 
 
 @dataclass
@@ -82,7 +84,7 @@ def group_files(files: Sequence[File]) -> Groups:
     # The annotations beside a file's views serve only where there is no clinical table.
     groups.clinical = groups.clinical or spare[:1]
     if mutations:
-        groups.views.append(Group("mutations", mutations, listings=sheets + cases))
+        groups.views.append(Group("mutations", mutations, listings=sheets + cases, mutations=True))
     for (layout_name, measure), own in samples.items():
         if measure == "transcripts" and {(layout_name, ""), (layout_name, "mirna")} & set(samples):
             groups.ignored |= dict.fromkeys(own, "the same reads are also counted by gene")

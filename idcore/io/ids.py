@@ -7,7 +7,7 @@ _BARCODE = re.compile(
     r"(TCGA|TARGET)[-._ ]([A-Z0-9]{2})[-._ ]([A-Z0-9]{4,6})(?![A-Z0-9])"
     r"(?:[-._ ](?:(\d\d)(?!\d)([A-Z])?|(N[TB]?|NORMAL)(?![A-Z])))?"
 )
-_FILE_NAME = re.compile(r"(?:.*[/\\])?(.+)\.(?:bam|sam|cram|cel)(?:\.gz)?")
+_FILE_NAME = re.compile(r"(?:.*[/\\])?(.+)\.(?:bam|sam|cram|cel|raw|mzx?ml|wiff|rcc)(?:\.gz)?")
 _R_PREFIX = re.compile(r"^x(?=\d)")
 _WORDS_AND_NUMBERS = re.compile(r"\d+|[^\W\d_]+")
 

@@ -1,7 +1,7 @@
 """What portals and pipelines write, each described in one row."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from idcore.io.names import word
 from idcore.io.settings import Axis
@@ -18,7 +18,11 @@ class Layout:
     ids: tuple[str, ...] = ()  # the column of IDs, best first
     values: tuple[str, ...] = ()  # the columns of values, best first; a group names the sample
     measures: tuple[str, ...] = ()  # the same, under a second header row
-    flags: tuple[tuple[str, str], ...] = ()  # columns that mark rows for dropping, and why
+    samples: tuple[str, ...] = ()  # in a long table, the column that names them
+    # A column, its cells that mark a row for dropping, and why.
+    flags: tuple[tuple[str, str, str], ...] = ()
+    by_symbol: bool = False  # whether features go by their symbols, as their IDs say nothing
+    runs: bool = False  # whether samples are named by the instrument's files
     zero_is_missing: bool = False
     counts: bool = False  # of reads, though they may be estimates with fractions
     one_sample: bool = False  # named after its file
@@ -30,7 +34,41 @@ GEO = Layout("GEO series matrix")
 GCT = Layout("GCT")
 STAR = Layout("STAR counts", one_sample=True)
 COUNTS = Layout("one sample's counts", one_sample=True)
-MUTATIONS = Layout("mutations (MAF)", r"^(?=.* (hugosymbol|gene) ).* tumorsamplebarcode ", "rows")
+LONG = Layout("long table", samples_in="rows")
+MUTATIONS = Layout(
+    "mutations (MAF)",
+    r"^(?=.* (hugosymbol|gene(symbol)?) )(.* tumorsamplebarcode |(?=.* sample(id)? )"
+    r".* (variantclassification|mutationtype|(ref|reference|alt) (.* )?(effect|consequence)) )",
+    "rows",
+    ids=("hugosymbol", "gene(symbol)?"),
+    samples=("tumorsamplebarcode", "sample(id)?"),
+)
+_TICKED = r"\+|true|1"
+_CONTAMINANT, _DECOY = "potential contaminant", "decoy (reversed sequence)"
+_OLINK_CONTROLS = (
+    ("sampleid|olinkid", r".*(control.sample|(neg|plate).c(on)?tro?l).*", "control"),
+)
+OLINK = Layout("Olink NPX", r"^ olinkid oid\d", "rows", ("olinkid",), flags=_OLINK_CONTROLS)
+SOMASCAN = Layout(
+    "SomaScan ADAT",
+    samples_in="rows",
+    ids=("sampleid",),
+    flags=(("sampletype", "(?!sample$).+", "control"),),
+)
+MSDIAL = Layout("MS-DIAL", r"^ alignmentid averagert", ids=("alignmentid",))
+_NANOSTRING = Layout(
+    "NanoString",
+    r"^(?=.* (codeclass|classname) ).* (probe|gene)?name ",
+    ids=("(probe|gene)?name",),
+    flags=(
+        (
+            "codeclass|classname",
+            "(positive|negative|spike|ligation|binding|purif).*",
+            "control probe",
+        ),
+    ),
+)
+_SPECTRONAUT_IDS = ("pgproteingroups", "pgproteinaccessions", "pggenes", "pgproteinnames")
 SAMPLE_SHEET = Layout("GDC sample sheet", r"^ fileid filename .* sampleid ", "rows", ("sampleid",))
 
 _LAYOUTS = (
@@ -49,21 +87,124 @@ _LAYOUTS = (
         ids=("proteinids", "majorityproteinids"),
         values=(
             r"LFQ[ ._]intensity[ ._](.+)",
+            # With several sets of labels, the columns that name no set are sums over them.
+            r"Reporter[ ._]intensity[ ._]corrected[ ._](\d+[ ._].+)",
             r"Reporter[ ._]intensity[ ._]corrected[ ._](.+)",
             r"Intensity[ ._](.+)",
         ),
         flags=(
-            ("reverse", "decoy (reversed sequence)"),
-            ("(potential)?contaminant", "potential contaminant"),
-            ("onlyidentifiedbysite", "only identified by site"),
+            ("reverse|decoy", _TICKED, _DECOY),
+            ("(potential)?contaminant", _TICKED, _CONTAMINANT),
+            ("onlyidentifiedbysite", _TICKED, "only identified by site"),
         ),
         zero_is_missing=True,
     ),
+    Layout(
+        "DIA-NN report",
+        r" run .*proteingroup ",
+        "rows",
+        ids=("proteingroup",),
+        values=(r"PG.MaxLFQ", r"PG.Normalised", r"PG.Quantity"),
+        samples=("run",),
+        runs=True,
+        zero_is_missing=True,
+    ),
+    Layout(
+        "DIA-NN",
+        r" proteingroup (.* )?(genes|proteinnames) ",
+        ids=("precursorid", "proteingroup"),
+        flags=(("proteingroup", "(crap-|cont_|contam_).*", _CONTAMINANT),),
+        zero_is_missing=True,
+    ),
+    Layout(
+        "FragPipe",
+        r" proteinid .*\w(intensity|spectralcount) ",
+        ids=("modifiedsequence", "peptidesequence", "index", "proteinid"),
+        values=(
+            r"(.+)[ ._]MaxLFQ[ ._]Intensity",
+            r"(.+)[ ._]Razor[ ._]Intensity",
+            r"(.+)(?<!Unique)(?<!Total)[ ._]Intensity",
+        ),
+        flags=(("protein", "contam_.*", _CONTAMINANT), ("protein", "rev_.*", _DECOY)),
+        zero_is_missing=True,
+    ),
+    Layout(
+        "Spectronaut report",
+        r"^(?=.* pg(protein|genes)).* rfilename ",
+        "rows",
+        ids=_SPECTRONAUT_IDS,
+        values=(r"PG.Quantity", r"PG.MS2Quantity"),
+        samples=("rfilename",),
+        runs=True,
+        zero_is_missing=True,
+    ),
+    Layout(
+        "Spectronaut",
+        r" pg(protein|genes)",
+        ids=_SPECTRONAUT_IDS,
+        values=(r"(.+)\.PG\.Quantity", r"(.+)\.PG\.MS2Quantity"),
+        runs=True,
+        zero_is_missing=True,
+    ),
+    Layout(
+        "Proteome Discoverer",
+        r" accession ",
+        ids=("accession",),
+        values=(
+            r"Abundances?[\W_]+Normali[sz]ed[\W_]+(.+?)(?:\W+Sample)?",
+            r"Abundance[\W_]+(?![\W_]|ratio|count|cv)(.+?)(?:\W+Sample)?",
+            r"Abundances[\W_]+Scaled[\W_]+(.+?)(?:\W+Sample)?",
+        ),
+        flags=(("contaminant", _TICKED, _CONTAMINANT),),
+        zero_is_missing=True,
+    ),
+    Layout(
+        "MZmine",
+        r" (row)?id (.* )?(row)?mz ",
+        ids=("(row)?id",),
+        values=(r"(.+)[ ._]Peak[ ._]area", r"(.+)[ ._]Peak[ ._]height", r"datafile:(.+):area"),
+        runs=True,
+    ),
+    MSDIAL,
+    OLINK,
+    Layout(
+        "Olink NPX",
+        r"^(?=.* sampleid )(?=.* olinkid ).* npx ",
+        "rows",
+        ids=("olinkid",),
+        values=("NPX",),
+        samples=("sampleid",),
+        flags=(
+            ("sampleid", *_OLINK_CONTROLS[0][1:]),
+            ("sampletype", ".*control", "control"),
+            ("assaytype", ".*ctrl", "control assay"),
+        ),
+        by_symbol=True,
+    ),
+    replace(
+        _NANOSTRING, sign="^ codeclass name accession count $", values=("Count",), one_sample=True
+    ),
+    _NANOSTRING,
+    Layout("MetaPhlAn", r"^ cladename ", ids=("cladename",)),
+    Layout("QIIME", r"^ otuid "),
     Layout("GDC STAR counts", r" geneid .*unstranded ", values=("unstranded",), one_sample=True),
     Layout(
         "GDC miRNA counts",
         r"^ mirnaid readcount readspermillion",
         values=("reads_per_million.*",),
+        one_sample=True,
+    ),
+    Layout(
+        "GDC protein array",
+        r" peptidetarget proteinexpression ",
+        ids=("peptidetarget",),
+        values=("protein_expression",),
+        one_sample=True,
+    ),
+    Layout(
+        "GDC copy numbers",
+        r"^ geneid .* copynumber mincopy",
+        values=("copy_number",),
         one_sample=True,
     ),
     Layout(
@@ -99,6 +240,8 @@ def recognise(sheet: Sheet) -> Layout:
         return GCT
     if any(line.lstrip('"').startswith("!Sample_") for line in sheet.comments):
         return GEO
+    if any(line.startswith("^TABLE_BEGIN") for line in sheet.stack):
+        return SOMASCAN
     if not any(sheet.header):
         if len(sheet.header) == 4 and any(row[0].startswith("N_") for row in sheet.head):
             return STAR

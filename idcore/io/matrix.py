@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import compress
 from operator import itemgetter
 
 import numpy as np
@@ -10,16 +11,17 @@ import pandas as pd
 
 from idcore.errors import IdcoreError
 from idcore.io.columns import Columns, choose_columns, is_text
+from idcore.io.declared import Chosen
 from idcore.io.formats import Opened
-from idcore.io.layouts import GEO, TABLE, Layout, recognise
-from idcore.io.limits import check_shape
-from idcore.io.names import SYMBOL_HEADER, is_summary, tidy, word
+from idcore.io.layouts import GEO, TABLE, Layout
+from idcore.io.limits import MAX_SAMPLES, check_shape
+from idcore.io.names import SYMBOL_HEADER, is_summary, some, tidy, word
 from idcore.io.numbers import BadCell, NumberReader, is_missing, is_word
+from idcore.io.rows import Row, value_rows
 from idcore.io.settings import ReadOptions
 from idcore.io.sheet import Sheet, as_written
 
 _PIECE = 2**22  # characters parsed at a time
-_SIMPLE_CELL = re.compile(r'"[^"]*"|[^"]*')
 
 
 @dataclass
@@ -38,14 +40,19 @@ class Matrix:
     modalities: tuple[str, ...] = ()
     part: str | None = None
     patients: dict[str, str] = field(default_factory=dict)  # sample -> patient
+    settled: bool = True  # False if the columns are all those of numbers, samples or not
+    candidates: tuple[str, ...] = ()  # this and what follows are as in a Table
+    picked: tuple[str, ...] = ()
+    quantities: tuple[str, ...] = ()
+    quantity: str | None = None
 
 
 def read_matrix(
-    source: str, opened: Opened, options: ReadOptions, dtype: type[np.floating]
+    source: str, opened: Opened, layout: Layout, options: ReadOptions, dtype: type[np.floating]
 ) -> Matrix:
     sheet = opened.sheet
-    layout = recognise(sheet)
-    columns = choose_columns(sheet, layout, options.id_column)
+    columns = choose_columns(sheet, layout, options)
+    chosen = columns.chosen or Chosen({})
     values, labels = _typed_values(opened, columns, dtype) or _parsed_values(
         sheet, columns, options.decimal, dtype
     )
@@ -54,31 +61,50 @@ def read_matrix(
         raise IdcoreError(
             f"{sheet.name} has a header but no rows of values. {advice or 'Export it again'}."
         )
-    _refuse_long(sheet, columns, labels)
     check_shape(sheet.name, *values.shape)
     for column in columns.guessed:
         _check_annotation(sheet, column, labels[column], labels[columns.ids])
-    if layout.zero_is_missing:
-        values[values == 0] = np.nan
+    own_choice = options.quantity is not None or bool(options.sample_columns)
+    tallies = own_choice and re.search("count|peptides", sheet.header[columns.values[0]], re.I)
+    if layout.zero_is_missing and not tallies and (zeros := values == 0).any():
+        values[zeros] = np.nan
         sheet.notes.append("Zeros mean not measured, and were read as missing.")
-    marks = [
-        [reason if cell.lower() in ("+", "true", "1") else "" for cell in labels[column]]
-        for column, reason in columns.flags.items()
-    ]
+    rows, flags = _row_names(sheet, columns, labels), _flags(columns, labels)
+    symbols = labels[columns.symbols] if columns.symbols not in (None, columns.ids) else []
+    if layout.samples_in == "rows":
+        if controls := list(compress(rows, flags)):
+            sheet.notes.append(f"Control samples were left out: {some(controls)}.")
+            keep = [not flag for flag in flags]
+            values, rows = values[keep], list(compress(rows, keep))
+        symbols, flags = chosen.symbols, chosen.flags
+    of_samples = layout.samples_in != "rows" and not layout.one_sample
+    first = sheet.head[0] if of_samples and len(sheet.header) <= 20 * MAX_SAMPLES else []
     return Matrix(
         source,
         values,
-        _row_names(sheet, columns, labels),
+        rows,
         columns.names,
-        layout,
+        replace(layout, counts=False) if layout.counts and own_choice else layout,
         opened.format,
         sheet.header[columns.ids],
-        symbols=labels[columns.symbols] if columns.symbols not in (None, columns.ids) else [],
-        flags=["; ".join(filter(None, reasons)) for reasons in zip(*marks, strict=True)],
+        symbols=symbols,
+        flags=flags,
         notes=sheet.account(),
         sheets=opened.sheets,
         part=opened.part,
+        settled=columns.chosen is not None or layout.one_sample,
+        candidates=_candidates(sheet, columns) if first else (),
+        picked=tuple(sheet.header[column] for column in columns.values) if first else (),
+        quantities=tuple(chosen.quantities),
+        quantity=chosen.quantity,
     )
+
+
+def _candidates(sheet: Sheet, columns: Columns) -> tuple[str, ...]:
+    """The headers above numbers."""
+    values, first = set(columns.values), sheet.head[0]
+    numbers = (c for c in range(len(first)) if c in values or not is_word(first[c]))
+    return tuple(filter(None, dict.fromkeys(sheet.header[c] for c in numbers if c != columns.ids)))
 
 
 Labels = dict[int | None, list[str]]  # the text columns, by position
@@ -117,7 +143,7 @@ def _parsed_values(
     def by_column() -> Labels:
         return {column: tidy(map(itemgetter(i), labels)) for i, column in enumerate(kept)}
 
-    for piece in _pieces(_rows(sheet, columns)):
+    for piece in _pieces(value_rows(sheet, columns)):
         try:
             numbers += reader.read("".join(text for _, _, text in piece), dtype).data
         except BadCell as bad:
@@ -129,43 +155,8 @@ def _parsed_values(
                 *(("decimal", (".", ",")) if bad.ambiguous else ()),
             ) from None
         labels += ([cells[column] for column in kept] for _, cells, _ in piece)
-        try:
-            check_shape(sheet.name, len(labels), width)
-        except IdcoreError:
-            _refuse_long(sheet, columns, by_column())  # the likelier cause of so many rows
-            raise
+        check_shape(sheet.name, len(labels), width)
     return np.frombuffer(numbers, dtype).reshape(-1, width), by_column()
-
-
-Row = tuple[int, list[str], str]  # line number, the cells with the labels, values one a line
-
-
-def _rows(sheet: Sheet, columns: Columns) -> Iterator[Row]:
-    """Where the values fill the end of each line, they are never split into Python strings."""
-    separator, start, width = sheet.separator, columns.values[0], len(columns.values)
-    at_end = start > 0 and start + width == len(sheet.header)
-    needed = max(columns.ids, columns.values[-1]) + 1
-    for line in sheet.lines():
-        number, text = line
-        cells = text.split(separator, start) if at_end else []
-        rest = cells.pop() if len(cells) > start else '"'
-        quoted = '"' in text
-        if (
-            '"' not in rest
-            and rest.count(separator) == width - 1
-            and len(rest) >= width
-            and (not quoted or all(map(_SIMPLE_CELL.fullmatch, cells)))
-        ):
-            values = rest.replace(separator, "\n")
-            cells = [cell.strip('"') for cell in cells] if quoted else cells
-        elif row := sheet.row(line, needed):
-            cells, values = row, "\n".join([row[column] for column in columns.values])
-        else:
-            continue
-        label = cells[columns.ids].strip()
-        blank = not label and all(map(is_missing, values.split("\n"))) and not any(cells[:start])
-        if not blank and not sheet.leaves_out(label):
-            yield number, cells, values + "\n"
 
 
 def _pieces(rows: Iterator[Row]) -> Iterator[list[Row]]:
@@ -181,21 +172,13 @@ def _pieces(rows: Iterator[Row]) -> Iterator[list[Row]]:
         yield piece
 
 
-def _refuse_long(sheet: Sheet, columns: Columns, labels: Labels) -> None:
-    """A long table has a row for most pairs of a sample and a feature, and few other numbers."""
-    ids = labels[columns.ids]
-    fewest = 2 if len(columns.values) == 1 else 5  # a narrow panel may be measured at a few visits
-    for column in columns.annotations if len(columns.values) <= 3 else ():
-        counts = len(set(ids)), len(set(labels[column]))
-        if min(counts) >= fewest and 1.5 * max(counts) <= len(ids):
-            pairs = len(set(zip(ids, labels[column], strict=True)))
-            if pairs > max(0.9 * len(ids), 0.3 * counts[0] * counts[1]):
-                raise IdcoreError(
-                    f"{sheet.name} is a long table, with a row for each pair of "
-                    f"'{sheet.header[columns.ids]}' and '{sheet.header[column]}'. Pivot it to a "
-                    "row for each sample and a column for each feature, with Excel's PivotTable, "
-                    "pivot_wider in R or pivot in pandas."
-                )
+def _flags(columns: Columns, labels: Labels) -> list[str]:
+    """For each row, the reasons why its layout drops it."""
+    marks = [
+        [reason if re.fullmatch(pattern, cell, re.IGNORECASE) else "" for cell in labels[column]]
+        for column, pattern, reason in columns.flags
+    ]
+    return ["; ".join(filter(None, reasons)) for reasons in zip(*marks, strict=True)]
 
 
 def _check_annotation(sheet: Sheet, column: int, cells: list[str], ids: list[str]) -> None:

@@ -6,21 +6,28 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from idcore.errors import IdcoreError
+from idcore.io.alike import Column, Pattern
 from idcore.io.files import STORE_PREFIX, File
-from idcore.io.formats import open_sheet
+from idcore.io.ids import is_normal
 from idcore.io.layouts import COUNTS, TABLE
 from idcore.io.limits import check_samples, check_shape
+from idcore.io.listings import whose_files
 from idcore.io.matrix import Matrix
-from idcore.io.names import distinct, repeats_note, some, word
-from idcore.progress import Progress, silent
+from idcore.io.names import distinct, is_summary, repeats_note, some
+from idcore.io.settings import ReadOptions
+from idcore.progress import Progress
 
 _ENDINGS = re.compile(
     r"([._-]?ReadsPerGene|[._-](gz|txt|tsv|csv|tab|out|sf|results|genes?|raw|counts?|htseq|star"
-    r"|featurecounts|rsem|quant|abundance|rna_seq|augmented|mirnas|mirbase\d+|quantification))+$",
+    r"|featurecounts|rsem|quant|abundance|rna_seq|augmented|mirnas|mirbase\d+|quantification"
+    r"|rcc))+$",
     re.IGNORECASE,
 )
+_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 def sample_name(file: File) -> str:
@@ -32,65 +39,114 @@ def sample_name(file: File) -> str:
 def merge_samples(
     source: str,
     files: Sequence[File],
-    sheets: Sequence[File],
+    listings: Sequence[File],
     read: Callable[[File], Matrix],
+    options: ReadOptions,
     progress: Progress,
 ) -> Matrix:
     """Join the files by feature, a column each."""
-    listed = {k: v for file in sheets for k, v in _listing(file).items()}
+    listed = whose_files(files, listings)
+    # A barcode shows normal tissue to the cohort, which then decides. Other IDs do not.
+    normals = {f for f, own in listed.items() if own.normal and not is_normal(own.sample)}
+    normals = normals if len(normals) < len(files) else set()
+    files = [file for file in files if file not in normals]
     check_samples(source, len(files))
-    first = None
-    features = pd.Index([], dtype=object)
-    columns, headers, partial = [], [], []
-    for done, file in enumerate(files):
+    first = _one_sample(files[0], read)
+    joined = _Joined(first, Pattern.of(files[0], first, options))
+    for done, file in enumerate(files[1:], 1):
         progress(done / len(files), f"Reading {file.name}")
-        matrix = read(file)
-        if len(matrix.columns) > 1:
-            raise IdcoreError(
-                f"{file.name} holds {len(matrix.columns):,} columns of values, so it is not one "
-                "sample's counts and cannot be merged with the other files. Give each table "
-                "on its own."
-            )
-        first = first or matrix
-        if done and matrix.rows == first.rows:
-            positions = np.arange(len(first.rows))
-        else:
-            own = pd.Index(distinct(matrix.rows)[0], dtype=object)
-            if done and not own.isin(features).any():
-                raise IdcoreError(
-                    f"{file.name} shares no feature with {first.source}: it has {some(own, 3)}. "
-                    "Merge only files that were counted against the same annotation."
-                )
-            features = features.append(own.difference(features, sort=False))
-            positions = features.get_indexer(own)
-        column = np.full(len(features), np.nan, matrix.values.dtype)
-        column[positions] = matrix.values[:, 0]
-        columns.append(column)
-        headers.append(matrix.columns[0] if matrix.layout is TABLE else "")
-        partial.append(len(positions))
-        check_shape(source, len(features), len(files))
-    assert first is not None
+        if not joined.add_alike(file):
+            joined.add(_one_sample(file, read))
+        check_shape(source, len(joined.features), len(files))
+    features = joined.features.tolist()
     values = np.full((len(files), len(features)), np.nan, first.values.dtype)
-    for row, column in zip(values, columns, strict=True):
-        row[: len(column)] = column
+    short = []
+    for row in reversed(range(len(files))):  # each column is let go as soon as it is copied
+        positions, column = joined.columns.pop()
+        values[row, positions] = column
+        short += [files[row].name] * (len(column) < len(features))
+    names = sample_names(files, joined.headers if first.layout is TABLE else ())
     notes = [f"{len(files):,} files were merged, one a sample.", *first.notes]
     notes += repeats_note("feature names", distinct(first.rows)[1])
-    if short := [file.name for file, n in zip(files, partial, strict=True) if n < len(features)]:
-        notes.append(f"Features that a file lacks are missing for its sample: {some(short)}.")
+    if short:
+        notes.append(f"Features that a file lacks are missing for its sample: {some(short[::-1])}.")
+    if normals:
+        left_out = some(sorted(listed[file].sample for file in normals))
+        notes.append(f"Left out as normal tissue, by the sample sheet: {left_out}.")
+    if random := [f.name for f in files if f not in listed and (listed or _UUID.match(f.name))]:
+        notes.append(f"No sample sheet says whose these files are: {some(random, 2)}.")
     padding = [""] * (len(features) - len(first.rows))
     return replace(
         first,
         source=source,
         values=values.T,
-        rows=features.tolist(),
-        columns=[
-            listed.get(f.name, n) for f, n in zip(files, sample_names(files, headers), strict=True)
-        ],
+        rows=features,
+        columns=[listed[f].sample if f in listed else n for f, n in zip(files, names, strict=True)],
         layout=COUNTS if first.layout is TABLE else first.layout,
         symbols=first.symbols and first.symbols + padding,
         flags=first.flags and first.flags + padding,
         notes=notes,
+        settled=True,
+        candidates=(),
+        picked=(),
+        patients={own.sample: own.patient for f, own in listed.items() if f not in normals},
     )
+
+
+def _one_sample(file: File, read: Callable[[File], Matrix]) -> Matrix:
+    matrix = read(file)
+    if len(matrix.columns) > 1:
+        raise IdcoreError(
+            f"{file.name} holds {len(matrix.columns):,} columns of values, so it is not one "
+            "sample's counts and cannot be merged with the other files. Give each table "
+            "on its own.",
+            file=file.name,
+        )
+    return matrix
+
+
+class _Joined:
+    """The features so far, and each file's values with their places among them."""
+
+    def __init__(self, first: Matrix, alike: tuple[Pattern, Column] | None):
+        self.first, self.alike = first, alike
+        self.features = pd.Index(distinct(first.rows)[0], dtype=object)
+        self.columns: list[tuple[slice | np.ndarray, np.ndarray]] = []
+        self.headers: list[str] = []
+        ids = alike[1].ids.to_pylist() if alike else []
+        self._counted = np.array([not is_summary(name) for name in ids], bool)
+        self._summaries = list(filter(is_summary, ids))
+        self.add(first)
+
+    def add(self, matrix: Matrix) -> None:
+        own = pd.Index(distinct(matrix.rows)[0], dtype=object)
+        if not own.isin(self.features).any():
+            raise IdcoreError(
+                f"{matrix.source} shares no feature with {self.first.source}: it has "
+                f"{some(own, 3)}. Merge only files that were counted against the same annotation.",
+                file=matrix.source,
+            )
+        self.features = self.features.append(own.difference(self.features, sort=False))
+        self._known = pa.array([*self.features, *self._summaries], pa.string())
+        self._keep(self.features.get_indexer(own), matrix.values[:, 0], matrix.columns[0])
+
+    def add_alike(self, file: File) -> bool:
+        """Whether the file was like the first, with no new feature."""
+        if self.alike is None or (column := self.alike[0].read(file)) is None:
+            return False
+        if column.ids.equals(self.alike[1].ids):
+            self._keep(slice(len(self.first.rows)), column.values[self._counted], column.header)
+            return True
+        found = pc.index_in(column.ids, self._known)
+        if found.null_count or np.bincount(positions := found.to_numpy()).max() > 1:
+            return False
+        counted = positions < len(self.features)
+        self._keep(positions[counted], column.values[counted], column.header)
+        return True
+
+    def _keep(self, positions: slice | np.ndarray, values: np.ndarray, header: str) -> None:
+        self.columns.append((positions, values.astype(self.first.values.dtype)))
+        self.headers.append(header)
 
 
 def sample_names(files: Sequence[File], headers: Sequence[str] = ()) -> list[str]:
@@ -107,15 +163,3 @@ def sample_names(files: Sequence[File], headers: Sequence[str] = ()) -> list[str
             "are. Pack their folders, named after the samples, into one zip file and give that."
         )
     return by_file
-
-
-def _listing(file: File) -> dict[str, str]:
-    """GDC names its files at random, and says whose they are in a sample sheet."""
-    with open_sheet(file, None, silent) as opened:
-        sheet = opened.sheet
-        words = [word(name) for name in sheet.header]
-        if not {"filename", "sampleid"} <= set(words):
-            raise IdcoreError(f"{file.name} needs the columns 'File Name' and 'Sample ID'.")
-        rows = filter(None, (sheet.row(line, len(words)) for line in sheet.lines()))
-        name, sample = words.index("filename"), words.index("sampleid")
-        return {row[name].strip(): row[sample].split(",")[0].strip() for row in rows}

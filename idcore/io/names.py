@@ -18,12 +18,23 @@ FEATURE_HEADER = re.compile(
     SYMBOL_HEADER.pattern + r"|(ensembl|entrez|ncbi|uniprot|refseq)?(gene|transcript|protein|probe"
     r"|probeset|feature|mirna|cpg|peptide|metabolite|compound|antibody|locus|target|tracking)s?"
     r"(ids?|names?)?|(ensembl|entrez|uniprot|refseq)(ids?)?|idref|ilmnid|compositeelementref"
+    r"|(otu|asv|taxon|taxa|clade)(id|name)?|proteingroups?"
 )
 PLAIN_HEADER = re.compile(r"|ids?|names?|identifier|index|x|unnamed0|rownames?|indexlevel0")
 
+# Columns of numbers that describe the features, beside columns of samples.
+_OF_FEATURES = re.compile(
+    r"(ncbi|entrez|hgnc|omim|pubchem)[a-z]*|(tax|gene|protein|probe|feature|locus)?id|index"
+    r"|(row|average|avg|med)?(mz|mass|rt|retentiontime|ccs)(min|max|med|s|sec)?|mw(kda)?|(calc)?pi"
+    r"|mol(ecular)?weight\w*|(precursor)?charge|\w*length|gc|\w*coverage|proteotypic|npeaks"
+    r"|n?(proteotypic)?sequences|(n|num|number|unique|razor|total)*(peptides|psms?|aas)"
+    r"|\w*score|\w*prob(ability)?|(detection|adj)?[pq]val(ue)?s?\d*|padj|fdr|lfcse|stat"
+    r"|(log\d*)?(fc|foldchange)|logcpm|aveexpr|median|sd|stdev|cv|variance|referenceintensity"
+)
 _SUMMARY = re.compile(
     r"(__)?(no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)"
-    r"|N_(unmapped|multimapping|noFeature|ambiguous)|((grand )?totals?|sum|mean|average):?",
+    r"|N_(unmapped|multimapping|noFeature|ambiguous)|((grand )?totals?|sum|mean|average):?"
+    r"|(max |plate )?LOD|[LU]LOQ|Missing Data freq\.?|Normali[sz]ation|Assay warning",
     re.IGNORECASE,
 )
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
@@ -44,8 +55,15 @@ def names_ids(header: str) -> bool:
     return any(p.fullmatch(word(header)) for p in (SAMPLE_HEADER, FEATURE_HEADER, PLAIN_HEADER))
 
 
+def describes_features(header: str) -> bool:
+    """Whether a column with this header is an annotation, in a table with samples in columns."""
+    # `S1 score` belongs to a sample.
+    coded = re.search(r"\d.*[a-z]{4}", re.sub(r"log\d+", "", header.lower()))
+    return not coded and _OF_FEATURES.fullmatch(word(header)) is not None
+
+
 def is_summary(label: str) -> bool:
-    """A row of totals, or of the reads that a counting program gave to no gene."""
+    """A row of totals, of limits of detection, or of the reads that were given to no gene."""
     return _SUMMARY.fullmatch(label) is not None
 
 

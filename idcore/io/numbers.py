@@ -14,7 +14,7 @@ _GAPS = (
     *("[Not Available]", "[Not Applicable]", "[Not Evaluated]", "[Unknown]", "[Discrepancy]"),
 )
 MISSING = frozenset(gap.lower() for gap in _GAPS)
-_NULLS = sorted({*_GAPS, *MISSING, *map(str.upper, _GAPS)})
+NULLS = sorted({*_GAPS, *MISSING, *map(str.upper, _GAPS)})
 
 # A clinical table also says in words that it has no answer.
 _NO_ANSWER = re.compile(
@@ -170,7 +170,7 @@ def _parse(text: str, decimal: str) -> np.ndarray:
         csv.ReadOptions(column_names=["cell"]),
         csv.ParseOptions(delimiter="\x1f", quote_char=False, ignore_empty_lines=False),
         csv.ConvertOptions(
-            column_types={"cell": pa.float64()}, null_values=_NULLS, decimal_point=decimal
+            column_types={"cell": pa.float64()}, null_values=NULLS, decimal_point=decimal
         ),
     )
     return table["cell"].to_numpy()

@@ -7,13 +7,14 @@ from idcore.io.ids import patient_key
 from idcore.io.limits import MAX_SAMPLES
 from idcore.io.matrix import Matrix
 from idcore.io.names import FEATURE_HEADER, SAMPLE_HEADER, word
+from idcore.io.quantities import quantities_in, run_names
 from idcore.io.settings import Axis
 
 _SAMPLE = re.compile(
     r"(tcga|target|gtex|c3[ln]|mb|ach|cgga|pd)[-._]\w|(gsm|[sed]r[rsx]|samn)\d{4}|[acgt]{14,}"
     r"|(sample|samp|patient|pat|pt|subject|subj|case|donor|participant|mouse|tumou?r|normal"
     r"|control|ctrl|treated|wt|ko|rep|sim|id)[-._ ]*(\d|[a-z]$)|(s[-._ ]?\d+|p[-._ ]?\d{1,4})$"
-    r"|.*(\.(bam|cel|raw|idat)|[-._ ]rep\d+)$",
+    r"|.*(\.(bam|cel|raw|idat|mzml|d)|[-._ ]rep\d+)$",
     re.IGNORECASE,
 )
 _FEATURE = re.compile(
@@ -36,6 +37,8 @@ def samples_axis(matrix: Matrix, known_ids: Collection[str] = ()) -> Axis | None
     """By the layout, then by IDs shared with other files, then by looks. None if in doubt."""
     if matrix.layout.samples_in:
         return matrix.layout.samples_in
+    if matrix.settled and matrix.picked:  # the user chose the samples' columns, or their quantity
+        return "columns"
     shared = overlap_with(known_ids)
     by_rows, by_columns = (
         shared(labels) if len(labels) <= MAX_SAMPLES else 0
@@ -43,6 +46,10 @@ def samples_axis(matrix: Matrix, known_ids: Collection[str] = ()) -> Axis | None
     )
     if max(by_rows, by_columns) > max(0.3, 2 * min(by_rows, by_columns)):
         return "rows" if by_rows > by_columns else "columns"
+    if known_ids and len(matrix.columns) <= MAX_SAMPLES and by_rows < 0.3:
+        for samples in list(quantities_in(matrix.columns).values())[:1]:
+            if shared(run_names(list(samples.values()))) > 0.5:
+                return "columns"
     score = _evidence_for_rows(matrix)
     return None if abs(score) < 1 else "rows" if score > 0 else "columns"
 

@@ -17,12 +17,17 @@ from idcore.io.clinical import read_table
 from idcore.io.files import File, blaming, open_files
 from idcore.io.formats import is_hdf5, open_sheet
 from idcore.io.joining import join_tables, last_visits, options_among_several, with_visits
+from idcore.io.layouts import MUTATIONS, recognise
 from idcore.io.limits import check_samples
+from idcore.io.long import plan_long, read_long
 from idcore.io.matrix import Matrix, read_matrix
 from idcore.io.merge import merge_samples, sample_name
+from idcore.io.mutations import read_mutations
 from idcore.io.names import dates_among, distinct, few, repeats_note, some
 from idcore.io.numbers import is_missing
 from idcore.io.orientation import samples_axis
+from idcore.io.quantities import run_names
+from idcore.io.samples import keep_samples
 from idcore.io.settings import ReadOptions
 from idcore.io.table import Table, describe
 from idcore.progress import Progress, silent
@@ -111,24 +116,46 @@ def load_matrix(
     paths = _paths(paths)
     dtype = np.float32 if compact else np.float64
 
-    def read(file: File, progress: Progress = silent) -> Matrix:
+    def read(file: File, listings: Sequence[File] = (), progress: Progress = silent) -> Matrix:
         with blaming(file.name):
-            if is_hdf5(file):
-                return read_annotated(file, options.modality, dtype)
-            with open_sheet(file, options.sheet, progress) as opened:
-                return read_matrix(file.name, opened, options, dtype)
+            return _read_file(file, listings, options, dtype, progress)
 
     with open_files(paths) as files, blaming(paths[0].name):
         source = paths[0].name + (f" and {len(paths) - 1:,} more" if len(paths) > 1 else "")
         group, notes = view_files(files, paths, options.table)
-        if len(group.files) > 1:
-            matrix = merge_samples(source, group.files, group.listings, read, progress)
-        else:
+        if len(group.files) == 1:
             (file,) = group.files
-            matrix = read(file, progress)
+            matrix = replace(read(file, group.listings, progress), source=file.name)
             if matrix.layout.one_sample and len(matrix.columns) == 1:
                 matrix = replace(matrix, columns=[sample_name(file)])
+        elif group.mutations:
+            matrix = read_mutations(group.files, group.listings, options, dtype, progress)
+            matrix = replace(matrix, source=source)
+        else:
+            matrix = merge_samples(source, group.files, group.listings, read, options, progress)
         return replace(matrix, notes=matrix.notes + notes)
+
+
+def _read_file(
+    file: File,
+    listings: Sequence[File],
+    options: ReadOptions,
+    dtype: type[np.floating],
+    progress: Progress,
+) -> Matrix:
+    if is_hdf5(file):
+        return read_annotated(file, options.modality, dtype)
+    with open_sheet(file, options.sheet, progress) as opened:
+        layout = recognise(opened.sheet)
+        if layout is MUTATIONS:
+            return read_mutations([file], listings, options, dtype, progress)
+        plan = plan_long(opened.sheet, layout, options)
+        if plan is None:
+            return read_matrix(file.name, opened, layout, options, dtype)
+        if matrix := read_long(opened, layout, plan, options, dtype, progress):
+            return matrix
+    with open_sheet(file, options.sheet, progress) as opened:  # its rows can be read only once
+        return read_matrix(file.name, opened, layout, options, dtype)
 
 
 def orient(matrix: Matrix, options: ReadOptions, known_ids: Collection[str]) -> Table:
@@ -143,9 +170,14 @@ def orient(matrix: Matrix, options: ReadOptions, known_ids: Collection[str]) -> 
             ("rows", "columns"),
             file=matrix.source,
         )
+    if axis == "columns" and not matrix.settled:
+        with blaming(matrix.source):
+            matrix = keep_samples(matrix, known_ids)
     values, samples, features = matrix.values, matrix.rows, matrix.columns
     if axis == "columns":
         values, samples, features = values.T, features, samples
+    if matrix.layout.runs:
+        samples = run_names(samples)
     check_samples(matrix.source, len(samples))
     if "" in samples:
         raise IdcoreError(
@@ -180,4 +212,8 @@ def orient(matrix: Matrix, options: ReadOptions, known_ids: Collection[str]) -> 
         matrix.part,
         matrix.layout.counts,
         matrix.patients,
+        matrix.candidates if axis == "columns" else (),
+        matrix.picked if axis == "columns" else (),
+        matrix.quantities,
+        matrix.quantity,
     )

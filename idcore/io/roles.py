@@ -9,7 +9,9 @@ from idcore.io.clinical import looks_clinical
 from idcore.io.columns import choose_columns, is_text
 from idcore.io.files import File, blaming
 from idcore.io.formats import is_hdf5, open_sheet, open_tables
-from idcore.io.layouts import GCT, GEO, MUTATIONS, SAMPLE_SHEET, TABLE, Layout, recognise
+from idcore.io.layouts import GCT, GEO, SAMPLE_SHEET, TABLE, Layout, recognise
+from idcore.io.listings import lists_sequenced
+from idcore.io.long import looks_long
 from idcore.io.names import FEATURE_HEADER, SAMPLE_HEADER, word
 from idcore.io.numbers import is_word
 from idcore.io.orientation import like_samples
@@ -32,8 +34,6 @@ _PAPERWORK = {
     r"normals/data_.*": "it holds normal tissue",
 }
 _CLINICAL_FILE = re.compile(r"(?<![a-z])(clinical|phenotypes?|metadata|coldata)(?![a-z])", re.I)
-_SEQUENCED = re.compile(r"cases_sequenced\b", re.IGNORECASE)
-_SAMPLE_SHEET = re.compile(r"sample[-_ ]?sheet", re.IGNORECASE)
 
 
 class Part(NamedTuple):
@@ -50,18 +50,6 @@ def paperwork(file: File) -> str | None:
     place = f"{file.path.parent.name}/{file.name}".lower()
     reasons = (why for pattern, why in _PAPERWORK.items() if re.fullmatch(pattern, place))
     return None if lists_sequenced(file) else next(reasons, None)
-
-
-def lists_sequenced(file: File) -> bool:
-    """Whether it is cBioPortal's list of the samples that were sequenced."""
-    return _SEQUENCED.match(file.name) is not None
-
-
-def is_sample_sheet(file: File) -> bool:
-    """Whether it says whose files are whose, as GDC's does."""
-    start = word(file.start[:300].decode("latin-1").replace("\0", ""))
-    named = _SAMPLE_SHEET.search(file.name) and "filename" in start and "sampleid" in start
-    return bool(named) or "fileidfilename" in start
 
 
 def parts_of(file: File) -> list[Part]:
@@ -88,13 +76,14 @@ def role_of(sheet: Sheet) -> tuple[Role, Layout]:
         return "view" if sheet.head else "clinical", layout
     if layout.one_row_a_patient:
         return "clinical", layout
-    if layout in (GCT, MUTATIONS) or layout.values:
+    if layout is GCT or layout.values or sheet.stack or looks_long(sheet, layout):
         return "view", layout
     return _role_by_looks(sheet, layout), layout
 
 
 def _role_by_looks(sheet: Sheet, layout: Layout) -> Role:
-    of_features = bool(FEATURE_HEADER.fullmatch(word(sheet.header[0])))
+    of_features = layout.samples_in == "columns" and bool(layout.ids)
+    of_features |= bool(FEATURE_HEADER.fullmatch(word(sheet.header[0])))
     first = [row[0] for row in sheet.head]
     if not sheet.head:
         raise IdcoreError(f"{sheet.name} has no rows of values. If it is a table, export it again.")
@@ -111,7 +100,7 @@ def _role_by_looks(sheet: Sheet, layout: Layout) -> Role:
         return "clinical"
     if SAMPLE_HEADER.fullmatch(word(sheet.header[0])) or like_samples(first) > 0.5:
         return "view"
-    return "sample" if len(choose_columns(sheet, layout, None).values) == 1 else "view"
+    return "sample" if len(choose_columns(sheet, layout, ReadOptions()).values) == 1 else "view"
 
 
 def _is_prose(sheet: Sheet) -> bool:

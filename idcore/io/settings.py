@@ -1,10 +1,16 @@
 """The answers that a user can give about one file."""
 
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator
 
 from idcore.options import Options
 
 Axis = Literal["rows", "columns"]
+
+
+def _several(names: object) -> object:
+    return (names,) if isinstance(names, str) else names
 
 
 class ReadOptions(Options):
@@ -15,4 +21,7 @@ class ReadOptions(Options):
     modality: str | None = None
     id_column: str | None = None
     table: str | None = None  # of a folder or archive: a file's name, or a view's
+    # The columns that are samples, with * for any text. In a long table, the one that names them.
+    sample_columns: Annotated[tuple[str, ...], BeforeValidator(_several)] = ()
+    quantity: str | None = None  # of several that each sample has
     decimal: Literal[".", ","] | None = None

@@ -12,8 +12,7 @@ from idcore.errors import IdcoreError
 from idcore.io.limits import MAX_LINE, check_shape
 from idcore.io.names import SAMPLE_HEADER, is_summary, like_codes, names_ids, some, tidy, word
 from idcore.io.numbers import is_number, is_word
-
-Line = tuple[int, str]  # with its number in the file
+from idcore.io.stacked import Line, split_stack
 
 _COMMENT = ("#", "!", "```", '"#', '"!')
 _GCT = re.compile(r'"?#1[.,][23]\b')
@@ -28,8 +27,9 @@ csv.field_size_limit(MAX_LINE)  # MaxQuant's lists of spectra outgrow the defaul
 class Sheet:
     """A table whose top has been looked at, and whose body can be read once.
 
-    `comments` are the marked lines above it, `header` names every column, and `head` holds
-    the first rows. A table that starts with its numbers has a header of empty names.
+    `comments` are the marked lines above it, `stack` has the upper rows of a header of several,
+    `header` names every column, and `head` holds the first rows. A table that starts with its
+    numbers has a header of empty names.
     """
 
     def __init__(self, name: str, lines: Iterable[str], separator: str | None = None):
@@ -38,14 +38,16 @@ class Sheet:
         self.comments: list[str] = []
         self.summaries: list[str] = []
         # A line of nothing but a quotation mark may close a cell.
+        numbered: Iterator[Line]
         numbered = (line for line in enumerate(lines, 1) if _filled(line) or '"' in line[1])
+        self.stack, numbered = split_stack(numbered)
         top = self._take_top(numbered)
         self.separator = separator or _find_separator([text for _, text in top])
         check_shape(name, 0, top[-1][1].count(self.separator) // 2)
         self._body = filter(_filled, self._whole_records(chain(top, numbered)))
         self._top = list(islice(self._body, len(top)))
         rows = [self.cells(text) for _, text in self._top]
-        self.header, start = self._find_header(rows)
+        self.header, start = (tidy(rows[0]), 1) if self.stack else self._find_header(rows)
         check_shape(name, 0, len(self.header) - _GLANCE)
         self._top = self._top[start:]
         self.head = list(map(self._padded, rows[start:]))
@@ -128,13 +130,17 @@ class Sheet:
         top: list[Line] = []
         size = 0
         for line in lines:
+            text = line[1]
+            last = self.comments[-1] if self.comments and not top else ""
+            if last.startswith("!S") and last.count('"') % 2 and not text.startswith("!"):
+                self.comments[-1] += f" {text}"  # a line break inside one of GEO's annotations
+                continue
             if not top and not _filled(line):
                 continue
-            text = line[1]
             after_gct_mark = not top and self.comments and _GCT.match(self.comments[-1])
             if (
                 after_gct_mark
-                or text.startswith(("!S", "!s", '"!S', '"!s'))
+                or text.startswith(("!S", "!s", '"!S', '"!s', "#q2:"))
                 or (text.startswith(_COMMENT) and not top)
             ):
                 self.comments.append(text)
@@ -195,7 +201,10 @@ class Sheet:
             self.notes.append(f"The table starts at line {self._top[start][0]}, below a title.")
         commented = self._commented_header(len(header))
         of_samples = SAMPLE_HEADER.fullmatch(word(commented[0])) and not names_ids(header[0])
-        if of_samples or _is_data(header, rows[start + 1 :]):
+        above_numbers = names_ids(commented[0]) and all(map(is_number, header[1:3]))
+        if of_samples or (commented[0] and above_numbers and not names_ids(header[0])):
+            return commented, start
+        if _is_data(header, rows[start + 1 :]):
             return commented, start
         return header, start + 1
 

@@ -32,6 +32,10 @@ class Table:
     part: str | None = None  # the sheet or modality that was read
     counts: bool = False  # whether the layout says that the values count reads
     patients: dict[str, str] = field(default_factory=dict)  # sample -> patient, by a sample sheet
+    candidates: tuple[str, ...] = ()  # the headers that `sample_columns` can choose from
+    picked: tuple[str, ...] = ()  # those that were read as samples
+    quantities: tuple[str, ...] = ()  # those that `quantity` can choose from
+    quantity: str | None = None  # the one that was read
 
     def to_frame(self) -> pd.DataFrame:
         """The values, with what a cohort needs to know of them in `attrs`.

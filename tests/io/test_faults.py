@@ -216,16 +216,6 @@ def test_a_large_file_keeps_its_encoding(write, encoding, corner):
     assert read_view(write(text.encode(encoding))).columns[0] == "TGF-β0"
 
 
-@pytest.mark.parametrize("most", [10**6, 50])
-@pytest.mark.parametrize("order", [["sample", "gene"], ["gene", "sample"]])
-def test_a_long_table_is_told_to_be_made_wide(write, monkeypatch, order, most):
-    monkeypatch.setattr(limits, "MAX_FEATURES", most)
-    names = {"sample": [f"P{n}" for n in range(8)], "gene": [f"G{n}" for n in range(9)]}
-    pairs = pd.MultiIndex.from_product([names[name] for name in order], names=order)
-    with pytest.raises(IdcoreError, match=f"long table.*'{order[0]}' and '{order[1]}'.*Pivot"):
-        read_view(write(pd.DataFrame({"value": np.arange(72) / 2}, pairs).to_csv()))
-
-
 def test_repeated_genes_do_not_make_a_long_table(write):
     rows = "".join(f"G{n // 3},chr{n // 15},T{n},{n}\n" for n in range(30))
     assert read_view(write("gene,chr,transcript,a\n" + rows)).shape == (1, 30)

@@ -1,0 +1,108 @@
+"""Lists of mutations (MAF) as a view: 1 where a sample has a non-silent change in a gene."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from idcore.errors import IdcoreError
+from idcore.io.files import File, blaming
+from idcore.io.formats import Opened, open_sheet
+from idcore.io.layouts import MUTATIONS, find, recognise
+from idcore.io.limits import check_shape
+from idcore.io.listings import lists_sequenced, sequenced_in, whose_files
+from idcore.io.matrix import Matrix
+from idcore.io.names import some, word
+from idcore.io.numbers import is_missing
+from idcore.io.pivot import Labels
+from idcore.io.settings import ReadOptions
+from idcore.io.streaming import labels_of, read_columns
+from idcore.progress import Progress, span
+
+# The classes that change a protein, in the words of MAF, the Sequence Ontology and ANNOVAR.
+_NON_SILENT = re.compile(
+    r"missense|nonsense|nonstop|frame.?shift|\bin.?frame|splic(e.?(site|acceptor|donor)|ing)"
+    r"|translation.?start|start.?(lost|loss|codon)|stop.?(gain|lost|loss)|non.?synonymous"
+    r"|protein.?altering|truncating",
+    re.IGNORECASE,
+)
+_EFFECT = ("variantclassification", "consequence", "effect", "mutationtype")
+
+
+def read_mutations(
+    files: Sequence[File],
+    listings: Sequence[File],
+    options: ReadOptions,
+    dtype: type[np.floating],
+    progress: Progress,
+) -> Matrix:
+    """The samples are those with any mutation, and those that are listed as sequenced."""
+    listed = whose_files(files, listings)
+    genes_of: dict[str, set[str]] = {}
+    patients, silent = {}, set()
+    for done, file in enumerate(files):
+        own = span(progress, done / len(files), (done + 1) / len(files))
+        with blaming(file.name), open_sheet(file, options.sheet, own) as opened:
+            found, classes = _mutated(opened, own)
+        silent |= classes
+        if file in listed and len(found) < 2:  # GDC's, which is there even without a mutation
+            sample, patient, _ = listed[file]
+            found, patients[sample] = {sample: set().union(*found.values())}, patient
+        for sample, genes in found.items():
+            genes_of.setdefault(sample, set()).update(genes)
+    for file in filter(lists_sequenced, listings):
+        with file.open() as stream:
+            sequenced = sequenced_in(stream.read().decode(errors="replace"))
+        if not genes_of.keys().isdisjoint(sequenced):  # or it is another study's
+            genes_of |= {sample: set() for sample in sequenced if sample not in genes_of}
+    columns = {gene: at for at, gene in enumerate(sorted(set().union(*genes_of.values())))}
+    if not columns:
+        found_only = f" It has only {some(sorted(silent))}." if silent else ""
+        raise IdcoreError(f"{files[0].name} lists no mutation that changes a protein.{found_only}")
+    check_shape(files[0].name, len(genes_of), len(columns))
+    values = np.zeros((len(genes_of), len(columns)), dtype)
+    for row, genes in zip(values, genes_of.values(), strict=True):
+        row[[columns[gene] for gene in genes]] = 1
+    notes = ["A gene is 1 where the sample has a mutation in it, and otherwise 0."]
+    if silent:
+        notes.append(f"These kinds were not counted, as silent: {some(sorted(silent), 12)}.")
+    if none := [sample for sample, genes in genes_of.items() if not genes]:
+        notes.append(f"Sequenced, but without such a mutation, and so all 0: {some(none)}.")
+    return Matrix(
+        files[0].name,
+        values,
+        list(genes_of),
+        list(columns),
+        MUTATIONS,
+        opened.format,
+        notes=notes,
+        sheets=opened.sheets,
+        part=opened.part,
+        patients=patients,
+    )
+
+
+def _mutated(opened: Opened, progress: Progress) -> tuple[dict[str, set[str]], set[str]]:
+    """Each sample's changed genes, and the classes of mutation that did not count."""
+    sheet = opened.sheet
+    if recognise(sheet) is not MUTATIONS:
+        raise IdcoreError(f"{sheet.name} is no list of mutations. Give it as a view of its own.")
+    words = [word(name) for name in sheet.header]
+    columns = [
+        c for own in (MUTATIONS.samples, MUTATIONS.ids, _EFFECT) for c in [*find(own, words)][:1]
+    ]
+    cells = read_columns(opened, columns, progress)
+    samples, genes, *classes = (Labels(*labels_of(cells[column])) for column in columns)
+    named = ~samples.where(lambda name: not name or name == sheet.header[columns[0]])
+    counted = named & ~genes.where(lambda gene: is_missing(gene) or gene == "Unknown")
+    silent = set()
+    for effects in classes:
+        counted &= effects.where(_NON_SILENT.search)
+        silent = {name for name in effects.only(named).names if not _NON_SILENT.search(name)}
+    everyone = [*samples.only(named).names, *sequenced_in("\n".join(sheet.comments))]
+    found: dict[str, set[str]] = {sample: set() for sample in everyone}
+    for sample, gene in zip(
+        samples.codes[counted].tolist(), genes.codes[counted].tolist(), strict=True
+    ):
+        found[samples.names[sample]].add(genes.names[gene])
+    return found, silent

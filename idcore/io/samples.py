@@ -1,0 +1,175 @@
+"""Which of a table's columns of numbers are samples, where neither layout nor user has said."""
+
+import re
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from idcore.errors import IdcoreError
+from idcore.io.ids import patient_key
+from idcore.io.matrix import Matrix
+from idcore.io.names import describes_features, some
+from idcore.io.orientation import like_samples
+from idcore.io.quantities import (
+    PLAIN,
+    ask_quantity,
+    is_check,
+    is_measure,
+    is_quantity,
+    quantities_in,
+    run_names,
+)
+
+Samples = dict[int, str]  # a column's position -> its sample
+
+_ROWS, _PEERS = 2000, 40  # that show what a sample's values are like
+_UNLIKE = 10  # times larger or smaller
+
+
+def keep_samples(matrix: Matrix, known_ids: Collection[str]) -> Matrix:
+    """The matrix with a column a sample, and notes that name every column that was left out."""
+    keys = set(map(patient_key, known_ids))
+    names = dict(enumerate(matrix.columns))
+    known = {column for column, name in names.items() if patient_key(name) in keys}
+    counts = Counter(names.values())
+    # A header that comes back beside every sample is no sample measured again.
+    echoes = {name for name, n in counts.items() if n > 2 and n >= len(counts) - 2 > 0}
+    samples = {
+        column: name
+        for column, name in names.items()
+        if column in known or not (name in echoes or describes_features(name))
+    } or names
+    of_samples = set(samples)
+    if 2 * len(known) <= len(samples):
+        matrix, samples, of_samples = _one_quantity(matrix, samples, keys)
+    known = {column for column, name in samples.items() if patient_key(name) in keys}
+    annotations, odd = _unlike_the_rest(matrix, samples, known)
+    samples = {column: name for column, name in samples.items() if column not in annotations}
+    notes = []
+    if others := [name for c, name in names.items() if c in annotations or c not in of_samples]:
+        notes.append(f"These columns of numbers are annotations, not samples: {some(others, 12)}.")
+    if odd:
+        notes.append(f"Taken for samples, though named unlike the others: {some(odd)}.")
+    return replace(
+        matrix,
+        values=matrix.values if len(samples) == len(names) else matrix.values[:, list(samples)],
+        columns=list(samples.values()) if known else run_names(list(samples.values())),
+        picked=tuple(names[column] for column in samples),
+        notes=matrix.notes + notes,
+    )
+
+
+def _one_quantity(
+    matrix: Matrix, samples: Samples, keys: set[str]
+) -> tuple[Matrix, Samples, set[int]]:
+    """Also gives the columns that belong to samples, whatever their quantity."""
+    columns = list(samples)
+    offered = {
+        quantity: {columns[position]: sample for position, sample in own.items()}
+        for quantity, own in quantities_in(list(samples.values())).items()
+    }
+    covered = {column for own in offered.values() for column in own}
+    worded = any(is_quantity(name) for name in offered if name != PLAIN)
+    stems = next(iter(offered.values()), {}).values()
+    matched = 2 * sum(patient_key(stem) in keys for stem in stems) > len(stems)
+    # `P1_tumour` and `P1_normal` are two samples, unless their values are of different kinds.
+    plain = worded or (_sizes_differ(matrix, offered.values()) if len(offered) > 1 else matched)
+    shapes = {_shape(samples[column]) for column in covered}
+    rest = [_shape(name) for column, name in samples.items() if column not in covered]
+    if not plain or len(rest) >= len(covered) or any(s in shapes and "0" in s for s in rest):
+        return matrix, samples, set(samples)
+    wanted = [name for name in offered if not is_check(name)] or list(offered)
+    if len(wanted) > 1:
+        raise ask_quantity(matrix.source, wanted)
+    if len(offered) > 1 and not is_measure(wanted[0]):
+        raise ask_quantity(matrix.source, list(offered))
+    (quantity,) = wanted
+    note = f"Each sample's '{quantity}' was read."
+    if unread := [name for name in offered if name != quantity]:
+        note = f"Of the columns of each sample, {some(unread)} were left out."
+    notes = [*matrix.notes, note]
+    matrix = replace(matrix, quantities=tuple(offered), quantity=quantity, notes=notes)
+    return matrix, offered[quantity], covered
+
+
+def _some_rows(matrix: Matrix, columns: Collection[int]) -> pd.DataFrame:
+    rows = matrix.values[:: len(matrix.values) // _ROWS + 1]
+    return pd.DataFrame(rows[:, list(columns)], columns=list(columns))
+
+
+def _sizes(values: pd.DataFrame) -> pd.Series:
+    return values.abs().where(values != 0).median()
+
+
+def _sizes_differ(matrix: Matrix, groups: Collection[Samples]) -> bool:
+    sizes = [_sizes(_some_rows(matrix, list(own)[:_PEERS])) for own in groups]
+    several = min(map(len, sizes)) > 2
+    return several and max(own.min() for own in sizes) > _UNLIKE * min(own.max() for own in sizes)
+
+
+def _shape(name: str) -> str:
+    return re.sub(r"\d+", "0", re.sub(r"[^\W\d_]+", "a", name))
+
+
+def _unlike_the_rest(
+    matrix: Matrix, samples: Samples, known: set[int]
+) -> tuple[set[int], list[str]]:
+    """The annotations at either end, and the samples there whose names are words among codes."""
+    if len(samples) < 4:
+        return set(), []
+    order = list(samples)
+    shapes = {column: _shape(name) for column, name in samples.items()}
+    coded = 3 * sum("0" in shape for shape in shapes.values()) >= len(samples)
+    usual = Counter(s for s in shapes.values() if "0" in s or not coded).most_common(1)[0][0]
+    peers = [column for column in order if shapes[column] == usual]
+    stems = {samples[column][:3] for column in peers} if coded else set()
+    annotations, odd, doubtful = set(), [], []
+    for end in (order, order[::-1]):
+        for column in end[: min(_PEERS, len(order) - 3)]:
+            name = samples[column]
+            typical = coded and (shapes[column] == usual or name[:3] in stems)
+            if column in known or typical or like_samples([name]):
+                break
+            signs = _signs(matrix, column, [peer for peer in peers if peer != column])
+            a_word = coded and "0" not in shapes[column]
+            if a_word and (signs or 2 * len(known) > len(samples)):
+                annotations.add(column)
+            elif a_word:
+                odd.append(name)
+            elif signs > (not coded):
+                doubtful.append(name)
+            else:
+                break
+    if doubtful:
+        raise IdcoreError(
+            f"In {matrix.source}, the values under {some(doubtful)} are unlike those of the other "
+            "columns, and may not be a sample's. Say which columns are samples.",
+            "sample_columns",
+            matrix.columns,
+        )
+    return annotations, odd
+
+
+def _signs(matrix: Matrix, column: int, peers: list[int]) -> int:
+    """In how many ways a column's values differ from those of samples."""
+    peers = peers[:: len(peers) // _PEERS + 1]
+    values = _some_rows(matrix, [column, *peers])
+    if len(peers) < 3 or len(values) < 5:
+        return 0
+    if values[column].nunique() < 2:
+        return 1
+    fractions = (values % 1 > 0).sum() / (values.abs() > 0).sum()
+    whole = fractions[column] == 0 and fractions[peers].min() > 0.5
+    broken = fractions[column] > 0.5 and fractions[peers].max() == 0
+    sizes = _sizes(values)
+    apart = not sizes[peers].min() / _UNLIKE <= sizes[column] <= sizes[peers].max() * _UNLIKE
+    # Samples agree on which features are high.
+    ranks = values.rank(pct=True)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        agreement = ranks.corrwith(ranks[peers].mean(axis=1))
+    typical = agreement[peers].median()
+    unrelated = len(values) >= 20 and typical > 0.7 and agreement[column] < typical / 2
+    return 2 * int(whole or broken) + int(apart) + int(unrelated)
