@@ -5,6 +5,7 @@ import json
 import math
 import zipfile
 from dataclasses import fields, is_dataclass
+from pathlib import PurePath
 from typing import IO, Any
 
 import numpy as np
@@ -13,6 +14,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from pydantic import ConfigDict, TypeAdapter
 
+from idcore.io.files import blaming
+from idcore.io.limits import check_size, parquet_size
 from idcore.options import Options
 
 CONTENTS = "project.json"
@@ -29,10 +32,19 @@ def write_bundle(file: IO[bytes], contents: dict[str, Any]) -> None:
 
 def read_bundle(file: IO[bytes]) -> dict[str, Any]:
     """The contents with their tables loaded. `typed` turns each part back into its class."""
-    with zipfile.ZipFile(file) as bundle:
+    name = PurePath(str(getattr(file, "name", "The project"))).name
+    with zipfile.ZipFile(file) as bundle, blaming(name):
+        check_size(name, sum(entry.file_size for entry in bundle.infolist()))
+        unpacked = 0
 
         def load(node: dict[str, Any]) -> Any:
-            return _read_table(node, bundle) if TABLE in node and "shape" in node else node
+            nonlocal unpacked
+            if TABLE not in node or "shape" not in node:
+                return node
+            stored = pq.ParquetFile(io.BytesIO(bundle.read(node[TABLE])))
+            unpacked += parquet_size(stored.metadata)
+            check_size(name, unpacked)
+            return _read_table(node, stored.read())
 
         return json.loads(bundle.read(CONTENTS), object_hook=load)
 
@@ -80,8 +92,7 @@ def _write_table(table: pd.DataFrame | pd.Series, bundle: zipfile.ZipFile) -> di
     return node
 
 
-def _read_table(node: dict[str, Any], bundle: zipfile.ZipFile) -> pd.DataFrame | pd.Series:
-    stored = pq.read_table(io.BytesIO(bundle.read(node[TABLE])))
+def _read_table(node: dict[str, Any], stored: pa.Table) -> pd.DataFrame | pd.Series:
     levels = _index_names(len(node["index"]))
     if node["shape"] == "matrix":
         values = stored["values"].combine_chunks().flatten().to_numpy(False, writable=True)

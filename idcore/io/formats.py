@@ -14,7 +14,7 @@ import pyarrow as pa
 
 from idcore.errors import IdcoreError
 from idcore.io.files import File, damaged
-from idcore.io.limits import MAX_LINE, check_shape, check_size, check_text
+from idcore.io.limits import MAX_LINE, check_shape, check_size, check_text, parquet_size
 from idcore.io.sheet import Sheet, csv_lines
 from idcore.io.statistical import read_statistical, statistics_program
 from idcore.io.workbooks import Workbook
@@ -112,9 +112,7 @@ def _read_parquet(name: str, stream: io.BufferedReader) -> pd.DataFrame:
         # A narrow table may be a long one, with a row for every value.
         rows = about.num_rows if about.num_columns > 200 else 0
         check_shape(name, rows, about.num_columns - 1)
-        check_size(name, about.num_rows * about.num_columns)
-        groups = map(about.row_group, range(about.num_row_groups))
-        check_size(name, sum(group.total_byte_size for group in groups))
+        check_size(name, parquet_size(about))
         frame = source.read().to_pandas()
     except pa.ArrowException as error:
         raise damaged(name, error) from None

@@ -1,5 +1,7 @@
 """How large a file may be. Sizes are checked as early as they are known."""
 
+from typing import Any
+
 from idcore.errors import IdcoreError
 
 MAX_BYTES = 2**31  # of one file, unpacked
@@ -13,12 +15,23 @@ MAX_CLINICAL_CELLS = 10_000_000
 MAX_LINE = 100 * MAX_FEATURES  # characters
 
 
+class TooLarge(IdcoreError):
+    """A file that is past the limit of size, though it may be sound."""
+
+
 def check_size(name: str, size: int) -> None:
     if size > MAX_BYTES:
-        raise IdcoreError(
+        raise TooLarge(
             f"{name} is larger than the limit of {MAX_BYTES / 2**30:g} GB a file, unpacked. Keep "
             "fewer features or decimals. If it should be smaller, its download was cut short."
         )
+
+
+def parquet_size(metadata: Any) -> int:
+    """Once read. Parquet stores a run of equal values in a few bytes, so each counts as four."""
+    groups = map(metadata.row_group, range(metadata.num_row_groups))
+    columns = (group.column(at) for group in groups for at in range(group.num_columns))
+    return sum(max(own.total_uncompressed_size, 4 * own.num_values) for own in columns)
 
 
 def check_archive(name: str, size: int, files: int) -> None:

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import islice
 
 from idcore.errors import IdcoreError
 from idcore.io.names import some
@@ -22,6 +23,7 @@ _CHECKS = (
 )
 _MEASURE = re.compile(rf"(?<![a-z])({_MEASURES})(?![a-z])", re.IGNORECASE)
 _CHECK = re.compile(rf"(?<![a-z])({_CHECKS})(?![a-z])", re.IGNORECASE)
+_QUALIFIER = re.compile(r"peak|pg|unique|total|razor|spectral|avg|mean|reporter", re.IGNORECASE)
 _RUN_ENDING = r"(?:raw|d|wiff2?|mzx?ml|dia|htrms|cdf|rcc)"
 _GAP = re.compile(rf"(?!\.{_RUN_ENDING}\b|:\\)[\s._:|,;-]+", re.IGNORECASE)
 _RUN_NUMBER = re.compile(r"^(\[\d+\] |X\.\d+\.\.)")
@@ -56,12 +58,13 @@ def quantities_in(names: Sequence[str]) -> Quantities:
     for at_end in (True, False):
         stems = _stems_by_affix(names, at_end)
         shared = [(is_quantity(a), len(own), a) for a, own in stems.items() if a and len(own) > 1]
-        for worded, _, affix in sorted(shared, reverse=True)[:_TRIED]:
-            samples = stems[affix]
+        ranked = ((worded, stems[affix]) for worded, _, affix in sorted(shared, reverse=True))
+        whole = (pair for pair in ranked if not _cut_in_quantity(pair[1], at_end))
+        for worded, samples in islice(whole, _TRIED):
             # A total over the samples may have a column of one quantity alone.
             found = {a: own for a, own in stems.items() if samples.keys() <= own.keys()}
             merit = worded, len(samples) * len(found), -len(found)
-            if merit > best[0] and not _cut_in_quantity(samples, at_end):
+            if merit > best[0]:
                 columns = {a: {own[s]: s for s in samples} for a, own in found.items()}
                 best = merit, {a or PLAIN: dict(sorted(c.items())) for a, c in columns.items()}
     return dict(sorted(best[1].items(), key=lambda item: min(item[1])))
@@ -108,5 +111,5 @@ def _cut_in_quantity(stems: dict[str, int], at_end: bool) -> bool:
         for stem in stems
     )
     plain = {_GAP.sub(" ", stem) for stem in stems}
-    worded = sum(map(is_quantity, edges))
+    worded = sum(is_quantity(edge) or bool(_QUALIFIER.fullmatch(edge)) for edge in edges)
     return 3 * max(worded, sum(stem in plain for stem in shorter)) >= len(stems)

@@ -8,8 +8,9 @@ from typing import Any
 from python_calamine import CalamineError, CalamineWorkbook
 
 from idcore.errors import IdcoreError
+from idcore.io.far_cells import without_far_cells
 from idcore.io.files import damaged
-from idcore.io.names import some
+from idcore.io.names import few, some
 from idcore.io.numbers import is_number
 from idcore.io.sheet import Sheet, csv_lines
 
@@ -26,7 +27,8 @@ class Workbook:
         self.name = name
         self._rows: dict[str, list[list[Any]]] = {}
         try:
-            self._book = CalamineWorkbook.from_filelike(stream)
+            data, self._strays = without_far_cells(stream.read())
+            self._book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         except CalamineError as error:
             raise damaged(name, error) from None
         self.titles = tuple(self._book.sheet_names)
@@ -56,7 +58,12 @@ class Workbook:
         typed = any(isinstance(c, str) and is_number(c) for row in rows[1:100] for c in row[1:100])
         separator = "\t" if typed else ","
         lines = csv_lines((row[margin:] for row in rows), separator)
-        return Sheet(f"{self.name} (sheet {title})", lines, separator)
+        sheet = Sheet(f"{self.name} (sheet {title})", lines, separator)
+        if self._strays:
+            sheet.notes.append(
+                f"Cells far from the workbook's tables were left out: {few(self._strays)}."
+            )
+        return sheet
 
     def rows(self, title: str) -> list[list[Any]]:
         if title not in self._rows:
@@ -64,7 +71,12 @@ class Workbook:
                 found = self._book.get_sheet_by_name(title, load_merged_cells=False)
                 self._rows[title] = found.to_python(skip_empty_area=False, preserve_errors=True)
             except CalamineError as error:
-                raise damaged(self.name, error) from None
+                if "limit" not in str(error):
+                    raise damaged(self.name, error) from None
+                raise IdcoreError(
+                    f"The sheet {title} of {self.name} has a cell far from its table. Press "
+                    "Ctrl+End there to find it, and delete it, or save the table as CSV."
+                ) from None
         return self._rows[title]
 
 

@@ -8,6 +8,7 @@ from idcore.cohort.cohort import Cohort
 from idcore.errors import IdcoreError
 from idcore.io.atomic import replacing
 from idcore.io.bundle import read_bundle, typed, write_bundle
+from idcore.io.limits import TooLarge
 from idcore.study.origins import Origins
 from idcore.study.settings import Settings
 from idcore.study.study import Study
@@ -55,7 +56,7 @@ def open_project(path: str | Path, **options: Any) -> Study:
                 stage = study.stages[name]
                 study.results[stage.key] = typed(stage.kind(), result)
             return study
-    except (MemoryError, PermissionError):
+    except (MemoryError, PermissionError, TooLarge):
         raise
     except Exception as error:
         raise IdcoreError(
