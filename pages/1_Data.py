@@ -7,8 +7,8 @@ from idcore.cohort.cohort import Cohort
 from idcore.plots import data as plots
 from idcore.plots.style import colours
 from idcore.study.study import Study
-from idcore.ui import cohort_form, files_form, frame, widgets, work
-from idcore.ui.reading import Tables
+from idcore.ui import cohort_form, files_form, frame, uploads, widgets, work
+from idcore.ui.tables import Tables
 
 PREVIEW = 8
 START = "Start with your tables, as they are."
@@ -78,6 +78,13 @@ def draw_tables(cohort: Cohort | None, tables: Tables | None) -> None:
                 widgets.table(clinical.rename_axis("sample"), "clinical")
 
 
+def offer_removing_demo() -> None:
+    choices = workspace.choices
+    if not choices.demo and any(upload.simulated for upload in choices.uploads.values()):
+        st.warning("The demo's simulated files are still among yours.", icon=":material/science:")
+        st.button("Remove the demo's files", on_click=uploads.remove_demo, args=[workspace])
+
+
 def run_all(study: Study) -> None:
     workspace.run(study.evaluation if study.cohort.outcome else study.fused)
     frame.go_to(workspace, "Dimension")
@@ -95,9 +102,11 @@ with frame.page("Data") as workspace:
             st.caption("This is a saved project, so its data and cleaning are fixed.")
         else:
             files_form.drop_zone(workspace)
-            files_form.file_list(workspace)
+            files_form.file_list(workspace, tables)
+            offer_removing_demo()
     if tables:
         with choices:
+            cohort_form.set_aside(workspace)
             if tables.clinical:
                 cohort_form.outcome_form(workspace, tables.clinical.values)
             if (section := widgets.details("Samples and batches")).open:
@@ -111,7 +120,7 @@ with frame.page("Data") as workspace:
         draw_samples(study.cohort)
     if study or tables:
         draw_tables(study.cohort if study else None, tables)
-    if workspace.has_data:
+    if workspace.keeps_anything:
         with st.popover("Delete my data", icon=":material/delete:"):
             st.write("This removes your uploads and all results made from them from this machine.")
             st.button("Delete everything", on_click=workspace.delete, type="primary")

@@ -52,6 +52,13 @@ def load_inputs(
         matrices = dict(zip(views, in_threads(load, views, jobs), strict=True))
     finally:
         over.set()
+    return orient_inputs(matrices, views, clinical)
+
+
+def orient_inputs(
+    matrices: Mapping[str, Matrix], views: Mapping[str, Source], clinical: Source | None
+) -> tuple[dict[str, Table], Table | None]:
+    """Read the clinical table, and turn each view's matrix by the IDs that the files share."""
     axes = {name: views[name].options.samples_in or samples_axis(matrices[name]) for name in views}
 
     def ids_of_views(but: str | None = None) -> set[str]:

@@ -1,71 +1,112 @@
 """All that a visitor has uploaded and chosen, as one value that is saved after each change."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any, Literal
 
+from idcore.bundled import DEMO_FOLDER
 from idcore.cohort.settings import CohortSettings
 from idcore.errors import IdcoreError
+from idcore.io.inputs import Source
 from idcore.io.settings import ReadOptions
 from idcore.options import Options
 from idcore.study.settings import Settings
 
 Address = tuple[str, ...]  # where a value lies in the choices: ("settings", "fusion", "method")
+Use = Literal["view", "clinical", "ignored", "unusable", "waiting"]
+
+UPLOADS: Address = ("uploads",)
+SUGGESTIBLE = ("covariates", "event", "event_value", "time")
+_OF_THE_OUTCOME = ("event_value", "kind", "time", "start")
 
 
 class Upload(Options):
     name: str  # the view's name
     paths: tuple[Path, ...]  # several where counts come as one file a sample
-    role: Literal["view", "clinical"] = "view"
+    role: Use = "view"
     options: ReadOptions = ReadOptions()
+    reason: str = ""  # why it is ignored or unusable
+    replaces: Path | None = None  # the file of which a waiting one may be a new version
+
+    @property
+    def in_use(self) -> bool:
+        return self.role in ("view", "clinical")
+
+    @property
+    def source(self) -> Source:
+        return Source(self.paths, self.options)
+
+    @property
+    def simulated(self) -> bool:
+        return self.paths[0].is_relative_to(DEMO_FOLDER)
 
 
 class Choices(Options):
     uploads: dict[str, Upload] = {}  # noqa: RUF012  (pydantic copies defaults)
-    cohort: CohortSettings | None = None  # None until the clinical table has suggested some
+    cohort: CohortSettings | None = None  # None until the visitor chooses any of it
+    suggested: tuple[str, ...] = ()  # the cohort's settings that still follow the suggestions
     settings: Settings = Settings()
-    demo: bool = False
+    demo: bool = False  # whether every upload is the demo's
     project: Path | None = None  # an opened project stands in for uploads and cohort
     earlier: str | None = None  # the workspace that the visitor left for this one
+
+    @property
+    def left_to_suggestions(self) -> tuple[str, ...]:
+        return SUGGESTIBLE if self.cohort is None else self.suggested
+
+    def with_cohort_value(self, address: Address, value: Any, event: str | None) -> "Choices":
+        """With one of the cohort's settings changed. `event` is the outcome that is in force."""
+        cohort, suggested = self.cohort or CohortSettings(), set(self.left_to_suggestions)
+        name = address[0]
+        reset: tuple[str, ...] = ()
+        if name == "event":
+            reset = _OF_THE_OUTCOME
+        elif name in _OF_THE_OUTCOME:
+            # A choice about a suggested outcome makes that outcome the visitor's own.
+            if "event" in suggested or cohort.event != event:
+                return self.with_cohort_value(("event",), event, event).with_cohort_value(
+                    address, value, event
+                )
+            reset = ("event_value", "time") if name == "kind" else ()
+        cohort = cohort.replace(**{own: getattr(CohortSettings(), own) for own in reset})
+        suggested = (suggested | set(reset).intersection(SUGGESTIBLE)) - {name}
+        return self.replace(cohort=with_value(cohort, address, value), suggested=sorted(suggested))
 
     def renamed(self, key: str, name: str) -> "Choices":
         """With one upload under a new name, which the choices about that view follow."""
         old, name = self.uploads[key].name, name.strip()
-        others = {upload.name for upload in self.uploads.values() if upload.role == "view"} - {old}
+        others = {upload.name for upload in self.uploads.values() if upload.in_use} - {old}
         if not name or name in others:
-            raise IdcoreError("Give each view a name of its own.")
+            raise IdcoreError("Give each table a name of its own.")
 
         def moved(by_view: Mapping[str, Any]) -> dict[str, Any]:
-            return {name if view == old else view: choice for view, choice in by_view.items()}
+            kept = {view: own for view, own in by_view.items() if view != name or name == old}
+            return {name if view == old else view: choice for view, choice in kept.items()}
 
         settings, cohort = self.settings, self.cohort
-        fused = [name if view == old else view for view in settings.fusion.views]
         settings = settings.replace(
             view_reductions=moved(settings.view_reductions),
-            fusion=settings.fusion.replace(views=fused),
+            fusion=settings.fusion.replace(views=list(moved(dict.fromkeys(settings.fusion.views)))),
         )
         if cohort is not None:
             cohort = cohort.replace(view_cleaning=moved(cohort.view_cleaning))
         choices = self.replace(settings=settings, cohort=cohort)
         return with_value(choices, ("uploads", key, "name"), name)
 
-    def tidy(self) -> "Choices":
-        """Without the choices about views that were removed."""
-        if self.project:
-            return self
-        views = {upload.name for upload in self.uploads.values() if upload.role == "view"}
-        settings, cohort = self.settings, self.cohort
-        settings = settings.replace(
-            view_reductions=_only(views, settings.view_reductions),
-            fusion=settings.fusion.replace(views=[v for v in settings.fusion.views if v in views]),
+    def settings_for(self, views: Collection[str]) -> Settings:
+        """Without the choices about other views, which return if those views do."""
+        if not (absent := self.views_named.difference(views)):
+            return self.settings
+        reductions, fusion = self.settings.view_reductions, self.settings.fusion
+        return self.settings.replace(
+            view_reductions={view: own for view, own in reductions.items() if view not in absent},
+            fusion=fusion.replace(views=[view for view in fusion.views if view not in absent]),
         )
-        if cohort is not None:
-            cohort = cohort.replace(view_cleaning=_only(views, cohort.view_cleaning))
-        return self.replace(settings=settings, cohort=cohort)
 
-
-def _only(views: set[str], by_view: Mapping[str, Any]) -> dict[str, Any]:
-    return {view: choice for view, choice in by_view.items() if view in views}
+    @property
+    def views_named(self) -> set[str]:
+        """The views that the later steps' settings name."""
+        return {*self.settings.view_reductions, *self.settings.fusion.views}
 
 
 def value_at(root: Any, address: Address) -> Any:

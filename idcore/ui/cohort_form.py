@@ -5,10 +5,15 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from idcore.cohort.cohort import Outcome
 from idcore.cohort.columns import as_text
-from idcore.cohort.outcome import MOST_CLASSES
+from idcore.cohort.dates import holds_dates
+from idcore.cohort.events import event_cells
+from idcore.cohort.outcome import MOST_CLASSES, is_measurement
+from idcore.cohort.patients import NO_COLUMN, patient_column
+from idcore.cohort.times import suggest_start
 from idcore.ui import widgets
-from idcore.ui.reading import Tables
+from idcore.ui.tables import Tables
 from idcore.ui.workspace import Workspace
 
 SCALES = {
@@ -18,40 +23,79 @@ SCALES = {
     "as_is": "Leave as it is",
 }
 ZEROS = {"auto": "Recognise it", "missing": "Not measured", "zero": "None was found"}
+KINDS = {"survival": "Survival", "classes": "Classes", "number": "A number"}
+DATE_ORDERS = {"auto": "Recognise it", "day_first": "3 April", "month_first": "March 4"}
 CUTS = {"variance": "Variance", "entropy": "Entropy"}
 
 
 def outcome_form(workspace: Workspace, clinical: pd.DataFrame) -> None:
-    columns, settings = list(clinical.columns), workspace.reading.settings
-
-    def event_changed() -> None:
-        workspace.choose(("cohort", "event_value"), None)
-        if workspace.reading.settings.event is None:
-            workspace.choose(("cohort", "time"), ())
-
-    event, value, time, covariates = st.columns([2, 2, 3, 4])
+    columns, settings, study = list(clinical.columns), workspace.reading.settings, workspace.study
+    outcome = study.cohort.outcome if study else None
+    event, kind, value, time = st.columns(4)
     with event:
-        widgets.optional(
-            workspace, ("cohort", "event"), "Outcome", columns, "None", then=event_changed
-        )
-    if settings.event in columns:
+        widgets.optional(workspace, ("cohort", "event"), "Outcome", columns, "None")
+    if settings.event:
+        with kind:
+            found = (
+                f" ({KINDS[outcome.kind].lower()})" if outcome and settings.kind == "auto" else ""
+            )
+            labels = {"auto": f"Recognise it{found}"} | KINDS
+            widgets.choose_from(workspace, ("cohort", "kind"), "Kind of outcome", labels)
         with value:
-            values = _values(clinical[settings.event])[:MOST_CLASSES]
-            empty = "Recognised" if workspace.study else "Choose a value"
-            widgets.optional(workspace, ("cohort", "event_value"), "The event is", values, empty)
-        with time:
-            hint = "One column, or the time to death and the time to last follow-up."
-            _several(workspace, "time", "Follow-up time", columns, max_selections=2, help=hint)
-    with covariates:
-        hint = "What the clinic knows at diagnosis. The omics must improve on it."
-        _several(workspace, "covariates", "Covariates", columns, help=hint)
+            _event_values(workspace, event_cells(clinical[settings.event]).dropna(), outcome)
+        if settings.kind in ("auto", "survival"):
+            with time:
+                hint = (
+                    "One column, or two: the time to the event and the time to last follow-up. "
+                    "Dates do as well."
+                )
+                _several(workspace, "time", "Follow-up time", columns, max_selections=2, help=hint)
+    if any(holds_dates(clinical[column]) for column in settings.time):
+        _dates(workspace, clinical)
+    hint = "What the clinic knows at diagnosis. The omics must improve on it."
+    _several(workspace, "covariates", "Covariates", columns, help=hint)
+
+
+def set_aside(workspace: Workspace) -> None:
+    """Names the choices that the present files cannot meet."""
+    if choices := workspace.set_aside:
+        message = (
+            f"These choices do not fit now, and are set aside until they do: {'; '.join(choices)}."
+        )
+        st.warning(widgets.text(message), icon=":material/rule:")
+        st.button("Forget these choices", on_click=workspace.forget_set_aside)
+
+
+def _event_values(workspace: Workspace, cells: pd.Series, outcome: Outcome | None) -> None:
+    settings = workspace.reading.settings
+    number = settings.kind == "number" or (settings.kind == "auto" and is_measurement(cells))
+    if number and not settings.event_value:
+        return
+    label, empty = "The event is", "Choose one or more"
+    if outcome:
+        label = label if outcome.is_event else "The class to predict"
+        empty = outcome.classes[1] if len(outcome.classes) == 2 else "Every class"
+    values = sorted({*sorted(set(cells))[:MOST_CLASSES], *(settings.event_value or ())})
+    _several(workspace, "event_value", label, values, placeholder=empty)
+
+
+def _dates(workspace: Workspace, clinical: pd.DataFrame) -> None:
+    start, order, _ = st.columns([1, 1, 2])
+    with start:
+        likely = suggest_start(clinical) or "Choose a date"
+        widgets.optional(
+            workspace, ("cohort", "start"), "Follow-up starts at", list(clinical), likely
+        )
+    with order:
+        widgets.choose_from(workspace, ("cohort", "date_order"), "03/04/2021 is", DATE_ORDERS)
 
 
 def samples_form(workspace: Workspace, tables: Tables) -> None:
     left, right = st.columns(2)
     study, settings = workspace.study, workspace.reading.settings
     with left:
-        samples = sorted({*settings.exclude, *(study.cohort.samples if study else ())})
+        known = study.cohort.samples if study else tables.sample_ids()
+        samples = sorted({*settings.exclude, *known})
         _several(workspace, "exclude", "Exclude samples", samples)
         _switch(workspace, "complete_only", "Keep only patients who have every view")
         _switch(workspace, "keep_normals", "Keep normal-tissue samples")
@@ -63,17 +107,16 @@ def samples_form(workspace: Workspace, tables: Tables) -> None:
         _subset(workspace, clinical)
     with right:
         hint = "Samples of one patient stay on one side of every holdout."
-        widgets.optional(
-            workspace, ("cohort", "patient"), "Patient column", columns, "None", help=hint
-        )
+        found = patient_column(study.cohort.clinical, settings) if study else None
         widgets.optional(
             workspace,
-            ("cohort", "batch"),
-            "Batch column",
-            columns,
-            "None",
-            then=lambda: workspace.choose(("cohort", "centre_batches"), False),
+            ("cohort", "patient"),
+            "Patient column",
+            list(dict.fromkeys([*columns, NO_COLUMN])),
+            f"Recognised: {found}" if found else "None",
+            help=hint,
         )
+        widgets.optional(workspace, ("cohort", "batch"), "Batch column", columns, "None")
         if settings.batch:
             _switch(workspace, "centre_batches", "Centre each batch")
 
@@ -108,7 +151,7 @@ def cleaning_form(workspace: Workspace, view: str) -> None:
 def _subset(workspace: Workspace, clinical: pd.DataFrame) -> None:
     columns, subset = list(clinical.columns), workspace.reading.settings.subset
     for chosen in subset:
-        st.session_state.setdefault("subset column", chosen)
+        st.session_state["subset column"] = chosen
     column = st.selectbox(
         "Keep a subset by",
         columns,
@@ -134,7 +177,7 @@ def _values(column: pd.Series) -> list[str]:
 
 
 def _several(workspace: Workspace, name: str, label: str, choices: list[str], **more: Any) -> None:
-    more |= {"placeholder": "None", "wrap": True}
+    more = {"placeholder": "None", "wrap": True, **more}
     widgets.bound(workspace, ("cohort", name), st.multiselect, label, choices, **more)
 
 

@@ -1,25 +1,33 @@
-"""The Data page's list of files: dropping them, and saying how each is read."""
+"""A list of files: dropping them, and saying how each is read.
+
+`place` is the address of the list in the choices, so a page can have a list of its own.
+"""
 
 from typing import Any
 
 import streamlit as st
 
 from idcore.errors import IdcoreError
+from idcore.io.inputs import guess_role
 from idcore.io.settings import ReadOptions
 from idcore.io.table import Table
 from idcore.io.templates import templates
-from idcore.ui import uploads, widgets
-from idcore.ui.choices import Upload
+from idcore.ui import dropping, reading_form, uploads, widgets
+from idcore.ui.choices import UPLOADS, Address, Upload, Use
+from idcore.ui.tables import Tables
 from idcore.ui.workspace import Workspace
 
-DROPS, TAKEN, DROP_ERROR = "drops", "taken", "drop_error"
+DROPS, TAKEN, DROP_NOTE = "drops", "taken", "drop note"
 ROLES = {"view": "Omics view", "clinical": "Clinical table"}
 AXES = {"rows": "Samples in rows", "columns": "Samples in columns"}
-WIDTHS = [4, 2.2, 2, 2.6, 0.6]
+WIDTHS = [4, 2.2, 2, 2.6, 0.6, 0.6]
+HIDDEN: dict[str, Any] = {"label_visibility": "collapsed"}
+INVITATION = "Drop your omics tables and your clinical table, all at once if you like"
 
 
-def drop_zone(workspace: Workspace) -> None:
-    key = f"drop {st.session_state.setdefault(DROPS, 0)}"
+def drop_zone(workspace: Workspace, place: Address = UPLOADS, label: str = INVITATION) -> None:
+    folder = st.session_state.get(switch := f"whole folder {place}", False)
+    key = f"drop {place} {folder} {st.session_state.setdefault(DROPS, 0)}"
 
     def take() -> None:
         st.session_state[DROPS] += 1  # a new key empties the widget; the files are listed below it
@@ -27,104 +35,171 @@ def drop_zone(workspace: Workspace) -> None:
         files = [file for file in st.session_state.get(key, ()) if file.file_id not in taken]
         taken.update(file.file_id for file in files)
         try:
-            uploads.add_tables(workspace, files)
+            st.session_state[DROP_NOTE] = uploads.add_tables(workspace, files, place)
         except IdcoreError as error:
-            st.session_state[DROP_ERROR] = error
+            st.session_state[DROP_NOTE] = str(error)
 
     st.file_uploader(
-        "Drop your omics tables and your clinical table, all at once if you like",
-        accept_multiple_files=True,
+        label,
+        accept_multiple_files="directory" if folder else True,
         key=key,
         on_change=take,
-        help="CSV, TSV, Excel, Parquet, .h5ad or .h5mu; plain, gzipped or zipped; as they come "
-        "from TCGA portals, GEO, featureCounts or MaxQuant.",
+        help="CSV, TSV, Excel, Parquet, SPSS, Stata, .h5ad or .h5mu; plain, gzipped or zipped; "
+        "as they come from a portal or an instrument's software.",
     )
-    if error := st.session_state.pop(DROP_ERROR, None):
-        widgets.problem(error)
-    if not workspace.choices.uploads:
-        with st.container(horizontal=True, vertical_alignment="center"):
+    if note := st.session_state.pop(DROP_NOTE, None):
+        st.toast(widgets.text(note), icon=":material/info:", duration="long")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.toggle("A whole folder", key=switch, help="Keeps the names of the folders within it.")
+        if not workspace.value(place):
             st.caption("Templates:", width="content")
             for name, content in templates().items():
                 st.download_button(name, content, name, on_click="ignore", type="tertiary")
 
 
-def file_list(workspace: Workspace) -> None:
-    tables = workspace.reading.tables
-    for key, upload in workspace.choices.uploads.items():
-        table, address = tables and tables.of(upload), ("uploads", key)
-        about, name, role, reading, remove = st.columns(WIDTHS, vertical_alignment="center")
-        with about:
-            files = len(upload.paths)
-            title = upload.paths[0].name if files == 1 else f"{files} files, one a sample"
-            widgets.heading(title, _described(upload, table) if table else "")
-        hidden: dict[str, Any] = {"label_visibility": "collapsed"}
-        if upload.role == "view":
-            with name:
-                widgets.bound(workspace, (*address, "name"), st.text_input, "Name", **hidden)
-        with role:
-            widgets.choose_from(
-                workspace,
-                (*address, "role"),
-                "Role",
-                ROLES,
-                then=lambda: workspace.choose(("cohort",), None),
-                **hidden,
-            )
-        with reading:
-            found = AXES[table.samples_in] if table else "Samples in rows or columns"
-            axis = (*address, "options", "samples_in")
-            widgets.choose_from(
-                workspace, axis, "Samples", AXES, index=None, placeholder=found, **hidden
-            )
-            if table and len(table.sheets) > 1:
-                sheet, read = (*address, "options", "sheet"), f"Sheet: {table.part}"
-                widgets.optional(workspace, sheet, "Sheet", table.sheets, read, **hidden)
-            elif upload.options.sheet:
-                undo = (*address, "options", "sheet"), None
-                st.button(
-                    "Undo the choice of sheet", f"undo {key}", on_click=workspace.choose, args=undo
-                )
-        remove.button(
-            ":material/delete:",
-            f"remove {key}",
-            help="Remove this file",
-            on_click=uploads.remove,
-            args=(workspace, key),
-            type="tertiary",
+def file_list(workspace: Workspace, tables: Tables | None, place: Address = UPLOADS) -> None:
+    """`tables` is what `read_tables` made of the list, once it has."""
+    listed: dict[str, Upload] = workspace.value(place)
+    for key, upload in sorted(listed.items(), key=lambda row: not row[1].in_use):
+        if upload.in_use:
+            _table_row(workspace, tables, place, key)
+        elif upload.role == "waiting":
+            _offer_replacing(workspace, place, key)
+        else:
+            about, remove = st.columns([sum(WIDTHS[:-1]), WIDTHS[-1]], vertical_alignment="center")
+            with about:
+                if upload.role == "ignored":
+                    widgets.notes([f"Not used ({upload.reason}): {upload.name}."])
+                else:
+                    _left_out(upload.reason)
+            with remove:
+                _remove_button(workspace, place, key)
+
+
+def _table_row(workspace: Workspace, tables: Tables | None, place: Address, key: str) -> None:
+    address = (*place, key)
+    upload: Upload = workspace.value(address)
+    error = tables.errors.get(key) if tables else None
+    table = tables.of(upload) if tables and not error else None
+    about, name, role, axis, more, remove = st.columns(WIDTHS, vertical_alignment="center")
+    with about:
+        widgets.heading(_title(upload), _described(upload, table) if table else "")
+    if upload.role == "view":
+        with name:
+            widgets.bound(workspace, (*address, "name"), st.text_input, "Name", **HIDDEN)
+    with role:
+        widgets.choose_from(workspace, (*address, "role"), "Role", ROLES, **HIDDEN)
+    with axis:
+        found = AXES[table.samples_in] if table else "Samples in rows or columns"
+        own = (*address, "options", "samples_in")
+        widgets.choose_from(
+            workspace, own, "Samples", AXES, index=None, placeholder=found, **HIDDEN
         )
-        if table and "GEO" in table.layout and not (tables and tables.clinical):
-            st.button(
-                "Use its sample annotations as the clinical table",
-                f"annotations {key}",
-                on_click=uploads.add,
-                args=(workspace, upload.replace(role="clinical")),
-            )
-        if table and len(table.sheets) > 1:
-            _offer_sheets(workspace, key, table)
+    with more:
+        panel = st.popover(
+            ":material/tune:",
+            help="How this file is read",
+            type="tertiary",
+            key=f"reading {address}",
+            on_change="rerun",
+        )
+    if panel.open:
+        with panel:
+            reading_form.options_form(workspace, address, table)
+    with remove:
+        _remove_button(workspace, place, key)
+    if error:
+        _left_out(str(error))
+        reading_form.ask(workspace, address, error)
+    if tables and table and "GEO" in table.layout and not _has_clinical(workspace, place):
+        st.button(
+            "Use its sample annotations as the clinical table",
+            f"annotations {address}",
+            on_click=uploads.add,
+            args=(workspace, upload.replace(role="clinical"), place),
+        )
+    if tables and table and len(table.sheets) > 1:
+        _offer_sheets(workspace, tables, place, key)
 
 
-def _offer_sheets(workspace: Workspace, key: str, table: Table) -> None:
-    """A workbook can hold several views, and the clinical table too."""
-    upload, menu = workspace.choices.uploads[key], f"another sheet {key}"
+def _left_out(message: str) -> None:
+    st.error(widgets.text(f"Left out: {message}"), icon=":material/error:")
+
+
+def _remove_button(workspace: Workspace, place: Address, key: str) -> None:
+    st.button(
+        ":material/delete:",
+        f"remove {key}",
+        help="Remove this file",
+        on_click=uploads.change,
+        args=(workspace, dropping.without, key, place),
+        type="tertiary",
+    )
+
+
+def _offer_replacing(workspace: Workspace, place: Address, key: str) -> None:
+    upload: Upload = workspace.value((*place, key))
+    earlier = upload.replaces.name if upload.replaces else ""
+    which = f"the earlier {earlier}" if earlier == upload.name else earlier
+    st.warning(
+        widgets.text(f"{upload.name} looks like a new version of {which}, and is not used yet."),
+        icon=":material/help:",
+    )
+    with st.container(horizontal=True):
+        for label, answer in (
+            ("Replace the earlier file", dropping.with_replacement),
+            ("Use both", dropping.with_both),
+            ("Discard the new file", dropping.without),
+        ):
+            arguments = (workspace, answer, key, place)
+            st.button(label, f"{label} {key}", on_click=uploads.change, args=arguments)
+
+
+def _offer_sheets(workspace: Workspace, tables: Tables, place: Address, key: str) -> None:
+    """A workbook can hold several views, and the clinical table too. Its last row has the offer."""
+    listed: dict[str, Upload] = workspace.value(place)
+    upload, menu = listed[key], f"another sheet {key}"
+    rows = {k: own for k, own in listed.items() if own.in_use and own.paths == upload.paths}
+    read = [table for own in rows.values() if (table := tables.of(own))]
+    used = {table.part for table in read} | {own.options.sheet for own in rows.values()}
+    unused = list(dict.fromkeys(s for table in read for s in table.sheets if s not in used))
 
     def add() -> None:
         sheet, st.session_state[menu] = st.session_state[menu], None
         options = ReadOptions(sheet=sheet)
-        uploads.add(workspace, Upload(name=sheet, paths=upload.paths, options=options))
+        role: Use = "clinical" if guess_role(upload.paths[0], options) == "clinical" else "view"
+        new = Upload(name=sheet, paths=upload.paths, role=role, options=options)
+        uploads.add(workspace, new, place)
 
-    st.selectbox(
-        "Another sheet",
-        [sheet for sheet in table.sheets if sheet != table.part],
-        None,
-        key=menu,
-        on_change=add,
-        placeholder="Add another of its sheets",
-        label_visibility="collapsed",
-        width=300,
-    )
+    if unused and key == [own for own in rows if own not in tables.errors][-1]:
+        invitation = "Add another of its sheets"
+        st.selectbox(
+            invitation,
+            unused,
+            None,
+            key=menu,
+            on_change=add,
+            placeholder=invitation,
+            width=300,
+            **HIDDEN,
+        )
+
+
+def _has_clinical(workspace: Workspace, place: Address) -> bool:
+    return any(upload.role == "clinical" for upload in workspace.value(place).values())
+
+
+def _title(upload: Upload) -> str:
+    first, others = upload.paths[0].name, len(upload.paths) - 1
+    part = upload.options.sheet or upload.options.modality or upload.options.table
+    return first + (f" and {others:,} more" if others else "") + (f": {part}" if part else "")
 
 
 def _described(upload: Upload, table: Table) -> str:
     samples, columns = table.values.shape
     kind = "features" if upload.role == "view" else "columns"
-    return f"{samples:,} samples × {columns:,} {kind} · {table.layout}"
+    joined = upload.role == "clinical" and table.source != upload.paths[0].name
+    layout = (
+        "simulated" if upload.simulated else "with the other tables" if joined else table.layout
+    )
+    return f"{samples:,} samples × {columns:,} {kind} · {layout}"

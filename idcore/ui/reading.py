@@ -1,35 +1,31 @@
-"""The task that turns a visitor's uploads into a study."""
+"""The task that turns a visitor's uploads and choices into a study."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from idcore.cohort.build import build_cohort
-from idcore.cohort.covariates import suggest_covariates
-from idcore.cohort.outcome import suggest_outcome
 from idcore.cohort.settings import CohortSettings
 from idcore.errors import IdcoreError
-from idcore.io.inputs import Source, load_inputs
-from idcore.io.table import Table
 from idcore.progress import Progress, span
-from idcore.study.origins import Origins
 from idcore.study.project import open_project
 from idcore.study.provenance import digest
 from idcore.study.study import Study
-from idcore.ui.choices import Choices, Upload
+from idcore.ui.choices import Choices
+from idcore.ui.fitting import Fit, fit_choices
+from idcore.ui.tables import Tables, read_tables
 
 if TYPE_CHECKING:
     from idcore.ui.workspace import Workspace
 
 
-@dataclass(frozen=True)
-class Tables:
-    views: dict[str, Table]
-    clinical: Table | None
-    origins: Origins
-    suggested: CohortSettings  # stands until the visitor changes any of it
+@dataclass
+class Loaded:
+    """The files that were read last, and what was made of them. It is replaced as a whole."""
 
-    def of(self, upload: Upload) -> Table | None:
-        return self.clinical if upload.role == "clinical" else self.views[upload.name]
+    files_key: str = ""
+    tables: Tables | None = None
+    fits: dict[str, Fit] = field(default_factory=dict)  # only the latest, by Reading.key
+    studies: dict[str, Study] = field(default_factory=dict)  # likewise
 
 
 class Reading:
@@ -39,58 +35,53 @@ class Reading:
         self.workspace = workspace
         self.choices = choices
         # Stored uploads never change, so their paths stand for their content.
-        self.files_key = digest([upload.model_dump_json() for upload in choices.uploads.values()])
-        self.key = digest(self.files_key, choices.cohort, str(choices.project))
+        used = {key: own.model_dump_json() for key, own in choices.uploads.items() if own.in_use}
+        self.files_key = digest(used, str(choices.project))
+        self.key = digest(self.files_key, choices.cohort, choices.suggested)
 
     @property
     def tables(self) -> Tables | None:
-        return self.workspace.tables.get(self.files_key)
+        loaded = self.workspace.loaded
+        return loaded.tables if loaded.files_key == self.files_key else None
+
+    @property
+    def fit(self) -> Fit:
+        """Until the files are read, the choices stand as they are."""
+        loaded, chosen = self.workspace.loaded, self.choices.cohort or CohortSettings()
+        if loaded.files_key != self.files_key or loaded.tables is None:
+            return Fit(chosen)
+        if (fit := loaded.fits.get(self.key)) is None:
+            fit = fit_choices(chosen, self.choices.left_to_suggestions, loaded.tables)
+            loaded.fits = {self.key: fit}
+        return fit
 
     @property
     def settings(self) -> CohortSettings:
-        return self.choices.cohort or (self.tables.suggested if self.tables else CohortSettings())
+        return self.fit.settings
 
     def peek(self) -> Study | None:
-        return self.workspace.studies.get(self.key)
+        return self.workspace.loaded.studies.get(self.key)
 
     def __call__(self, progress: Progress, show: Any) -> None:
+        workspace = self.workspace
         if self.choices.project:
-            study = open_project(self.choices.project, **self.workspace.machine)
-            self.workspace.studies = {self.key: study}
+            self.opened(open_project(self.choices.project, **workspace.machine))
             return
-        tables = self.tables or self._read(span(progress, 0, 0.7))
-        self.workspace.tables = {self.files_key: tables}
+        if (tables := self.tables) is None:
+            earlier = workspace.loaded.tables
+            tables = read_tables(self.choices.uploads, span(progress, 0, 0.7), earlier)
+            progress(0.7, "Matching samples")  # a cancelled reading ends here, and replaces nothing
+            workspace.loaded = Loaded(self.files_key, tables)
+        if not tables.views:
+            raise NoView("Add at least one omics table, such as mRNA counts or proteins.")
         cohort = build_cohort(tables.views, tables.clinical, self.settings, span(progress, 0.7, 1))
         progress(1, "Done")
-        study = Study(cohort, origins=tables.origins, **self.workspace.machine)
-        self.workspace.studies = {self.key: study}
+        study = Study(cohort, origins=tables.origins, **workspace.machine)
+        workspace.loaded.studies = {self.key: study}
 
-    def _read(self, progress: Progress) -> Tables:
-        views, clinical = {}, None
-        for upload in self.choices.uploads.values():
-            source = Source(upload.paths, upload.options)
-            if upload.role == "view":
-                if upload.name in views:
-                    raise IdcoreError(f"Two views are named {upload.name}. Rename one of them.")
-                views[upload.name] = source
-            elif clinical is None:
-                clinical = source
-            else:
-                raise IdcoreError(
-                    f"Both {clinical.paths[0].name} and {source.paths[0].name} are set as the "
-                    "clinical table. Remove one, or set it to be a view."
-                )
-        tables, table = load_inputs(views, clinical, progress)
-        return Tables(tables, table, Origins.of(views, clinical, names_only=True), _suggest(table))
+    def opened(self, study: Study) -> None:
+        self.workspace.loaded = Loaded(self.files_key, studies={self.key: study})
 
 
-def _suggest(clinical: Table | None) -> CohortSettings:
-    if clinical is None:
-        return CohortSettings()
-    outcome = suggest_outcome(clinical.values)
-    return CohortSettings(
-        event=outcome.event,
-        event_value=outcome.event_value,
-        time=outcome.time,
-        covariates=suggest_covariates(clinical.values),
-    )
+class NoView(IdcoreError):
+    """No fault, but a cohort whose omics tables are still to come."""

@@ -11,21 +11,20 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 from idcore import demo
 from idcore.bundled import DEMO_FOLDER
 from idcore.errors import IdcoreError
-from idcore.io.annotated import list_modalities
-from idcore.io.inputs import guess_role
-from idcore.io.settings import ReadOptions
+from idcore.io.names import few
 from idcore.progress import silent
-from idcore.study.project import SUFFIX, open_project
-from idcore.ui.choices import Choices, Upload
+from idcore.study.project import open_project
+from idcore.ui import dropping
+from idcore.ui.choices import UPLOADS, Address, Choices, Upload
+from idcore.ui.dropping import Uploads
 from idcore.ui.workspace import Workspace, find_workspace
 
-TYPE_ENDINGS = re.compile(r"(\.(csv|tsv|txt|gz|zip|xlsx?|parquet|h5ad|h5mu|gct|cct|out))+$", re.I)
 UNSAFE = re.compile(r'[<>:"/\\|?*\x00-\x1f]')
 
 
 def fresh(workspace: Workspace) -> Workspace:
     """An empty workspace. One with the visitor's own data is kept, and linked from the new one."""
-    own = workspace.has_data and not workspace.choices.demo
+    own = workspace.keeps_anything and not workspace.choices.demo
     if not own:
         workspace.runner.cancel()
     new = find_workspace(None)
@@ -39,10 +38,9 @@ def start_demo(workspace: Workspace) -> Workspace:
     uploads = {
         name: Upload(name=name, paths=(DEMO_FOLDER / f"{name}.csv.gz",)) for name in demo.VIEWS
     }
-    uploads["clinical"] = Upload(name="", paths=(DEMO_FOLDER / "clinical.csv",), role="clinical")
-    workspace.choose(
-        (), workspace.choices.replace(uploads=uploads, cohort=demo.SETTINGS, demo=True)
-    )
+    clinical = DEMO_FOLDER / "clinical.csv"
+    uploads["clinical"] = Upload(name="clinical", paths=(clinical,), role="clinical")
+    workspace.choose(UPLOADS, uploads)
     workspace.reading(silent, None)
     study = workspace.study
     assert study is not None
@@ -60,54 +58,59 @@ def add_project(workspace: Workspace, file: UploadedFile) -> Workspace:
         workspace.delete()
         raise
     workspace.choose((), workspace.choices.replace(project=path, settings=study.settings))
-    workspace.studies = {workspace.reading.key: study}
+    workspace.reading.opened(study)
     return workspace
 
 
-def add_tables(workspace: Workspace, files: Sequence[UploadedFile]) -> None:
-    """Each file's role is guessed, and files of one sample each are merged into one view."""
-    if any(file.name.lower().endswith(SUFFIX) for file in files):
-        raise IdcoreError("That is a project file. Open it from the Home page.")
-    paths = [store(workspace, file) for file in files]
-    roles = {path: guess_role(path) for path in paths}
-    samples = [path for path in paths if roles[path] == "sample"]
-    if len(samples) > 1:
-        add(workspace, Upload(name="counts", paths=tuple(samples)))
-    for path in paths:
-        if roles[path] == "clinical":
-            add(workspace, Upload(name=view_name(path.name), paths=(path,), role="clinical"))
-        elif len(samples) < 2 or path not in samples:
-            for upload in _views_in(path):
-                add(workspace, upload)
+def add_tables(
+    workspace: Workspace, files: Sequence[UploadedFile], place: Address = UPLOADS
+) -> str | None:
+    """Sorts the files into the list at `place`. Returns a note if some were there already."""
+    paths: list[Path] = []
+    try:
+        paths.extend(store(workspace, file) for file in files)
+        _keep(workspace, dropping.with_dropped(workspace.value(place), paths), place)
+    finally:
+        copies = set(paths) - _paths(workspace.value(place))
+        discard(workspace, copies)
+    return f"Already here: {few(sorted(path.name for path in copies), 3)}." if copies else None
 
 
-def add(workspace: Workspace, upload: Upload) -> None:
+def add(workspace: Workspace, upload: Upload, place: Address = UPLOADS) -> None:
+    _keep(workspace, dropping.with_upload(workspace.value(place), upload), place)
+
+
+def change(
+    workspace: Workspace, how: Callable[[Uploads, str], Uploads], key: str, place: Address = UPLOADS
+) -> None:
+    """Apply one of `dropping`'s changes to an upload, unless a second click finds it gone."""
+    if key in (uploads := workspace.value(place)):
+        _keep(workspace, how(uploads, key), place)
+
+
+def remove_demo(workspace: Workspace) -> None:
     uploads = workspace.choices.uploads
-    taken = {other.name for other in uploads.values()}
-    names = (upload.name, *(f"{upload.name}_{number}" for number in range(2, len(taken) + 3)))
-    upload = upload.replace(name=next(name for name in names if name not in taken))
-    if upload.role == "clinical":
-        workspace.choose(("cohort",), None)
-    key = f"{upload.paths[0].parent.name}-{upload.role}-{upload.name}"
-    workspace.choose(("uploads",), uploads | {key: upload})
+    _keep(workspace, {key: own for key, own in uploads.items() if not own.simulated}, UPLOADS)
 
 
-def remove(workspace: Workspace, key: str) -> None:
-    uploads = dict(workspace.choices.uploads)
-    if (gone := uploads.pop(key, None)) is None:
-        return
-    if gone.role == "clinical":
-        workspace.choose(("cohort",), None)
-    workspace.choose(("uploads",), uploads)
-    needed = {path for upload in uploads.values() for path in upload.paths}
-    discard(workspace, set(gone.paths) - needed)
+def _keep(workspace: Workspace, uploads: Uploads, place: Address) -> None:
+    """The disk holds the listed files and no others."""
+    before = _paths(workspace.value(place))
+    workspace.choose(place, dropping.settled(uploads))
+    discard(workspace, before - _paths(uploads))
+
+
+def _paths(uploads: Uploads) -> set[Path]:
+    return {path for upload in uploads.values() for path in upload.paths}
 
 
 def store(workspace: Workspace, file: UploadedFile) -> Path:
-    """In a folder of its own, under its own name made safe, since names can be sample IDs."""
-    name = UNSAFE.sub("_", file.name).strip(". ").encode()[-200:].decode(errors="ignore")
+    """In a folder of its own, under its own names made safe, since names can be sample IDs."""
+    parts = (UNSAFE.sub("_", part).strip(". ") for part in file.name.split("/")[-4:])
+    names = [part.encode()[-200:].decode(errors="ignore") for part in parts if part]
     try:
-        path = workspace.new_folder() / (name or "table")
+        path = workspace.new_folder().joinpath(*names or ["table"])
+        path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(file.getbuffer())
     except OSError as error:
         raise IdcoreError(
@@ -120,7 +123,8 @@ def store(workspace: Workspace, file: UploadedFile) -> Path:
 def discard(workspace: Workspace, paths: Iterable[Path]) -> None:
     for path in paths:
         if path.is_relative_to(workspace.folder):  # never the demo's own files
-            shutil.rmtree(path.parent, ignore_errors=True)
+            own = workspace.folder / path.relative_to(workspace.folder).parts[0]
+            shutil.rmtree(own, ignore_errors=True)
 
 
 @contextmanager
@@ -136,14 +140,3 @@ def borrowed(workspace: Workspace) -> Iterator[Callable[[UploadedFile], Path]]:
         yield borrow
     finally:
         discard(workspace, paths)
-
-
-def view_name(file_name: str) -> str:
-    return TYPE_ENDINGS.sub("", file_name) or "view"
-
-
-def _views_in(path: Path) -> list[Upload]:
-    """One view a file, or one for each of its modalities."""
-    if path.suffix.lower() == ".h5mu" and (modalities := list_modalities(path)):
-        return [Upload(name=m, paths=(path,), options=ReadOptions(modality=m)) for m in modalities]
-    return [Upload(name=view_name(path.name), paths=(path,))]

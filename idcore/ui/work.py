@@ -7,11 +7,12 @@ from typing import Any, TypeVar
 import streamlit as st
 
 from idcore.errors import IdcoreError
-from idcore.io.settings import ReadOptions
+from idcore.io.names import few
 from idcore.study.stage import Stage
 from idcore.study.study import Study
 from idcore.study.timing import in_words
 from idcore.ui import frame, widgets
+from idcore.ui.reading import NoView
 from idcore.ui.runner import Job
 from idcore.ui.workspace import Workspace
 
@@ -54,12 +55,11 @@ def read_files(workspace: Workspace) -> Study | None:
     if workspace.has_data and reading.peek() is None:
         if job := runner.job_of(reading):
             _watch(workspace, job)
-        elif error := runner.errors.get(reading.key):
+        elif isinstance(error := runner.errors.get(reading.key), NoView):
+            st.info(widgets.text(error), icon=":material/info:")
+        elif error:
             widgets.problem(error)
-            _ask(workspace, error)
-            if not error.option:  # the cause may have passed, like a lack of memory
-                again = ":material/refresh:"
-                st.button("Try again", icon=again, on_click=runner.start, args=[[reading]])
+            _offer_cure(workspace, error)
     return workspace.study
 
 
@@ -104,23 +104,14 @@ def result_of(
     return None
 
 
-def _ask(workspace: Workspace, error: IdcoreError) -> None:
-    """Offer the answers to a question about how to read a file."""
-    option, uploads = error.option or "", workspace.choices.uploads
-    if option not in ReadOptions.model_fields or not error.choices:
-        return
-    for key, upload in uploads.items():
-        if any(path.name in str(error) for path in upload.paths):
-            label = widgets.text(f"{upload.paths[0].name}: {option.replace('_', ' ')}")
-            address = ("uploads", key, "options", option)
-            st.selectbox(
-                label,
-                error.choices,
-                None,
-                key=(answer := f"answer {key} {option}"),
-                on_change=lambda a=address, k=answer: workspace.choose(a, st.session_state[k]),
-                width=400,
-            )
+def _offer_cure(workspace: Workspace, error: IdcoreError) -> None:
+    """One click, where a click can mend what stops the cohort."""
+    if error.option == "exclude" and error.choices:
+        excluded = ("cohort", "exclude"), (*workspace.reading.settings.exclude, *error.choices)
+        label = widgets.text(f"Exclude {few(error.choices, 3)}")
+        st.button(label, icon=":material/person_remove:", on_click=workspace.choose, args=excluded)
+    elif not error.option:
+        st.button("Try again", icon=":material/refresh:", on_click=workspace.read_again)
 
 
 def _explain_wait(workspace: Workspace, stage: Stage[Any]) -> None:

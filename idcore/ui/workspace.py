@@ -12,17 +12,19 @@ from typing import Any
 
 from idcore.io.atomic import write_atomically
 from idcore.io.files import STORE_PREFIX
+from idcore.io.names import few
 from idcore.parallel import worker_count
 from idcore.study.cache import WORKSPACES, Cache, cache_folder
 from idcore.study.stage import Stage
 from idcore.study.study import Study
 from idcore.ui.choices import Address, Choices, value_at, with_value
-from idcore.ui.reading import Reading, Tables
+from idcore.ui.reading import Loaded, Reading
 from idcore.ui.runner import Runner, Task
 
 IDLE_SECONDS = 2 * 3600  # then its work is stopped and its memory freed
 KEEP_SECONDS = 7 * 24 * 3600  # then its uploads and results are deleted
 CHOICES, USED = "choices.json", "results.txt"
+IN_FORCE = ("cohort", "settings")  # the choices that are fitted to the files
 TOKEN = re.compile(r"[0-9a-f]{32}")
 
 _open: dict[str, "Workspace"] = {}
@@ -37,8 +39,7 @@ class Workspace:
         self.runner = Runner(after_each=self._after_job)
         self.seen = time.time()
         self.choices = Choices()
-        self.tables: dict[str, Tables] = {}  # only the latest, by Reading.files_key
-        self.studies: dict[str, Study] = {}  # only the latest, by Reading.key
+        self.loaded = Loaded()
         self.shown: set[str] = set()  # the stages that once had a result
         self._disk = threading.Lock()  # so that a late save cannot undo a deletion
         with suppress(OSError, ValueError):
@@ -48,6 +49,11 @@ class Workspace:
     @property
     def has_data(self) -> bool:
         return bool(self.choices.uploads or self.choices.project)
+
+    @property
+    def keeps_anything(self) -> bool:
+        """Results and choices outlast the files that they came from."""
+        return self.has_data or bool(self.cache.used) or self.folder.is_dir()
 
     @property
     def machine(self) -> dict[str, Any]:
@@ -65,23 +71,49 @@ class Workspace:
         """The study of the present choices, once its files have been read."""
         reading = self.reading
         study = reading.peek()
-        if study is not None and study.settings != self.choices.settings:
-            study = self.studies[reading.key] = study.with_settings(self.choices.settings)
+        if study and study.settings != (settings := self.choices.settings_for(study.cohort.views)):
+            study = study.with_settings(settings)
+            self.loaded.studies = {reading.key: study}
         return study
 
+    @property
+    def set_aside(self) -> list[str]:
+        """The visitor's choices that do not fit the present files, in words."""
+        reading = self.reading
+        absent = self.choices.views_named.difference(reading.tables.views) if reading.tables else ()
+        later = [f"the reduction or fusion of {few(sorted(absent))}"] if absent else []
+        return [*reading.fit.set_aside, *later]
+
     def value(self, address: Address) -> Any:
-        return value_at(self._explicit(), address)
+        """What is in force, be it chosen or suggested."""
+        return value_at(self._in_force() if address[0] in IN_FORCE else self.choices, address)
 
     def choose(self, address: Address, value: Any) -> None:
         """Change a choice, and stop any work that it makes stale."""
-        choices = self._explicit() if address[:1] == ("cohort",) and address[1:] else self.choices
+        choices = self.choices
         match address:
             case ("uploads", key, "name"):
-                self.choices = choices.renamed(key, value)
+                choices = choices.renamed(key, value)
+            case ("cohort",):
+                choices = choices.replace(cohort=value, suggested=())
+            case ("cohort", *rest):
+                choices = choices.with_cohort_value(tuple(rest), value, self.reading.settings.event)
             case _:
-                self.choices = with_value(choices, address, value).tidy()
+                choices = with_value(choices, address, value)
+        simulated = [upload.simulated for upload in choices.uploads.values()]
+        self.choices = choices.replace(demo=bool(simulated) and all(simulated))
         self.runner.cancel(lambda task: not self._is_current(task))
+        self.runner.errors.pop(self.reading.key, None)  # its tables may have been replaced since
         self.save()
+
+    def forget_set_aside(self) -> None:
+        now, suggested = self._in_force(), self.choices.left_to_suggestions
+        self.choose((), now.replace(suggested=suggested))
+
+    def read_again(self) -> None:
+        """For a failure whose cause may have passed, like a lack of memory."""
+        self.loaded = Loaded(tables=self.loaded.tables)
+        self.runner.errors.pop(self.reading.key, None)
 
     def read(self) -> None:
         """Reading needs no button: it starts whenever the files or the cohort's choices change."""
@@ -119,7 +151,7 @@ class Workspace:
     def _after_job(self) -> None:
         """Work that was still ending when the data was deleted may have left results."""
         with self._disk:
-            if not self.has_data:
+            if not self.has_data and not self.folder.is_dir():
                 self._erase_results()
         self.save()
 
@@ -128,12 +160,15 @@ class Workspace:
         self.folder.mkdir(exist_ok=True)
 
     def _erase_results(self) -> None:
-        self.tables, self.studies, self.shown = {}, {}, set()
+        self.loaded, self.shown = Loaded(), set()
         self.runner.errors, self.runner.stopped = {}, {}
         self.cache.delete_used()
 
-    def _explicit(self) -> Choices:
-        return self.choices.model_copy(update={"cohort": self.reading.settings})
+    def _in_force(self) -> Choices:
+        reading, settings = self.reading, self.choices.settings
+        if reading.tables:
+            settings = self.choices.settings_for(reading.tables.views)
+        return self.choices.model_copy(update={"cohort": reading.settings, "settings": settings})
 
     def _is_current(self, task: Task) -> bool:
         if isinstance(task, Reading):
@@ -177,6 +212,11 @@ def sweep() -> None:
             for folder in _root().iterdir():
                 if folder.name not in _open and now - folder.stat().st_mtime > KEEP_SECONDS:
                     Workspace(folder.name).delete()
+
+
+def dropped_as(path: Path) -> tuple[str, ...]:
+    """The name that a stored file had in the browser, after those of its folders."""
+    return path.relative_to(_root()).parts[2:] if path.is_relative_to(_root()) else (path.name,)
 
 
 def _root() -> Path:

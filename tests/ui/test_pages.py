@@ -96,7 +96,7 @@ def test_an_ambiguous_event_is_asked_about_and_a_leak_refused(small, tmp_path):
     own = workspace_of(replace(small, clinical=clinical), tmp_path)
     app = shown(own, "Data")
     assert "which of these values" in app.error[0].value
-    app.selectbox(key="cohort event_value").select("2").run()
+    app.multiselect(key="cohort event_value").select("2").run()
     assert not shown(own, "Data").error
     assert own.study.cohort.outcome.label.sum() == small.clinical["os_event"].sum()
     app.multiselect(key="cohort covariates").select("os_days").run()

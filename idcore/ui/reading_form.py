@@ -1,0 +1,64 @@
+"""How one file is read: its options, and the answers to its reader's questions."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from idcore.errors import IdcoreError
+from idcore.io.settings import ReadOptions
+from idcore.io.table import Table
+from idcore.ui import widgets
+from idcore.ui.choices import UPLOADS, Address, Upload
+from idcore.ui.workspace import Workspace
+
+LABELS = {
+    "samples_in": "The samples are in",
+    "sheet": "Sheet",
+    "modality": "Modality",
+    "table": "Table",
+    "id_column": "Column of IDs",
+    "decimal": "Decimal mark",
+}
+MARKS = {".": "Point: 1,234.5", ",": "Comma: 1.234,5"}
+
+
+def options_form(workspace: Workspace, address: Address, table: Table | None) -> None:
+    """`address` is the upload's. An option that is set stays, so that it can be taken back."""
+    upload: Upload = workspace.value(address)
+    offered: dict[str, tuple[Sequence[str], str | None]] = {"decimal": (list(MARKS), None)}
+    if table:
+        offered["sheet"] = table.sheets, table.part
+        offered["modality"] = table.modalities, table.part
+        if upload.role == "clinical":
+            offered["id_column"] = list(table.values.columns), None
+    for option in list(LABELS)[1:]:
+        choices, found = offered.get(option, ((), None))
+        chosen = getattr(upload.options, option)
+        if len(choices) > 1 or chosen:
+            widgets.optional(
+                workspace,
+                (*address, "options", option),
+                LABELS[option],
+                list(dict.fromkeys([*choices, *filter(None, [chosen])])),
+                found or "Recognise it",
+                format_func=_shown,
+                width=360,
+            )
+
+
+def ask(workspace: Workspace, address: Address, error: IdcoreError) -> None:
+    """Offer the answers to the question that stopped the reading of an upload."""
+    option, key = error.option or "", f"answer {address} {error.option}"
+
+    def answer() -> None:
+        workspace.choose((*address, "options", option), st.session_state[key])
+
+    if option in ReadOptions.model_fields and error.choices:
+        label = LABELS[option]
+        st.selectbox(label, error.choices, None, _shown, key, on_change=answer, width=400)
+    elif address[:-1] == UPLOADS and workspace.value(address).options == ReadOptions():
+        st.button("Try again", key, icon=":material/refresh:", on_click=workspace.read_again)
+
+
+def _shown(choice: str) -> str:
+    return MARKS.get(choice, choice)

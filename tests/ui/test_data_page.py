@@ -1,0 +1,317 @@
+"""The Data page, with the mistakes and changes of mind of a new user."""
+
+import io
+import random
+import sys
+
+import h5py
+import numpy as np
+import pandas as pd
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from idcore.bundled import APP_FOLDER
+from idcore.ui import cohort_form, files_form, frame, uploads, widgets, workspace
+from idcore.ui.workspace import find_workspace
+
+LABELS = files_form.ROLES | files_form.AXES | cohort_form.KINDS
+VALUES = {label: value for value, label in LABELS.items()}
+IDS = [f"P{number:02}" for number in range(30)]
+
+
+def view(seed, ids=IDS):
+    values = np.random.default_rng(seed).normal(size=(len(ids), 12)).round(2)
+    return pd.DataFrame(values, pd.Index(ids, name="sample"), [f"gene{n}" for n in range(12)])
+
+
+def clinical_table():
+    rng, place = np.random.default_rng(0), np.arange(30)
+    columns = {
+        "OS_STATUS": np.where(place % 2, "1:DECEASED", "0:LIVING"),
+        "OS_MONTHS": rng.integers(5, 90, 30),
+        "PFS_STATUS": np.where(place % 3, "1:PROGRESSION", "0:CENSORED"),
+        "PFS_MONTHS": rng.integers(3, 60, 30),
+        "age": rng.permutation(30) + 40,
+        "sex": np.where(place % 5 < 3, "F", "M"),
+        "subtype": np.array(list("ABC"))[place // 10],
+        "plate": place // 4 % 2,
+    }
+    return pd.DataFrame(columns, pd.Index(IDS, name="sample"))
+
+
+def csv(name, table):
+    return name, table.to_csv().encode()
+
+
+def counts(sample):
+    values = np.random.default_rng(sample).integers(0, 900, 40)
+    rows = (f"ENSG{gene:011}\t{value}\n" for gene, value in enumerate(values))
+    return f"{IDS[sample]}.htseq.counts", "".join(rows).encode()
+
+
+def cut_off_h5mu():
+    buffer = io.BytesIO()
+    with h5py.File(buffer, "w") as file:
+        file["mod/rna/X"] = np.ones((30, 100))
+    return "cut.h5mu", buffer.getvalue()[:3000]
+
+
+TABLE = clinical_table()
+MRNA, PROTEIN, CLINICAL = (
+    csv("mrna.csv", view(1)),
+    csv("protein.csv", view(2)),
+    csv("clinical.csv", TABLE),
+)
+STRANGERS = csv("strangers.csv", view(3, [f"Z{number}" for number in range(30)]))
+STRAY = "notes.txt", b"Remember to ask about the second plate.\nAnd the freezer.\n"
+BAD_CELL = csv("typo.csv", view(4).astype(object).mask(view(4) == view(4).iloc[20, 3], "1.2x"))
+PROJECT = "old.idcore", b"PK"
+SHORTER = csv(
+    "clinical.csv", TABLE.drop(columns=["plate", "PFS_STATUS"]).assign(age=TABLE["age"] + 1)
+)
+
+
+class Tab:
+    """One browser tab on the Data page."""
+
+    def __init__(self, own=None, page="Data"):
+        self.own = own or find_workspace(None)
+        self.app = AppTest.from_file(APP_FOLDER / "app.py", default_timeout=60)
+        self.app.session_state[frame.WORKSPACE] = self.own.token
+        self.app.switch_page(frame.PAGES[page].script)
+        self.settle()
+
+    def settle(self):
+        self.app.run()
+        while self.own.runner.live or self.app.get("progress"):
+            self.own.runner.wait(60)
+            self.app.run()
+        assert not self.app.exception
+        return self
+
+    def drop(self, *files):
+        self.app.file_uploader[0].set_value([(*file, "text/plain") for file in files])
+        return self.settle()
+
+    def control(self, key):
+        (found,) = (node for node in self.app.main if getattr(node, "key", None) == key)
+        return found
+
+    def choose(self, setting, value):
+        self.control(f"cohort {setting}").set_value(value)
+        return self.settle()
+
+    def key_of(self, name):
+        return next(key for key, own in self.own.choices.uploads.items() if own.name == name)
+
+    def remove(self, name):
+        self.control(f"remove {self.key_of(name)}").click()
+        return self.settle()
+
+    def press(self, label):
+        next(button for button in self.app.button if button.label.startswith(label)).click()
+        return self.settle()
+
+    def keep_women(self):
+        self.control("subset column").set_value("sex")
+        self.settle().control("subset sex").set_value(["F"])
+        return self.settle()
+
+    @property
+    def cohort(self):
+        return self.own.study.cohort
+
+    @property
+    def messages(self):
+        alerts = (*self.app.error, *self.app.warning, *self.app.info, *self.app.caption)
+        return " ".join(alert.value for alert in alerts).replace("\\", "")
+
+    @property
+    def shown(self):
+        """The page's sentences, buttons and controls."""
+        app = self.app.main
+        controls = (*app.selectbox, *app.multiselect, *app.checkbox, *app.text_input)
+        return (
+            self.messages,
+            [node.proto.body for node in app.get("html")],
+            [button.label for button in app.button],
+            [(own.label, own.value, getattr(own, "options", ())) for own in controls],
+        )
+
+    @property
+    def stored(self):
+        return sorted(path.name for path in self.own.folder.glob("*/**/*") if path.is_file())
+
+
+@pytest.fixture(autouse=True)
+def unfolded(monkeypatch):
+    monkeypatch.setattr(frame, "warm_up", lambda: None)
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
+    monkeypatch.setattr(workspace.Workspace, "machine", {"jobs": 1})
+    monkeypatch.setattr(widgets, "chart", lambda *arguments: None)
+    monkeypatch.setattr(
+        widgets, "details", lambda label: widgets.st.expander(label, True, on_change="rerun")
+    )
+
+
+@pytest.fixture
+def tab():
+    return Tab().drop(MRNA, PROTEIN, CLINICAL)
+
+
+def test_choices_that_fit_are_kept_and_the_rest_are_named(tab):
+    tab.keep_women().choose("exclude", ["P00"]).choose("batch", "plate").choose(
+        "event", "PFS_STATUS"
+    )
+    before, samples = tab.shown, tab.cohort.samples
+    assert len(samples) == 17
+    assert tab.drop(STRAY).remove("notes.txt").shown == before
+
+    tab.drop(SHORTER).press("Replace the earlier file")
+    assert (tab.cohort.samples, tab.cohort.outcome.name) == (samples, "OS_STATUS")
+    assert "the outcome PFS_STATUS; the batch plate" in tab.messages
+    assert "the subset where sex is F" in tab.remove("clinical").messages
+    assert tab.drop(CLINICAL).shown == before
+    tab.drop(SHORTER).press("Replace the earlier file").press("Forget these choices")
+    assert "set aside" not in tab.messages and tab.cohort.samples == samples
+
+
+def test_undoing_a_mistake_gives_the_page_as_it_was(tab):
+    before, axis = tab.shown, f"uploads {tab.key_of('mrna')} options samples_in"
+    for _ in range(2):
+        tab.control(axis).set_value("columns")
+        assert "No sample ID is shared" in tab.settle().messages
+        assert tab.control("cohort event").value == "OS_STATUS"
+        tab.control(axis).set_value(None)
+        assert tab.settle().shown == before
+        assert "No sample ID is shared" in tab.drop(STRANGERS).messages
+        assert tab.remove("strangers").shown == Tab(tab.own).shown == before
+
+
+@pytest.mark.parametrize("bad", [cut_off_h5mu(), PROJECT, BAD_CELL])
+def test_each_file_stands_or_falls_alone(bad):
+    tab = Tab().drop(MRNA, bad, CLINICAL)
+    assert list(tab.cohort.views) == ["mrna"] and tab.cohort.outcome
+    assert bad[0] in tab.app.error[0].value.replace("\\", "")
+    tab.remove(
+        next(own.name for own in tab.own.choices.uploads.values() if own.paths[0].name == bad[0])
+    )
+    assert not tab.app.error and tab.stored == ["clinical.csv", "mrna.csv"]
+
+
+def test_the_time_follows_its_event(tab):
+    assert tab.choose("event", "PFS_STATUS").cohort.settings.time == ("PFS_MONTHS",)
+    assert "another endpoint" in tab.choose("time", ["OS_MONTHS"]).messages
+    assert tab.choose("event", "OS_STATUS").cohort.settings.time == ("OS_MONTHS",)
+
+
+def test_classes_and_numbers_are_offered(tab):
+    assert tab.choose("event", "subtype").cohort.outcome.classes == ("A", "B", "C")
+    assert tab.choose("event_value", ["A", "C"]).cohort.outcome.label.sum() == 20
+    assert tab.choose("event", "age").cohort.outcome.kind == "number"
+    assert list(tab.cohort.covariates) == ["sex"]
+    assert tab.choose("event", "plate").choose("kind", "number").cohort.outcome.kind == "number"
+    assert tab.choose("event", "OS_STATUS").choose("kind", "classes").cohort.outcome.time is None
+    assert tab.choose("kind", "auto").cohort.outcome.kind == "survival"
+    assert tab.choose("event", None).cohort.outcome is None
+
+
+def test_real_files_in_the_demo_make_it_the_visitors_own(tab, monkeypatch):
+    monkeypatch.setattr(workspace.Workspace, "run", lambda self, stage: None)
+    demo = Tab(uploads.start_demo(tab.own))
+    assert "simulated" in demo.messages
+    demo.drop(csv("mine.csv", view(1)), csv("patients.csv", TABLE)).press("Remove the demo's files")
+    assert "simulated" not in demo.messages
+    assert (len(demo.cohort.samples), demo.cohort.outcome.name) == (30, "OS_STATUS")
+    assert demo.own.choices.earlier == tab.own.token
+    assert uploads.fresh(demo.own).choices.earlier == demo.own.token
+
+
+def test_deleting_is_offered_while_anything_is_kept(tab):
+    tab.own.cache.put("a result", "patients")
+    tab.remove("mrna").remove("protein").remove("clinical").press("Delete everything")
+    assert tab.own.cache.get("a result") is None and not tab.own.folder.exists()
+    assert not tab.app.button
+
+
+def test_one_click_excludes_the_samples_with_a_negative_time():
+    table = TABLE.assign(OS_MONTHS=TABLE["OS_MONTHS"].mask(TABLE.index.isin(["P03", "P07"]), -5))
+    tab = Tab().drop(MRNA, csv("clinical.csv", table))
+    assert "P03" in tab.control("cohort exclude").options
+    assert len(tab.press("Exclude P03").cohort.samples) == 28
+
+
+def test_files_of_one_sample_make_one_view_in_any_number_of_goes():
+    tab = Tab().drop(counts(0)).drop(*map(counts, range(1, 6))).drop(*map(counts, range(4, 12)))
+    assert {name: len(own.values) for name, own in tab.cohort.views.items()} == {"counts": 12}
+    assert len(tab.stored) == 12
+
+
+def test_a_file_dropped_twice_is_one_view(tab):
+    before = tab.shown
+    assert tab.drop(MRNA, CLINICAL, ("mrna (1).csv", MRNA[1])).shown == before
+    tab.drop(csv("mrna.csv", view(5))).press("Replace the earlier file")
+    np.testing.assert_allclose(tab.cohort.views["mrna"].values["gene0"], view(5)["gene0"], 1e-6)
+    assert tab.drop(MRNA).press("Discard").stored == ["clinical.csv", "mrna.csv", "protein.csv"]
+    assert len(tab.drop(MRNA).press("Use both").cohort.views) == 3
+    assert "new version of clinical.csv" in tab.drop(csv("later.csv", TABLE[:20])).messages
+
+
+def test_a_second_clinical_table_is_joined(tab):
+    tab.drop(csv("more.csv", pd.DataFrame({"stage": ["I"] * 15 + ["II"] * 15}, TABLE.index)))
+    assert list(tab.cohort.covariates) == ["age", "sex", "stage"]
+
+
+def test_a_workbooks_sheets_get_their_roles():
+    buffer = io.BytesIO()
+    with pd.ExcelWriter(buffer, engine="xlsxwriter") as workbook:
+        view(1).to_excel(workbook, sheet_name="genes")
+        TABLE.to_excel(workbook, sheet_name="patients")
+    tab = Tab().drop(("study.xlsx", buffer.getvalue()))
+    assert list(tab.cohort.views) == ["genes"] and tab.cohort.outcome
+    assert tab.remove("patients").cohort.outcome is None
+    tab.control(f"another sheet {tab.key_of('genes')}").set_value("patients")
+    assert list(tab.settle().cohort.views) == ["genes"] and tab.cohort.outcome
+
+
+def test_a_readers_question_is_answered_beside_its_file(tab):
+    text = "sample;a;b\n" + "".join(f"{own};1.{100 + n};{n + 1}\n" for n, own in enumerate(IDS))
+    tab.drop(("doubt.csv", text.encode()))
+    assert len(tab.cohort.views) == 2 and "decimal mark" in tab.messages
+    next(menu for menu in tab.app.selectbox if menu.key.startswith("answer")).set_value(".")
+    assert tab.settle().cohort.views["doubt"].values["a"].max() == pytest.approx(1.129)
+
+
+def play(tab, rng):
+    """One thing that a visitor could do on the page as it stands."""
+    app = tab.app.main
+    files = [MRNA, PROTEIN, CLINICAL, SHORTER, STRANGERS, STRAY, PROJECT, *map(counts, range(3))]
+    buttons = [own for own in app.button if not own.label.startswith(("Run", "Delete"))]
+    menus = [own for own in app.selectbox if own.key != "subset column"]
+    roll = rng.random()
+    if roll < 0.25 or not menus:
+        tab.drop(*rng.sample(files, rng.randint(1, 3)))
+    elif roll < 0.45:
+        rng.choice(buttons).click()
+    elif roll < 0.8 or not app.multiselect:
+        menu = rng.choice(menus)
+        label = rng.choice(menu.options)
+        menu.set_value(VALUES.get(label, "auto" if label.startswith("Recognise") else label))
+    else:
+        several = rng.choice(app.multiselect)
+        several.set_value(rng.sample(several.options, min(rng.randint(0, 2), len(several.options))))
+    tab.settle()
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_any_history_gives_the_page_that_its_files_and_choices_give(tab, seed):
+    rng = random.Random(seed)
+    for step in range(12):
+        play(tab, rng)
+        choices, afresh = tab.own.choices, find_workspace(None)
+        afresh.new_folder()  # it too keeps something when the last file has gone
+        afresh.choose((), type(choices).model_validate_json(choices.model_dump_json()))
+        assert tab.shown == Tab(afresh).shown, step
+        assert "unexpectedly" not in tab.messages
+        listed = {path for upload in choices.uploads.values() for path in upload.paths}
+        assert tab.stored == sorted(path.name for path in listed)
