@@ -33,7 +33,9 @@ def fit_choices(chosen: CohortSettings, suggested: Collection[str], tables: Tabl
     if "covariates" in suggested:
         covariates = tuple(name for name in suggest_covariates(fitter.table) if name not in own)
     else:
-        covariates = fitter.only("the covariate", chosen.covariates, set(fitter.table) - own)
+        covariates = fitter.only(
+            "the covariate", chosen.covariates, set(fitter.table) - {outcome["event"]}
+        )
     batch = fitter.column("the batch", chosen.batch)
     patient = chosen.patient
     known = names_a_sample(tables.sample_ids()) if chosen.exclude else bool

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import streamlit as st
 
 from idcore.errors import IdcoreError
+from idcore.io.names import few
 from idcore.io.settings import ReadOptions
 from idcore.io.table import Table
 from idcore.ui import widgets
@@ -17,6 +18,7 @@ LABELS = {
     "modality": "Modality",
     "table": "Table",
     "id_column": "Column of IDs",
+    "quantity": "Quantity",
     "decimal": "Decimal mark",
 }
 MARKS = {".": "Point: 1,234.5", ",": "Comma: 1.234,5"}
@@ -29,6 +31,7 @@ def options_form(workspace: Workspace, address: Address, table: Table | None) ->
     if table:
         offered["sheet"] = table.sheets, table.part
         offered["modality"] = table.modalities, table.part
+        offered["quantity"] = table.quantities, table.quantity
         if upload.role == "clinical":
             offered["id_column"] = list(table.values.columns), None
     for option in list(LABELS)[1:]:
@@ -44,6 +47,10 @@ def options_form(workspace: Workspace, address: Address, table: Table | None) ->
                 format_func=_shown,
                 width=360,
             )
+    if upload.role == "view":
+        _sample_columns(
+            workspace, address, table.candidates if table else (), table.picked if table else ()
+        )
 
 
 def ask(workspace: Workspace, address: Address, error: IdcoreError) -> None:
@@ -53,11 +60,42 @@ def ask(workspace: Workspace, address: Address, error: IdcoreError) -> None:
     def answer() -> None:
         workspace.choose((*address, "options", option), st.session_state[key])
 
-    if option in ReadOptions.model_fields and error.choices:
+    if option == "sample_columns" and error.choices:
+        _sample_columns(workspace, address, error.choices, (), "answer")
+    elif option in LABELS and error.choices:
         label = LABELS[option]
         st.selectbox(label, error.choices, None, _shown, key, on_change=answer, width=400)
     elif address[:-1] == UPLOADS and workspace.value(address).options == ReadOptions():
         st.button("Try again", key, icon=":material/refresh:", on_click=workspace.read_again)
+
+
+def _sample_columns(
+    workspace: Workspace,
+    address: Address,
+    candidates: Sequence[str],
+    found: Sequence[str],
+    where: str = "options",
+) -> None:
+    """In a form, so that the file is not read again for each column that is picked."""
+    own, key = (*address, "options", "sample_columns"), f"{where} {address} sample columns"
+    chosen = workspace.value(own)
+    if not (candidates or chosen):
+        return
+
+    def use() -> None:
+        workspace.choose(own, st.session_state[f"{key} {chosen}"])
+
+    with st.form(f"form {key}", border=False, width=560):
+        st.multiselect(
+            "The columns that are samples",
+            list(dict.fromkeys([*candidates, *chosen])),
+            list(chosen),
+            key=f"{key} {chosen}",
+            accept_new_options=True,
+            placeholder=f"Recognised: {few(found, 2)}" if found else "Choose them",
+            help="Pick them, or type a pattern with * for any text, such as P* or * Intensity.",
+        )
+        st.form_submit_button("Use these columns", on_click=use)
 
 
 def _shown(choice: str) -> str:

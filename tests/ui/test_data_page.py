@@ -282,6 +282,14 @@ def test_a_readers_question_is_answered_beside_its_file(tab):
     assert tab.settle().cohort.views["doubt"].values["a"].max() == pytest.approx(1.129)
 
 
+def test_a_files_sample_columns_can_be_picked():
+    tab = Tab().drop(csv("genes.csv", view(1).T.rename_axis("gene")))
+    tab.app.session_state[f"reading {('uploads', tab.key_of('genes'))}"] = True
+    (picker,) = (own for own in tab.settle().app.multiselect if "are samples" in own.label)
+    picker.set_value(IDS[:9])
+    assert tab.press("Use these columns").cohort.samples == tuple(IDS[:9])
+
+
 def play(tab, rng):
     """One thing that a visitor could do on the page as it stands."""
     app = tab.app.main
