@@ -6,7 +6,7 @@ python -m benchmarks.reading [FEATURES]
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
@@ -18,6 +18,13 @@ from idcore.cohort.build import build_cohort
 from idcore.io.read import load_view, read_view
 
 SAMPLES = 335
+PROGRAMS = {  # a header, and a row
+    "HTSeq": ("", "ENSG{:011d}\t{}\n"),
+    "GDC's STAR": (
+        "gene_id\tgene_name\tgene_type\tunstranded\tstranded_first\ttpm_unstranded\n",
+        "ENSG{0:011d}.5\tG{0}\tprotein_coding\t{1}\t{1}\t{1}.1234\n",
+    ),
+}
 
 
 def write_methylation(path: Path, features: int, samples_in: str) -> None:
@@ -74,10 +81,64 @@ def methylation(features: int) -> Iterator[list[str]]:
             ]
 
 
+def write_samples(folder: Path, samples: int, program: str) -> list[Path]:
+    """Counts of 20,000 genes, one file a sample."""
+    rng = np.random.default_rng(0)
+    header, row = PROGRAMS[program]
+    paths = [folder / f"P{sample:04d}.counts.tsv" for sample in range(samples)]
+    texts = [
+        header + "".join(map(row.format, range(20_000), rng.poisson(300, 20_000).tolist()))
+        for _ in range(20)
+    ]
+    for sample, path in enumerate(paths):
+        path.write_text(texts[sample % len(texts)])
+    return paths
+
+
+def many_files(program: str) -> list[str]:
+    """pandas only parses the files, and joins nothing."""
+    with tempfile.TemporaryDirectory() as folder:
+        paths = write_samples(Path(folder), 1000, program)
+        parse = partial(pd.read_table, header="infer" if PROGRAMS[program][0] else None)
+        return against(
+            f"1,000 files of {program}",
+            lambda: [parse(path).shape for path in paths],
+            lambda: read_view(folder),
+        )
+
+
+def long_table() -> list[str]:
+    pairs = pd.MultiIndex.from_product(
+        [[f"P{n:03d}" for n in range(300)], [f"ENSG{n:011d}" for n in range(10_000)]],
+        names=["sample", "gene"],
+    )
+    values = np.random.default_rng(0).normal(size=len(pairs)).round(4)
+    with tempfile.TemporaryDirectory() as folder:
+        pd.DataFrame({"value": values}, pairs).to_csv(path := Path(folder) / "long.csv")
+        return against(
+            "a long table of 3,000,000 rows",
+            lambda: pd.read_csv(path).pivot(index="sample", columns="gene", values="value"),
+            lambda: read_view(path),
+        )
+
+
+def against(name: str, theirs: Callable[[], object], ours: Callable[[], object]) -> list[str]:
+    """In processor time, since ours may use threads."""
+    times = []
+    for work in (theirs, ours):
+        start = time.process_time()
+        work()
+        times.append(time.process_time() - start)
+    return [name, *(f"{seconds:.1f} s" for seconds in times), f"{times[0] / times[1]:.1f}×"]
+
+
 def main(features: int = 450_000) -> None:
     print_table(
         ["View", "Samples × features", "pandas", "read_view", "Speed-up"],
         map(real_file, ["gbm/mrna", "acc/mrna", "blca/cnv", "blca/mrna", "blca/protein"]),
+    )
+    print_table(
+        ["Input", "pandas", "read_view", "Speed-up"], [*map(many_files, PROGRAMS), long_table()]
     )
     print(f"Methylation, {SAMPLES} × {features:,}. Targets: 2 GB, and 1.5 times pandas' time.\n")
     print_table(

@@ -139,6 +139,7 @@ def _join(table: Table, other: Table) -> Table:
             added[name] = cells
         elif (cells.notna() & values[name].notna() & (cells != values[name])).any():
             added[f"{name} ({other.source})"] = cells
+            values[name] = values[name].where(index.isin(table.values.index), cells)
             notes.append(f"{other.source} has other values of '{name}'. Both columns were kept.")
         else:
             values[name] = values[name].where(values[name].notna(), cells)

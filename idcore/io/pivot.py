@@ -62,8 +62,10 @@ def pivot(
         codes = np.zeros(len(features.names), int)
         codes[features.codes] = symbols.codes
         beside = [symbols.names[code] for code in codes]
-    absent = matrix.size - len(values)
-    notes = [f"Pairs that have no row are missing: {absent:,}."] if absent > 0 else []
+    listed = np.zeros(matrix.shape, bool)
+    listed[samples.codes, features.codes] = True
+    absent = listed.size - np.count_nonzero(listed)
+    notes = [f"Pairs that have no row are missing: {absent:,}."] if absent else []
     return Matrix(sheet.name, matrix, samples.names, features.names, symbols=beside, notes=notes)
 
 

@@ -51,8 +51,8 @@ class Sheet:
         check_shape(name, 0, len(self.header) - _GLANCE)
         self._top = self._top[start:]
         self.head = list(map(self._padded, rows[start:]))
-        widths = Counter(map(len, rows[start:])).values()
-        self.ragged = len(widths) > 2 and 3 * max(widths) < 2 * sum(widths)
+        widths = Counter(len(row) for row in rows[start:] if len(row) > 1).values()
+        self.ragged = 2 * max(widths, default=0) <= len(self.head)
         self.gct = self._gct_shape()
 
     @property
