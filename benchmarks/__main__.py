@@ -5,6 +5,7 @@ import sys
 
 for name in (
     "blocks",
+    "signal_dimension",
     "reading",
     "cleaning",
     "reduction",

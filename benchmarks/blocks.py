@@ -31,14 +31,15 @@ def view(name: str) -> np.ndarray:
 
 def against_plain(name: str) -> list[str]:
     x = view(name)
-    analyse = partial(block_analysis, x, clean=False)
-    analyse(noise_floor=True)  # loads the kernels
+    analyse = partial(block_analysis, x, clean=False, signal=False)
+    analyse(noise_floor=True, signal=True)  # loads the kernels
     one, _ = timed(partial(analyse, jobs=1), 3)
     two, found = timed(partial(analyse, jobs=2), 3)
     floor, _ = timed(partial(analyse, jobs=2, noise_floor=True), 3)
+    both, _ = timed(partial(analyse, jobs=2, noise_floor=True, signal=True), 3)
     first, _ = timed(lambda: next(s for s in iter_blocks(x, jobs=2) if len(s.blocks)), 3)
     theirs = min(plain.seconds_for(x, visited(found)) for _ in range(3))
-    times = [f"{seconds:.2f} s" for seconds in (one, two, floor, first)]
+    times = [f"{seconds:.2f} s" for seconds in (one, two, floor, both, first)]
     return [
         name,
         "{:,} × {:,}".format(*x.shape),
@@ -54,7 +55,7 @@ def papers_cohort() -> float:
     return timed(lambda: [list(iter_blocks(x, noise_floor=True, jobs=2)) for x in views], 2)[0]
 
 
-def at_scale(samples: int) -> tuple[float, float]:
+def at_scale(samples: int, signal: bool) -> tuple[float, float]:
     """Seconds, and the longest wait for a snapshot. The view is made in float32, in place."""
     warm_up()
     rng = np.random.default_rng(0)
@@ -65,7 +66,9 @@ def at_scale(samples: int) -> tuple[float, float]:
     x -= x.mean(axis=0)
     x /= np.sqrt(np.einsum("ij,ij->j", x, x) / (samples - 1))
     moments = [time.perf_counter()]
-    moments += [time.perf_counter() for _ in iter_blocks(x, noise_floor=True, jobs=2)]
+    moments += [
+        time.perf_counter() for _ in iter_blocks(x, signal=signal, noise_floor=True, jobs=2)
+    ]
     return moments[-1] - moments[0], np.diff(moments).max()
 
 
@@ -75,7 +78,9 @@ def danco_against_skdim() -> list[str]:
 
     x, rng = plain.benchmark_view(), np.random.default_rng(0)
     block_analysis(x[:20, :20], clean=False, estimator="danco")
-    ours, found = timed(partial(block_analysis, x, clean=False, estimator="danco", jobs=2))
+    ours, found = timed(
+        partial(block_analysis, x, clean=False, signal=False, estimator="danco", jobs=2)
+    )
     sizes = visited(found)
     probes = [sizes[0], sizes[len(sizes) // 2], sizes[-1]]
     peer = DANCo(ver="DANCoFit", D=100)  # the largest that it allows
@@ -89,20 +94,22 @@ def danco_against_skdim() -> list[str]:
 def main() -> None:
     print("The target on benchmark_view() is 1,000 times plain.py, in under 1.5 GB.\n")
     rows = (isolated(against_plain, name) for name in ("benchmark_view()", *REAL_VIEWS))
-    times = ["One core", "Two cores", "With noise floor", "First point", "plain.py"]
+    times = ["One core", "Two cores", "With noise floor", "And signal", "First point", "plain.py"]
     print_table(
         ["View", "Size", *times, "Speed-up", "Peak memory"],
         ([*row, f"{peak:.2f} GB"] for row, peak in rows),
     )
-    print(f"The papers' four views, with noise floors: {papers_cohort():.1f} s (target 3 s).\n")
-    runs = ((samples, *isolated(at_scale, samples)) for samples in (335, 1000, 3350))
-    print_table(
-        ["Samples × 30,000", "With noise floor", "Longest wait for a snapshot", "Peak memory"],
-        (
-            [f"{n:,}", f"{all_:.1f} s", f"{wait:.1f} s", f"{gb:.2f} GB"]
-            for n, (all_, wait), gb in runs
-        ),
+    print(
+        f"The papers' four views, with signal and noise floors: {papers_cohort():.1f} s (target 3 s).\n"
     )
+    rows = []
+    for samples in (335, 1000, 3350):
+        (floor, _), before = isolated(at_scale, samples, False)
+        (both, wait), peak = isolated(at_scale, samples, True)
+        times = [f"{seconds:.1f} s" for seconds in (floor, both, wait)]
+        rows.append([f"{samples:,}", *times, f"{before:.2f} GB", f"{peak:.2f} GB"])
+    times = ["With noise floor", "And signal", "Longest wait for a snapshot"]
+    print_table(["Samples × 30,000", *times, "Peak memory", "With signal"], rows)
     print_table(
         ["DANCo blocks", "idcore", "scikit-dimension", "Speed-up", "Target"],
         [danco_against_skdim()],
