@@ -99,9 +99,7 @@ def main() -> None:
         ["View", "Size", *times, "Speed-up", "Peak memory"],
         ([*row, f"{peak:.2f} GB"] for row, peak in rows),
     )
-    print(
-        f"The papers' four views, with signal and noise floors: {papers_cohort():.1f} s (target 3 s).\n"
-    )
+    print(f"The papers' four views, with everything: {papers_cohort():.1f} s (target 3 s).\n")
     rows = []
     for samples in (335, 1000, 3350):
         (floor, _), before = isolated(at_scale, samples, False)

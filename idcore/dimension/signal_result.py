@@ -66,7 +66,7 @@ class Signal:
             said += " The view is curved: some components only trace the bends of the others."
         elif self.bends:
             follow = "follows" if self.bends == 1 else "follow"
-            said += f" Of these, {self.bends:,} {follow} from the others."
+            said += f" Of the components, {self.bends:,} {follow} from the others."
         return said
 
     @property
@@ -77,6 +77,11 @@ class Signal:
         if not self.id:
             return "More samples might show patterns that are too weak for these."
         half = f"{round(self.at_half, 1):g}"
+        if self.at_half > self.id and not alike(self.at_half, self.id):
+            return (
+                f"The dimension is not rising: half of the samples show {half}, as fewer samples "
+                "can hide groups and bends."
+            )
         if self.levelled:
             return f"The dimension has levelled off: half of the samples already show {half}."
         return (
