@@ -14,6 +14,7 @@ MARGIN = 3
 GAP_SPAN = 10  # a gap is clear if it is wider than the range of this many variances after it
 ROUNDING = 1e-5  # of the largest variance; float32 cannot tell less from none
 OWN_FLOOR = 0.05  # of a feature's variance, so that samples without noise weigh alike
+ALONE = 1.25  # times one sample's own variance, before a component is more than that sample
 SLABS_AT_ONCE = 4  # each product takes the memory of the whole
 SHOWN = 50  # components in a figure, at least
 
@@ -56,11 +57,13 @@ def of_wide(gram: np.ndarray, features: int) -> Components:
     gram = _centred(gram, np.ones(len(gram), np.float32))
     gram *= (len(gram) - 1) / (np.trace(gram) or 1)
     # The constant undoes the centring, by which the other samples would give each one away.
-    weights = _weights(1 / np.square(_inverse_root(gram + np.float32(1))).sum(axis=1))
+    own = 1 / np.square(_inverse_root(gram + np.float32(1))).sum(axis=1)
+    weights = _weights(own)
     gram = _centred(gram, weights)
-    gram /= _unit(gram.diagonal())
+    unit = _unit(gram.diagonal())
+    gram /= unit
     variances, axes = _leading(gram)
-    count, level, doubtful = _above_noise(variances, len(axes), features)
+    count, level, doubtful = _above_noise(variances, len(axes), features, np.median(own) / unit)
     scores = axes[:, :count] * np.sqrt(variances[:count]) / weights[:, None]
     return Components(scores - scores.mean(axis=0), variances, level, doubtful)
 
@@ -74,7 +77,7 @@ def _of_narrow(x: np.ndarray) -> Components:
     weighted = (x - np.average(x, axis=0, weights=weights**2)) * weights[:, None]
     unit = _unit(np.square(weighted).sum(axis=1))
     variances, axes = _leading(weighted.T @ weighted / unit)
-    count, level, doubtful = _above_noise(variances, *x.shape)
+    count, level, doubtful = _above_noise(variances, len(x), x.shape[1], 0)
     return Components(x @ axes[:, :count] / unit**0.5, variances, level, doubtful)
 
 
@@ -112,11 +115,14 @@ def _leading(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return variances.clip(ROUNDING * variances[0]), axes[:, ::-1]
 
 
-def _above_noise(variances: np.ndarray, samples: int, features: int) -> tuple[int, float, int]:
+def _above_noise(
+    variances: np.ndarray, samples: int, features: int, own: float
+) -> tuple[int, float, int]:
     """The count, its level, and the number in doubt. The features have a variance of 1.
 
     Were every feature shuffled, the largest variance would be at the Marchenko-Pastur edge. That
     takes all variance for noise, so weaker components count too if a clear gap follows them.
+    `own` is the variance that one sample alone could give a component.
     """
     roots = np.sqrt([samples - 1, features])
     margin = 1 + MARGIN * (1 / roots).sum() ** (1 / 3) / roots.sum()
@@ -129,7 +135,7 @@ def _above_noise(variances: np.ndarray, samples: int, features: int) -> tuple[in
         # A narrower gap could be the noise of one sample, or of one feature.
         least = max(OWN_FLOOR, samples / features)
         chance = np.maximum((after - variances[ends + span]) * GAP_SPAN / span, least)
-        clear = (before - after > chance) & (before > after * margin)
+        clear = (before - after > chance) & (before > np.maximum(after * margin, ALONE * own))
         if clear.any():
             count = int(ends[clear][-1])
             return count, min(level, float(np.sqrt(variances[count - 1] * variances[count]))), 0

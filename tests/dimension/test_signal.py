@@ -48,6 +48,12 @@ def test_weak_factors_count_beside_a_dominant_one():
     assert signal(linear(100, 1000, [10, 1, 1, 1], 0.5)).id == 4
 
 
+def test_a_few_noisy_samples_are_not_patterns():
+    x = linear(60, 1500, np.ones(6), 1.2)
+    x[:5] += 12 * np.random.default_rng(1).normal(size=(5, 1500))
+    assert signal(x).id == 6
+
+
 def test_without_noise_the_rank_is_the_dimension():
     assert signal(linear(60, 300, np.ones(10), 0)).id == 10
 
