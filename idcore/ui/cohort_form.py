@@ -23,7 +23,7 @@ SCALES = {
     "as_is": "Leave as it is",
 }
 ZEROS = {"auto": "Recognise it", "missing": "Not measured", "zero": "None was found"}
-KINDS = {"survival": "Survival", "classes": "Classes", "number": "A number"}
+KINDS = {"auto": "Recognise it", "survival": "Survival", "classes": "Classes", "number": "A number"}
 DATE_ORDERS = {"auto": "Recognise it", "day_first": "3 April", "month_first": "March 4"}
 CUTS = {"variance": "Variance", "entropy": "Entropy"}
 
@@ -35,15 +35,15 @@ def outcome_form(workspace: Workspace, clinical: pd.DataFrame) -> None:
     with event:
         widgets.optional(workspace, ("cohort", "event"), "Outcome", columns, "None")
     if settings.event:
+        cells = event_cells(clinical[settings.event]).dropna()
+        guessed = settings.kind == "auto" and not settings.time
+        number = settings.kind == "number" or (guessed and is_measurement(cells))
         with kind:
-            found = (
-                f" ({KINDS[outcome.kind].lower()})" if outcome and settings.kind == "auto" else ""
-            )
-            labels = {"auto": f"Recognise it{found}"} | KINDS
-            widgets.choose_from(workspace, ("cohort", "kind"), "Kind of outcome", labels)
-        with value:
-            _event_values(workspace, event_cells(clinical[settings.event]).dropna(), outcome)
-        if settings.kind in ("auto", "survival"):
+            widgets.choose_from(workspace, ("cohort", "kind"), "Kind of outcome", KINDS)
+        if settings.event_value or not number:
+            with value:
+                _event_values(workspace, cells, outcome)
+        if settings.time or not (number or settings.kind == "classes"):
             with time:
                 hint = (
                     "One column, or two: the time to the event and the time to last follow-up. "
@@ -68,9 +68,6 @@ def set_aside(workspace: Workspace) -> None:
 
 def _event_values(workspace: Workspace, cells: pd.Series, outcome: Outcome | None) -> None:
     settings = workspace.reading.settings
-    number = settings.kind == "number" or (settings.kind == "auto" and is_measurement(cells))
-    if number and not settings.event_value:
-        return
     label, empty = "The event is", "Choose one or more"
     if outcome:
         label = label if outcome.is_event else "The class to predict"

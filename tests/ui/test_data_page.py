@@ -304,7 +304,7 @@ def play(tab, rng):
     elif roll < 0.8 or not app.multiselect:
         menu = rng.choice(menus)
         label = rng.choice(menu.options)
-        menu.set_value(VALUES.get(label, "auto" if label.startswith("Recognise") else label))
+        menu.set_value(VALUES.get(label, label))
     else:
         several = rng.choice(app.multiselect)
         several.set_value(rng.sample(several.options, min(rng.randint(0, 2), len(several.options))))
