@@ -139,7 +139,8 @@ def _annotations(sheet: Sheet, layout: Layout) -> tuple[list[int], list[int]]:
             if name and re.fullmatch(declared, name):
                 named.add(column)
             elif among_values:
-                continue
+                filled = next(filter(None, cells), "")
+                guessed |= {column} if is_word(filled) and is_text(cells) else set()
             elif column and not header[column]:
                 guessed.add(column)
             elif _named_as_annotation(sheet, column, cells) or (
@@ -184,6 +185,9 @@ def _id_column(sheet: Sheet, annotations: list[int]) -> int:
     """The first column, unless it holds row numbers or values."""
     header = sheet.header
     first = [row[0].strip() for row in sheet.head]
+    if _ANNOTATION.fullmatch(word(header[0])):  # such as the chromosome
+        columns = {column: [row[column] for row in sheet.head] for column in annotations}
+        return next((c for c, cells in columns.items() if is_text(cells) and _all_differ(cells)), 0)
     if any(map(is_word, first)) and (0 in annotations or not annotations):
         return 0
     unnamed = PLAIN_HEADER.fullmatch(word(header[0])) and word(header[0])[:2] != "id"

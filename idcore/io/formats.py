@@ -15,8 +15,9 @@ import pyarrow as pa
 from idcore.errors import IdcoreError
 from idcore.io.files import File, damaged
 from idcore.io.limits import MAX_LINE, check_shape, check_size, check_text, parquet_size
-from idcore.io.sheet import Sheet, csv_lines
+from idcore.io.sheet import Sheet
 from idcore.io.statistical import read_statistical, statistics_program
+from idcore.io.typed_cells import csv_lines
 from idcore.io.workbooks import Workbook
 from idcore.progress import Progress
 

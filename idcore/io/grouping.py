@@ -34,7 +34,8 @@ _MEASURES = {
 _RESCALED = (
     (r"(_median)?(_all_sample)?_zscores.*", ""),
     (r"(_all_sample)?_zscores.*", ""),
-    (r"^(log2|linear)_cna$", "cna"),
+    (r"mrna_median.*zscores", "expression_median"),
+    (r"^(log2|linear)_?cna$", "cna"),
 )
 
 

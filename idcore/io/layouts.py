@@ -153,8 +153,9 @@ _LAYOUTS = (
         values=(
             r"Abundances?[\W_]+Normali[sz]ed[\W_]+(.+?)(?:\W+Sample)?",
             r"Abundance[\W_]+(?![\W_]|ratio|count|cv)(.+?)(?:\W+Sample)?",
-            r"Abundances[\W_]+Scaled[\W_]+(.+?)(?:\W+Sample)?",
+            r"Abundances[\W_]+(?:Scaled|Grouped)[\W_]+(?![\W_]|count|cv)(.+?)(?:\W+Sample)?",
         ),
+        runs=True,
         flags=(("contaminant", _TICKED, _CONTAMINANT),),
         zero_is_missing=True,
     ),

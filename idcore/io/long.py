@@ -162,9 +162,13 @@ def _is_long(first: Labels, second: Labels, plan: Plan) -> bool:
     rows = len(first.codes)
     if rows < 1.5 * max(counts):
         return False
-    pairs = len(pc.unique(pa.array(first.codes.astype(np.int64) * counts[1] + second.codes)))
+    if counts[0] * counts[1] > 20 * rows:  # too sparse to tell, and to hold a mark for each pair
+        return plan.named == 2
+    listed = np.zeros(counts, bool)
+    listed[first.codes, second.codes] = True
+    pairs = np.count_nonzero(listed)
     full = pairs > max(0.9 * rows, 0.3 * counts[0] * counts[1])
-    return pairs >= 1.5 * max(counts) and (plan.named == 2 or full)
+    return bool(pairs >= 1.5 * max(counts) and (plan.named == 2 or full))
 
 
 def _numbers(

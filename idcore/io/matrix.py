@@ -19,7 +19,8 @@ from idcore.io.names import SYMBOL_HEADER, is_summary, some, tidy, word
 from idcore.io.numbers import BadCell, NumberReader, is_missing, is_word
 from idcore.io.rows import Row, value_rows
 from idcore.io.settings import ReadOptions
-from idcore.io.sheet import Sheet, as_written
+from idcore.io.sheet import Sheet
+from idcore.io.typed_cells import as_written
 
 _PIECE = 2**22  # characters parsed at a time
 

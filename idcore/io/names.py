@@ -25,11 +25,12 @@ PLAIN_HEADER = re.compile(r"|ids?|names?|identifier|index|x|unnamed0|rownames?|i
 # Columns of numbers that describe the features, beside columns of samples.
 _OF_FEATURES = re.compile(
     r"(ncbi|entrez|hgnc|omim|pubchem)[a-z]*|(tax|gene|protein|probe|feature|locus)?id|index"
-    r"|(row|average|avg|med)?(mz|mass|rt|retentiontime|ccs)(min|max|med|s|sec)?|mw(kda)?|(calc)?pi"
+    r"|(row|average|avg|med)?(mz|mass|rt|retentiontime|ccs)(min|max|med|s|sec)?|(calc)?(mw(kda)?|pi)"
     r"|mol(ecular)?weight\w*|(precursor)?charge|\w*length|gc|\w*coverage|proteotypic|npeaks"
     r"|n?(proteotypic)?sequences|(n|num|number|unique|razor|total)*(peptides|psms?|aas)"
     r"|\w*score|\w*prob(ability)?|(detection|adj)?[pq]val(ue)?s?\d*|padj|fdr|lfcse|stat"
     r"|(log\d*)?(fc|foldchange)|logcpm|aveexpr|median|sd|stdev|cv|variance|referenceintensity"
+    r"|(ms1isotopic|msms)spectrum|annotationtag\w*"
 )
 _SUMMARY = re.compile(
     r"(__)?(no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)"

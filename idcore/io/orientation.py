@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Sequence
 from idcore.io.ids import patient_key
 from idcore.io.limits import MAX_SAMPLES
 from idcore.io.matrix import Matrix
-from idcore.io.names import FEATURE_HEADER, SAMPLE_HEADER, word
+from idcore.io.names import FEATURE_HEADER, SAMPLE_HEADER, describes_features, word
 from idcore.io.quantities import quantities_in, run_names
 from idcore.io.settings import Axis
 
@@ -46,11 +46,9 @@ def samples_axis(matrix: Matrix, known_ids: Collection[str] = ()) -> Axis | None
     )
     if max(by_rows, by_columns) > max(0.3, 2 * min(by_rows, by_columns)):
         return "rows" if by_rows > by_columns else "columns"
-    if known_ids and len(matrix.columns) <= MAX_SAMPLES and by_rows < 0.3:
-        for samples in list(quantities_in(matrix.columns).values())[:1]:
-            if shared(run_names(list(samples.values()))) > 0.5:
-                return "columns"
     score = _evidence_for_rows(matrix)
+    if abs(score) < 1 and len(matrix.columns) <= 4 * MAX_SAMPLES:
+        score -= _evidence_in_headers(matrix.columns, shared)
     return None if abs(score) < 1 else "rows" if score > 0 else "columns"
 
 
@@ -82,6 +80,14 @@ def _evidence_for_rows(matrix: Matrix) -> float:
     short, long = sorted((len(rows), len(columns)))
     lopsided = 2 if long > MAX_SAMPLES else 1 if long >= max(1000, 3 * short) else 0
     return score + (lopsided if len(columns) > len(rows) else -lopsided)
+
+
+def _evidence_in_headers(columns: list[str], shared: Callable[[Collection[str]], float]) -> int:
+    """For samples in columns: they stand beside `m/z` and `RT`, or inside longer headers."""
+    offered = list(quantities_in(columns).values())
+    samples = run_names(list(offered[0].values())) if offered else []
+    described = sum(map(describes_features, columns[:20])) > 1
+    return 2 * (described or max(shared(samples), like_samples(samples)) > 0.5)
 
 
 def _look(labels: Sequence[str], other_axis: int) -> float:

@@ -27,7 +27,8 @@ _QUALIFIER = re.compile(r"peak|pg|unique|total|razor|spectral|avg|mean|reporter"
 _RUN_ENDING = r"(?:raw|d|wiff2?|mzx?ml|dia|htrms|cdf|rcc)"
 _GAP = re.compile(rf"(?!\.{_RUN_ENDING}\b|:\\)[\s._:|,;-]+", re.IGNORECASE)
 _RUN_NUMBER = re.compile(r"^(\[\d+\] |X\.\d+\.\.)")
-_RUN_FILE = re.compile(rf"(?:.*[/\\])?(.+?)(?:\.{_RUN_ENDING})+", re.IGNORECASE)
+_RUN_FILE = re.compile(rf"(?:.*[/\\])?(.+?)(?:\.{_RUN_ENDING})+(?: \(F\d+\))?", re.IGNORECASE)
+_RUN_LABEL = re.compile(r"F\d+: .*, (.+)")  # Proteome Discoverer's, ending in the user's own
 _TRIED = 12  # sets of names that are tried as the samples
 
 
@@ -47,7 +48,7 @@ def is_check(name: str) -> bool:
 
 def run_names(names: Sequence[str]) -> list[str]:
     """Without the folder and ending of an instrument's file, if every name is such a file's."""
-    runs = [_RUN_FILE.fullmatch(_RUN_NUMBER.sub("", name)) for name in names]
+    runs = [_RUN_FILE.fullmatch(_RUN_NUMBER.sub("", n)) or _RUN_LABEL.fullmatch(n) for n in names]
     short = [run[1] for run in runs if run]
     return short if len(short) == len(names) and len(set(short)) == len(set(names)) else list(names)
 
@@ -58,6 +59,8 @@ def quantities_in(names: Sequence[str]) -> Quantities:
     for at_end in (True, False):
         stems = _stems_by_affix(names, at_end)
         shared = [(is_quantity(a), len(own), a) for a, own in stems.items() if a and len(own) > 1]
+        # Without a word for a quantity, it takes a good part of the columns to make one.
+        shared = [entry for entry in shared if entry[0] or entry[1] >= len(names) / _TRIED]
         ranked = ((worded, stems[affix]) for worded, _, affix in sorted(shared, reverse=True))
         whole = (pair for pair in ranked if not _cut_in_quantity(pair[1], at_end))
         for worded, samples in islice(whole, _TRIED):

@@ -22,16 +22,25 @@ from idcore.progress import silent
 Role = Literal["view", "clinical", "sample"]  # "sample" is one sample's counts
 
 # Each pattern matches a file's folder and name, as `folder/name`.
+_DESCRIPTIVE = "it only describes the download"
 _PAPERWORK = {
-    r".*/(manifest\.txt|gdc_manifest.*|annotations\.txt|meta_\w+\.txt|licen[cs]e.*|readme.*)"
-    r"|.*/(sources?|notes?|credits?|citation|changelog)(\.txt)?"
-    r"|case_lists/.*|.*/data_(gene_panel|resource)_.*": "it only describes the download",
+    r".*/(licen[cs]e.*|readme.*|(sources?|notes?|credits?|citation|changelog)(\.txt)?)"
+    r"|case_lists/.*|.*/data_(gene_panel|resource)_.*": _DESCRIPTIVE,
+    r".*/data_(genetic_ancestry|mutational_signatures?_(pvalue|matrix|counts)).*": (
+        "it is worked out from other tables"
+    ),
     r"(aux_info|libparams)/.*|.*/(.*\.(log|parcel|summary|json|xml|ya?ml)|.*log\.(\w+\.)?out"
     r"|.*sj\.out\.tab|abundance\.h5)": "it is a program's log or a by-product",
     r".*/(.*\.(pdf|png|jpe?g|svg|html?|md|docx?|pptx?|r|rmd|py|ipynb|sh)|thumbs\.db|desktop\.ini"
     r"|~\$.*)": "it is no table",
     r".*/(data_(timeline|sv|fusions).*|.*\.seg)": "events and segments make no view",
     r"normals/data_.*": "it holds normal tissue",
+}
+# Users give such names to their own tables too, so the portals' are known by how they begin.
+_PORTALS_OWN = {
+    r".*manifest.*": rb"id\tfilename",
+    r"annotations\.txt": rb"id\t.*entity_",
+    r".*meta_.*\.txt": rb"\w+: ",
 }
 _CLINICAL_FILE = re.compile(r"(?<![a-z])(clinical|phenotypes?|metadata|coldata)(?![a-z])", re.I)
 
@@ -47,6 +56,9 @@ class Part(NamedTuple):
 
 def paperwork(file: File) -> str | None:
     """Why a file of this name is of no use, if it is."""
+    for name, start in _PORTALS_OWN.items():
+        if re.fullmatch(name, file.name.lower()) and re.match(start, file.start):
+            return _DESCRIPTIVE
     place = f"{file.path.parent.name}/{file.name}".lower()
     reasons = (why for pattern, why in _PAPERWORK.items() if re.fullmatch(pattern, place))
     return None if lists_sequenced(file) else next(reasons, None)

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace
+from itertools import takewhile
 
 import numpy as np
 import pandas as pd
@@ -26,6 +27,9 @@ from idcore.io.quantities import (
 Samples = dict[int, str]  # a column's position -> its sample
 
 _ROWS, _PEERS = 2000, 40  # that show what a sample's values are like
+_STATISTIC = re.compile(
+    r"(?<![a-z])(avg|average|mean|median|min|max|sum|total|std?dev)(?![a-z])", re.I
+)
 _UNLIKE = 10  # times larger or smaller
 
 
@@ -117,32 +121,35 @@ def _shape(name: str) -> str:
 def _unlike_the_rest(
     matrix: Matrix, samples: Samples, known: set[int]
 ) -> tuple[set[int], list[str]]:
-    """The annotations at either end, and the samples there whose names are words among codes."""
+    """The annotations, and the samples whose names are words among codes such as `P12`."""
     if len(samples) < 4:
         return set(), []
-    order = list(samples)
     shapes = {column: _shape(name) for column, name in samples.items()}
     coded = 3 * sum("0" in shape for shape in shapes.values()) >= len(samples)
     usual = Counter(s for s in shapes.values() if "0" in s or not coded).most_common(1)[0][0]
-    peers = [column for column in order if shapes[column] == usual]
+    peers = [column for column in samples if shapes[column] == usual]
     stems = {samples[column][:3] for column in peers} if coded else set()
-    annotations, odd, doubtful = set(), [], []
-    for end in (order, order[::-1]):
-        for column in end[: min(_PEERS, len(order) - 3)]:
-            name = samples[column]
-            typical = coded and (shapes[column] == usual or name[:3] in stems)
-            if column in known or typical or like_samples([name]):
+    odd = [
+        column
+        for column, name in samples.items()
+        if not (coded and (shapes[column] == usual or name[:3] in stems))
+        and not (column in known or like_samples([name]))
+    ]
+    words = [column for column in odd if coded and "0" not in shapes[column]][: 2 * _PEERS]
+    listed = 2 * len(known) > len(samples)
+    annotations = {
+        column
+        for column in words
+        if listed or _STATISTIC.search(samples[column]) or _signs(matrix, column, peers)
+    }
+    # Other names prove less, so such a column is suspect only at either end.
+    doubtful = []
+    rest = [column for column in samples if column not in words]
+    for end in (rest, rest[::-1]):
+        for column in takewhile(set(odd).__contains__, end[: min(_PEERS, len(end) - 3)]):
+            if _signs(matrix, column, [peer for peer in peers if peer != column]) <= (not coded):
                 break
-            signs = _signs(matrix, column, [peer for peer in peers if peer != column])
-            a_word = coded and "0" not in shapes[column]
-            if a_word and (signs or 2 * len(known) > len(samples)):
-                annotations.add(column)
-            elif a_word:
-                odd.append(name)
-            elif signs > (not coded):
-                doubtful.append(name)
-            else:
-                break
+            doubtful.append(samples[column])
     if doubtful:
         raise IdcoreError(
             f"In {matrix.source}, the values under {some(doubtful)} are unlike those of the other "
@@ -150,7 +157,7 @@ def _unlike_the_rest(
             "sample_columns",
             matrix.columns,
         )
-    return annotations, odd
+    return annotations, [samples[column] for column in words if column not in annotations]
 
 
 def _signs(matrix: Matrix, column: int, peers: list[int]) -> int:

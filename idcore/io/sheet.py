@@ -1,18 +1,16 @@
 """Lines of text to a header and rows. Every table but AnnData's is read through a Sheet."""
 
 import csv
-import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
-from typing import Any
 
 from idcore.errors import IdcoreError
 from idcore.io.limits import MAX_LINE, check_shape
 from idcore.io.names import SAMPLE_HEADER, is_summary, like_codes, names_ids, some, tidy, word
 from idcore.io.numbers import is_number, is_word
-from idcore.io.stacked import Line, split_stack
+from idcore.io.stacked import Line, last_row, split_stack
 
 _COMMENT = ("#", "!", "```", '"#', '"!')
 _GCT = re.compile(r'"?#1[.,][23]\b')
@@ -47,7 +45,7 @@ class Sheet:
         self._body = filter(_filled, self._whole_records(chain(top, numbered)))
         self._top = list(islice(self._body, len(top)))
         rows = [self.cells(text) for _, text in self._top]
-        self.header, start = (tidy(rows[0]), 1) if self.stack else self._find_header(rows)
+        self.header, start = (last_row(rows), 1) if self.stack else self._find_header(rows)
         check_shape(name, 0, len(self.header) - _GLANCE)
         self._top = self._top[start:]
         self.head = list(map(self._padded, rows[start:]))
@@ -220,21 +218,6 @@ class Sheet:
             return None
         counts = [int(count) for count in re.findall(r"\d+", self.comments[1])]
         return (counts[2], counts[3]) if len(counts) == 4 else (1, 0)
-
-
-def as_written(cell: Any) -> Any:
-    """A typed file may store the ID 17 as the number 17.0."""
-    return int(cell) if isinstance(cell, float) and cell.is_integer() else cell
-
-
-def csv_lines(rows: Iterable[Iterable[Any]], separator: str) -> Iterator[str]:
-    buffer = io.StringIO()
-    writer = csv.writer(buffer, delimiter=separator)
-    for row in rows:
-        writer.writerow(map(as_written, row))
-        yield " ".join(buffer.getvalue().splitlines())
-        buffer.seek(0)
-        buffer.truncate()
 
 
 def _filled(line: Line) -> bool:

@@ -12,7 +12,8 @@ from idcore.io.far_cells import without_far_cells
 from idcore.io.files import damaged
 from idcore.io.names import few, some
 from idcore.io.numbers import is_number
-from idcore.io.sheet import Sheet, csv_lines
+from idcore.io.sheet import Sheet
+from idcore.io.typed_cells import csv_lines
 
 _FRONT_PAGE = re.compile(
     r"\W*(index|read ?me|(table of )?contents|legends?|descriptions?|notes?|cover|about|info"

@@ -25,7 +25,7 @@ def check(view, expected=LEVELS):
     pd.testing.assert_frame_equal(view, expected.T, check_names=False)
 
 
-@pytest.mark.parametrize("at_end", [False, True])
+@pytest.mark.parametrize("place", [0, 3, 6])
 @pytest.mark.parametrize(
     ("name", "cells"),
     [
@@ -35,12 +35,13 @@ def check(view, expected=LEVELS):
         ("m/z", RNG.uniform(100, 9000, 80).round(3)),
         ("log2FoldChange", RNG.normal(size=80).round(3)),
         ("version", 3),
+        ("mean of controls", LEVELS.mean(axis=1)),
         ("remark", np.nan),
     ],
 )
-def test_an_annotation_of_numbers_is_left_out_and_named(write, name, cells, at_end):
+def test_an_annotation_of_numbers_is_left_out_and_named(write, name, cells, place):
     table = LEVELS.copy()
-    table.insert(6 * at_end, name, cells)
+    table.insert(place, name, cells)
     read = load_view(write(table.to_csv()))
     check(read.values)
     assert f"'{name}'" in " ".join(read.notes)
