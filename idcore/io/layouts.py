@@ -53,9 +53,9 @@ SOMASCAN = Layout(
     "SomaScan ADAT",
     samples_in="rows",
     ids=("sampleid",),
-    flags=(("sampletype", "(?!sample$).+", "control"),),
+    flags=(("sampletype", "qc|buffer|calibrator|blank|.*control", "control"),),
 )
-MSDIAL = Layout("MS-DIAL", r"^ alignmentid averagert", ids=("alignmentid",))
+MSDIAL = Layout("MS-DIAL", r" alignmentid ", ids=("alignmentid",))
 _NANOSTRING = Layout(
     "NanoString",
     r"^(?=.* (codeclass|classname) ).* (probe|gene)?name ",
@@ -101,7 +101,7 @@ _LAYOUTS = (
     ),
     Layout(
         "DIA-NN report",
-        r" run .*proteingroup ",
+        r"^(?=.* run ).* proteingroup ",
         "rows",
         ids=("proteingroup",),
         values=(r"PG.MaxLFQ", r"PG.Normalised", r"PG.Quantity"),
@@ -111,17 +111,17 @@ _LAYOUTS = (
     ),
     Layout(
         "DIA-NN",
-        r" proteingroup (.* )?(genes|proteinnames) ",
+        r"^(?=.* proteingroup ).* (genes|proteinnames) ",
         ids=("precursorid", "proteingroup"),
         flags=(("proteingroup", "(crap-|cont_|contam_).*", _CONTAMINANT),),
         zero_is_missing=True,
     ),
     Layout(
         "FragPipe",
-        r" proteinid .*\w(intensity|spectralcount) ",
+        r"^(?=.* proteinid ).*\w(intensity|spectralcount) ",
         ids=("modifiedsequence", "peptidesequence", "index", "proteinid"),
         values=(
-            r"(.+)[ ._]MaxLFQ[ ._]Intensity",
+            r"(.+)[ ._]Max.?LFQ[ ._]Intensity",
             r"(.+)[ ._]Razor[ ._]Intensity",
             r"(.+)(?<!Unique)(?<!Total)[ ._]Intensity",
         ),
@@ -161,7 +161,7 @@ _LAYOUTS = (
     ),
     Layout(
         "MZmine",
-        r" (row)?id (.* )?(row)?mz ",
+        r"^(?=.* (row)?id ).* (row)?mz ",
         ids=("(row)?id",),
         values=(r"(.+)[ ._]Peak[ ._]area", r"(.+)[ ._]Peak[ ._]height", r"datafile:(.+):area"),
         runs=True,
@@ -241,7 +241,7 @@ def recognise(sheet: Sheet) -> Layout:
         return GCT
     if any(line.lstrip('"').startswith("!Sample_") for line in sheet.comments):
         return GEO
-    if any(line.startswith("^TABLE_BEGIN") for line in sheet.stack):
+    if any("^TABLE_BEGIN" in line[:20] for line in sheet.stack):
         return SOMASCAN
     if not any(sheet.header):
         if len(sheet.header) == 4 and any(row[0].startswith("N_") for row in sheet.head):

@@ -39,8 +39,11 @@ def value_rows(sheet: Sheet, columns: Columns) -> Iterator[Row]:
         else:
             continue
         label = cells[columns.ids].strip()
-        blank = not label and all(map(is_missing, values.split("\n"))) and not any(cells[:start])
-        if not blank and not sheet.leaves_out(label):
+        if not label and columns.ids and sheet.leaves_out(cells[0].strip()):
+            continue
+        # A gene may lack its symbol and its values, and still have an ID beside them.
+        named = label or (columns.chosen is None and any(cells[:start]))
+        if (named or not all(map(is_missing, values.split("\n")))) and not sheet.leaves_out(label):
             yield number, cells, values + "\n"
     trimmed.check()
 

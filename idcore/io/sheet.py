@@ -199,7 +199,9 @@ class Sheet:
             self.notes.append(f"The table starts at line {self._top[start][0]}, below a title.")
         commented = self._commented_header(len(header))
         of_samples = SAMPLE_HEADER.fullmatch(word(commented[0])) and not names_ids(header[0])
-        above_numbers = names_ids(commented[0]) and all(map(is_number, header[1:3]))
+        above_numbers = names_ids(commented[0]) and 2 * sum(map(is_word, header[1:9])) < len(
+            header[1:9]
+        )
         if of_samples or (commented[0] and above_numbers and not names_ids(header[0])):
             return commented, start
         if _is_data(header, rows[start + 1 :]):

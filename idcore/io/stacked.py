@@ -10,7 +10,7 @@ Line = tuple[int, str]  # with its number in the file
 
 # How a file begins, and the row that is the last of its header.
 _STACKS = (
-    (r"(!Checksum|\^HEADER)\b", r"(?=\w)(\w+[\t,])*(PlateId|SampleId)\b"),
+    (r'"?(!Checksum|\^HEADER)\b', r'("?\w+"?[\t,])*"?(PlateId|SampleId)\b'),
     (r"<Header>", r"CodeClass,Name,"),
 )
 _LAST_ROW = re.compile(r'[\t,;"]*(Alignment ID|Olink ?ID)"?[\t,;]', re.IGNORECASE)
