@@ -6,7 +6,7 @@ from dataclasses import replace
 import pandas as pd
 
 from idcore.io.formats import Opened
-from idcore.io.ids import id_key, patient_key
+from idcore.io.ids import id_key, parse_barcode, patient_key
 from idcore.io.layouts import find
 from idcore.io.names import SAMPLE_HEADER, distinct, few, some, word
 from idcore.io.numbers import is_number
@@ -105,9 +105,10 @@ def _link(table: Table, other: Table) -> tuple[str | None, Key, int]:
     """The column of `table` (None for its IDs) that names most rows of `other`, and how many."""
     named = [name for name in table.values if SAMPLE_HEADER.fullmatch(word(name))]
     links = []
-    for key in (id_key, patient_key):
-        wanted = set(map(key, _ids(other)))
-        if key is id_key or len(wanted) == len(set(_ids(other))):  # not one patient's two samples
+    ids = set(_ids(other))
+    for key in (id_key, patient_key) if any(map(parse_barcode, ids)) else (id_key,):
+        wanted = set(map(key, ids))
+        if key is id_key or len(wanted) == len(ids):  # not one patient's two samples
             links += [(c, key, len(wanted & set(_keys(table, c, key)))) for c in (None, *named)]
     return max(links, key=lambda link: link[2])
 

@@ -52,6 +52,8 @@ def keep_samples(matrix: Matrix, known_ids: Collection[str]) -> Matrix:
     known = {column for column, name in samples.items() if patient_key(name) in keys}
     annotations, odd = _unlike_the_rest(matrix, samples, known)
     samples = {column: name for column, name in samples.items() if column not in annotations}
+    short = run_names(list(samples.values()))
+    still_known = sum(patient_key(name) in keys for name in short)
     notes = []
     if others := [name for c, name in names.items() if c in annotations or c not in of_samples]:
         notes.append(f"These columns of numbers are annotations, not samples: {some(others, 12)}.")
@@ -60,7 +62,7 @@ def keep_samples(matrix: Matrix, known_ids: Collection[str]) -> Matrix:
     return replace(
         matrix,
         values=matrix.values if len(samples) == len(names) else matrix.values[:, list(samples)],
-        columns=list(samples.values()) if known else run_names(list(samples.values())),
+        columns=short if still_known >= len(known - annotations) else list(samples.values()),
         picked=tuple(names[column] for column in samples),
         notes=matrix.notes + notes,
     )
