@@ -12,6 +12,7 @@ for name in (
     "fusion",
     "product",
     "comparison",
+    "peers",
     "scale",
 ):
     print(f"## {name}\n", flush=True)

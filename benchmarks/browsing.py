@@ -17,7 +17,7 @@ from playwright.sync_api import Browser, Locator, Page, sync_playwright
 from benchmarks.commands import hear_ctrl_c
 
 PATIENCE_MS = 120_000  # a first run compiles
-VERDICT = re.compile("^(Yes|No useful gain|Inconclusive)[,.] ")
+VERDICT = re.compile("^(Yes|No useful gain|Inconclusive)[,.:] ")
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 APP = (sys.executable, "-m", "idcore", "app", "--no-browser", "--port")
 # Timed in the page, since Playwright's own waits poll as seldom as twice a second.

@@ -9,7 +9,7 @@ from benchmarks.cohorts import views_in
 from benchmarks.measure import SHARED, isolated, print_table
 from idcore import demo
 from idcore.parallel import in_processes, worker_count
-from idcore.study import stage
+from idcore.study import workers
 from idcore.study.cache import Cache
 
 FOLDER = SHARED / "cohorts" / "blca"
@@ -34,7 +34,7 @@ def compare() -> list[str]:
         if partial.scores["pipeline"].nunique() > len(partial.candidates) / 2 + 1:
             most.append(time.perf_counter() - start)
 
-    stage.in_processes = in_clocked_processes
+    workers.in_processes = in_clocked_processes
     start = time.perf_counter()
     views = {name: idcore.read_view(path) for name, path in views_in(FOLDER).items()}
     cohort = idcore.build_cohort(

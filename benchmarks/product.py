@@ -62,7 +62,7 @@ def on_the_command_line(folder: Path, scratch: Path) -> Figures:
     ]
     one, two = (median(own.seconds for own in runs) for runs in zip(*rounds, strict=True))
     unfitted, other = (
-        median(1 - own.between(step, "Evaluation") / own.seconds for _, own in rounds)
+        median(1 - own.between(step, "The papers' forest") / own.seconds for _, own in rounds)
         for step in ("Block analysis", "Reading the files")
     )
     again = command(scratch, *run).seconds

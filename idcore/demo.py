@@ -8,6 +8,7 @@ import pandas as pd
 from scipy.special import expit
 
 from idcore.cohort.settings import CohortSettings
+from idcore.result import Described
 
 SETTINGS = CohortSettings(event="os_event", time=("os_days",), covariates=("age", "sex", "stage"))
 
@@ -23,11 +24,15 @@ VIEWS = {
 }
 
 
-@dataclass(frozen=True)
-class Simulation:
+@dataclass(frozen=True, repr=False)
+class Simulation(Described):
     views: dict[str, pd.DataFrame]
     clinical: pd.DataFrame  # its `subtype` column is the planted one
     planted: dict[str, pd.Series]  # by view: +1 or -1 for each feature that drives survival
+
+    @property
+    def summary(self) -> str:
+        return f"{len(self.clinical):,} simulated patients, with the views {', '.join(self.views)}."
 
     def write(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
@@ -49,6 +54,17 @@ def simulate(
 
     `signal` scales the modules' effect on survival: at 0 only age and stage matter.
     `noise_view` adds a view of pure noise and leaves the rest as it was.
+
+    Parameters
+    ----------
+    patients, seed : int
+    max_features : int, optional
+        Cuts each view to so many features.
+
+    Examples
+    --------
+    >>> sorted(idcore.simulate(30, max_features=10).views)
+    ['methylation', 'mirna', 'mrna', 'protein']
     """
     rng = np.random.default_rng(seed)
     samples = pd.Index([f"SIM-{i + 1:04}" for i in range(patients)], name="sample")

@@ -1,5 +1,6 @@
 """The one error type whose message is meant for users."""
 
+import logging
 from collections.abc import Sequence
 from typing import Self
 
@@ -49,3 +50,18 @@ class IdcoreError(ValueError):
     def naming(self, setting: str) -> str:
         """The message, with the setting under the name that a flag or a widget gives it."""
         return f"{setting} {self._complaint}" if self._complaint else str(self)
+
+
+def for_users(error: Exception) -> IdcoreError:
+    if isinstance(error, IdcoreError):
+        return error
+    if isinstance(error, MemoryError):
+        advice = "Close other programs, or use fewer workers or less data."
+        return IdcoreError(f"This machine ran out of memory. {advice}", "jobs")
+    if isinstance(error, OSError):
+        return IdcoreError(f"{error}. Check the path, its permissions and the free disk space.")
+    logging.getLogger("idcore").error("Unexpected failure", exc_info=error)
+    return IdcoreError(
+        f"idcore failed unexpectedly ({type(error).__name__}: {error}). Your data and earlier "
+        "results are safe. Try other settings, and please report this with the log."
+    )

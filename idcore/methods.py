@@ -18,5 +18,9 @@ class Method:
     options: Mapping[str, Any] = field(default_factory=dict)
     slow_start: bool = False  # its first fit in a process takes far longer than `seconds`
 
+    @property
+    def cited(self) -> str:
+        return f"{self.label} ({self.citation})"
+
     def build(self, **options: Any) -> Any:
         return resolve_name(self.target)(**{**self.options, **options})

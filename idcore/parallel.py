@@ -26,7 +26,6 @@ Result = TypeVar("Result")
 
 HEARTBEAT_SECONDS = 0.2
 CONNECT_SECONDS = 10
-WORKER_NICENESS = 10
 
 _blas_lock = threading.Lock()
 _blas_limit = ExitStack()
@@ -220,7 +219,7 @@ def _heartbeat(run: joblib.Parallel, report: Callable[[], None]) -> Iterator[Non
 
 
 def _prepare_worker(parent: int) -> None:
-    """Leave Ctrl-C and the first call on a core to the parent, and do not outlive it."""
+    """Leave Ctrl-C to the parent, and do not outlive it."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
     def watch_parent() -> None:
@@ -229,7 +228,6 @@ def _prepare_worker(parent: int) -> None:
         os._exit(1)
 
     if os.name == "posix":  # elsewhere an orphan keeps its parent's ID, and ends when idle
-        os.nice(WORKER_NICENESS)
         threading.Thread(target=watch_parent, daemon=True).start()
 
 

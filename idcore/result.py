@@ -1,7 +1,7 @@
 """What every result offers. The page, the terminal, the notebook and the report all show these."""
 
 import html
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
@@ -21,6 +21,7 @@ class Panel:
     hint: str  # how to read it
     draw: Callable[[], Any]  # makes the Plotly figure
     fold: str = ""  # the folded section of a page that holds it; empty for the open part
+    wide: bool = False  # whether it needs the whole width
 
 
 class Described:
@@ -69,6 +70,18 @@ class Result(Described):
             return notes
         return (f"This result is shown as idcore {self.release} saved it.", *notes)
 
+    def sentences(self) -> Iterator[str]:
+        """The summary, as the lines that a page or a terminal shows."""
+        yield self.summary
+
+    def overviews(self) -> "list[pd.DataFrame]":
+        """The tables that are shown, and not only exported."""
+        return [] if (table := self.overview()) is None else [table]
+
+    def legend(self) -> Iterable[str]:
+        """How to read the overview."""
+        return ()
+
     def tables(self) -> "dict[str, pd.DataFrame]":
         """The tables to export, by the name of their file or sheet."""
         return {}
@@ -110,16 +123,16 @@ class ByView(Result, dict[str, Part]):
     @property
     def notes(self) -> tuple[str, ...]:
         parts = self.items()
-        return tuple(f"{v}: {note}" for v, part in parts for note in getattr(part, "notes", ()))
+        return tuple(f"{v}: {note}" for v, part in parts for note in getattr(part, "cautions", ()))
 
     def sentences(self) -> Iterator[str]:
         for view, part in self.items():
             if isinstance(part, Described):
                 yield f"{view} {part.summary}."
 
-    def stacked(self, table_of: "Callable[[Part], pd.DataFrame]") -> "pd.DataFrame":
-        """One table of every view, with the view's name as its first column."""
-        import pandas as pd
 
-        tables = {view: table_of(part) for view, part in self.items()}
-        return pd.concat(tables, names=["view"]).droplevel(1).reset_index()
+def by_view(tables: "Mapping[str, pd.DataFrame]") -> "pd.DataFrame":
+    """One table of all, with the view's name as its first column."""
+    import pandas as pd
+
+    return pd.concat(dict(tables), names=["view"]).droplevel(1).reset_index()

@@ -7,9 +7,8 @@ import streamlit as st
 from idcore.dimension import ESTIMATORS, wording
 from idcore.plots import dimension as plots
 from idcore.plots.style import colours
-from idcore.report.tables import by_view, dimension_table
 from idcore.study.dimensions import Dimensions
-from idcore.ui import frame, widgets, work
+from idcore.ui import frame, results, widgets, work
 
 BLOCKS = ("settings", "blocks")
 METRICS = {"canberra": "Canberra (as published)", "euclidean": "Euclidean"}
@@ -69,19 +68,15 @@ def draw_details(found: Dimensions) -> None:
     if (section := widgets.details("The numbers")).open:
         with section:
             widgets.heading("Each view", COLUMNS)
-            widgets.table(dimension_table(found), "dimensions")
+            widgets.table(found.table(), "dimensions")
             widgets.heading("Each block size", "The points and the line of the figures above.")
-            widgets.table(by_view({view: own.blocks for view, own in found.items()}), "blocks")
+            widgets.table(found.tables()["blocks"], "blocks")
     if (section := widgets.details("A second opinion")).open:
         with section:
-            st.caption("Estimators make different assumptions, so expect them to differ.")
             stage = study.second_opinions
             if opinions := work.result_of(workspace, stage, "Ask other estimators", primary=False):
-                for view in each_view(found):
-                    widgets.heading(view, "")
-                    figure = plots.second_opinion_figure(opinions[view], found[view], colour[view])
-                    widgets.chart(figure, f"opinions on {view}")
-                widgets.table(by_view(opinions), "second opinions")
+                results.figures(opinions.panels(study), "opinions")
+                widgets.table(opinions.tables()["second_opinions"], "second opinions")
 
 
 with frame.page("Dimension") as workspace:

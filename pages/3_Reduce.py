@@ -8,7 +8,7 @@ from idcore.plots.style import colours
 from idcore.reduce import EXTRACTORS, SELECTORS
 from idcore.reduce.guarino import GuarinoResult
 from idcore.study.reduction import ReducedView
-from idcore.ui import frame, maps, widgets, work
+from idcore.ui import frame, maps, results, widgets, work
 from idcore.ui.choices import Address
 
 PRESETS = {"gliozzo": "Select, then extract", "guarino": "Guarino: choose automatically"}
@@ -76,13 +76,12 @@ def draw_view(view: str, reduced: ReducedView) -> None:
         widgets.download("Reduced view", reduced.values, f"reduced {view}")
         features = pd.DataFrame({"feature": reduced.selected})
         widgets.download("Selected features", features, f"selected {view}")
-    if workflow := (study.guarino.peek() or {}).get(view):
-        draw_workflow(view, workflow, colour)
+    if (workflows := study.guarino.peek()) and view in workflows:
+        draw_workflow(view, workflows[view], colour)
 
 
 def draw_workflow(view: str, workflow: GuarinoResult, colour: pd.Series | None) -> None:
-    measure = "It measures with DANCo, so its dimensions can differ from those above."
-    widgets.heading("The Guarino workflow", f"{view} {workflow.summary}. {measure}")
+    widgets.heading("The Guarino workflow", f"{view} {workflow.summary}. {plots.WORKFLOW_HINT}")
     figure = plots.guarino_figure(workflow, colours(study.cohort.views)[view])
     widgets.chart(figure, f"guarino {view}")
     for column, row in zip(st.columns(2) * 2, workflow.candidates.itertuples(), strict=True):
@@ -104,15 +103,9 @@ with frame.page("Reduce") as workspace:
     with opening:
         before, after = (sum(view.widths[end] for view in views.values()) for end in (0, -1))
         widgets.answer(f"The views shrink from {before:,} features to {after:,} columns in all.")
-    left, right = st.columns(2)
-    with left:
-        widgets.heading("Columns after each step", "Features, then selected, then extracted.")
-        widgets.chart(plots.sizes_figure(views), "sizes")
-    with right:
-        widgets.heading("Intrinsic dimension", "Removing noise lowers it; so does cutting too far.")
-        widgets.chart(plots.id_figure(views), "id before and after")
-    widgets.notes(f"{name}: {note}" for name, view in views.items() for note in view.notes)
-    widgets.heading("Map of the patients", "Patients who are alike lie close together.")
+    results.figures(views.panels(study), "reduced")
+    widgets.notes(views.cautions)
+    widgets.heading(plots.MAP, plots.MAP_HINT)
     left, right = st.columns(2)
     shown = left.selectbox("View", list(views))
     draw_view(shown, views[shown])

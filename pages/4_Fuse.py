@@ -3,9 +3,8 @@
 import streamlit as st
 
 from idcore.fuse import FUSIONS
-from idcore.plots.fuse import agreement_heatmap, similarity_heatmap
 from idcore.plots.reduce import map_figure
-from idcore.ui import frame, maps, widgets, work
+from idcore.ui import frame, maps, results, widgets, work
 
 FUSION = ("settings", "fusion")
 VARIANTS = {"full": "Full", "sparse": "Sparse", "statis": "STATIS"}
@@ -35,19 +34,17 @@ with frame.page("Fuse") as workspace:
         intro = "Fusion joins the reduced views into one measure of how alike two patients are."
         widgets.answer(fused.summary if fused else intro)
     if fused:
+        similarity, patients, *rest = fused.panels(study)
         left, right = st.columns(2)
         with left:
-            widgets.heading("Fused similarity", "Squares on the diagonal are groups of patients.")
-            widgets.chart(similarity_heatmap(fused.similarity), "fused similarity")
+            widgets.heading(similarity.title, similarity.hint)
+            widgets.chart(similarity.draw(), "fused similarity")
         with right:
-            widgets.heading("Map of the patients", "Patients who are alike lie close together.")
+            widgets.heading(patients.title, patients.hint)
             widgets.chart(map_figure(fused.map, maps.choose_colour(study)), "fused map")
-        widgets.notes(fused.notes)
-        if len(fused.agreement) > 1 and (section := widgets.details("Do the views agree?")).open:
-            with section:
-                st.caption("Shared neighbours: 0 is unrelated, 1 is the same neighbours.")
-                widgets.chart(agreement_heatmap(fused.agreement), "agreement of views")
-                widgets.table(fused.agreement.rename_axis("view"), "agreement")
+        widgets.notes(fused.cautions)
+        results.folded(rest, "fused")
         with st.container(horizontal=True):
             widgets.download("Fused features", fused.values, "fused")
             widgets.download("Fused similarity", fused.similarity, "similarity")
+            widgets.download("Agreement of views", fused.agreement.rename_axis("view"), "agreement")

@@ -1,14 +1,12 @@
 """Screen many pipelines on the same holdouts."""
 
-import pandas as pd
 import streamlit as st
 
-from idcore.evaluate.leaderboard import top_three, win_tie_loss
+from idcore.evaluate.candidates import Candidate
+from idcore.evaluate.comparison import Comparison
 from idcore.fuse import FUSIONS
-from idcore.plots.compare import leaders, score_grid, top_three_shares
 from idcore.reduce import EXTRACTORS, SELECTORS
-from idcore.study.comparison import Comparison
-from idcore.ui import frame, models, widgets, work
+from idcore.ui import frame, models, results, widgets, work
 
 CONTEST = ("settings", "contest")
 MENUS = {
@@ -18,75 +16,74 @@ MENUS = {
     "sizes": ("Sizes", widgets.SIZES),
     "clinical": ("Clinical variables", widgets.CLINICAL_WAYS),
 }
+JUDGES = {
+    "verdict": "The verdict's model and score",
+    "forest": "The papers' experiment: forests, AUC, wins and losses (much slower)",
+}
 
 
 def draw(comparison: Comparison) -> None:
     widgets.answer(comparison.summary)
-    st.caption(
-        f"Screened under the {comparison.settings.protocol} protocol; {comparison.holdouts} of "
-        f"{study.settings.evaluation.holdouts} holdouts are done."
-    )
-    board, candidates = comparison.leaderboard, comparison.candidates
-    tied = board.loc[board.index.isin(candidates), "ties_with_best"].eq(True).sum()
-    widgets.heading("The leaders", f"Too close to the best to tell apart: {max(tied - 1, 0)}.")
-    widgets.chart(leaders(board), "leaders")
-    if names := [name for name in board.dropna(subset="auc").index if name in candidates]:
-        offer_adoption(names)
-    widgets.heading("Every pipeline", "Mean AUC by reduction and fusion.")
-    widgets.chart(score_grid(board), "auc by method")
-    tables(comparison, board)
+    widgets.notes([*comparison.legend(), *comparison.cautions])
+    leaders, *rest = panels = comparison.panels(study)
+    results.figures([leaders], "comparison")
+    offer_adoption(comparison.scored)
+    results.figures([panel for panel in rest if not panel.fold], "comparison")
+    results.folded(panels, "comparison")
+    results.downloads(comparison, "comparison")
 
 
 def offer_adoption(names: list[str]) -> None:
     def adopt() -> None:
+        settings = stage.adopted(st.session_state["pipeline"] or names[0])
         workspace.runner.cancel(lambda task: task.key == stage.key)
-        name = st.session_state["pipeline"] or names[0]
-        settings = stage.candidates[name].adopted(study.settings)
         workspace.choose(("settings",), settings)
-        workspace.run(study.with_settings(settings).evaluation)
+        if adopted := workspace.study:
+            workspace.run(adopted.evaluation)
         frame.go_to(workspace, "Survival")
 
-    menu, button = st.columns([3, 1], vertical_alignment="bottom")
-    menu.selectbox("Pipeline", names, None, key="pipeline", placeholder=f"The best: {names[0]}")
-    button.button("Adopt and test strictly", type="primary", width="stretch", on_click=adopt)
-    st.caption("A pipeline picked for its score here will flatter itself on the same patients.")
+    best = f"The best: {names[0]}"
+    st.selectbox("Pipeline", names, None, key="pipeline", placeholder=best)
+    st.button("Adopt and test strictly", type="primary", on_click=adopt)
+    settings = study.settings
+    present = Candidate(reduction=settings.reduction, fusion=settings.fusion).name
+    if settings.view_reductions:
+        present = f"each view's own reduction → {present.partition(' → ')[2]}"
+    widgets.notes(
+        [
+            f"Adopting replaces your choices on Reduce and Fuse ({present}) and the results that "
+            "follow from them. The verdict will say that the pipeline was picked here."
+        ]
+    )
 
 
-def tables(comparison: Comparison, board: pd.DataFrame) -> None:
-    for name, reason in comparison.failures.items():
-        st.caption(widgets.text(f"{name} failed. {reason}"))
-    if (section := widgets.details("Leaderboard")).open:
-        with section:
-            widgets.table(board, "leaderboard")
-            widgets.download("Scores of each holdout", comparison.scores, "comparison")
-    if (section := widgets.details("The published summaries")).open:
-        left, right = section.columns(2)
-        with left:
-            widgets.heading("Wins, ties and losses", "Wilcoxon's test, which overstates them.")
-            by = st.radio("Between", ["pipeline", "reduction", "fusion"], horizontal=True)
-            metric = st.radio("By", ["auc", "aucpr"], format_func=str.upper, horizontal=True)
-            widgets.table(win_tie_loss(comparison.scores, by, metric), "win tie loss")
-        with right:
-            widgets.heading("Methods in the top three", "How often each is part of a leader.")
-            widgets.chart(top_three_shares(top_three(comparison.scores)), "top three")
+def retry() -> None:
+    stage.slot.partial, stage.slot.result = stage.slot.result, None
+    workspace.run(stage)
 
 
 with frame.page("Compare") as workspace:
     study = work.require_outcome(workspace)
     stage = study.comparison
-    stopped = work.stopped_at(workspace, stage)
-    if not (stage.peek() or stopped or workspace.runner.job_of(stage)):
+    running = workspace.runner.job_of(stage)
+    stopped = None if running else stage.slot.partial
+    if not (stage.peek() or stopped or running):
         widgets.answer(
             f"Would another pipeline do better? This tests {len(stage.candidates)} of them on "
             "the same holdouts. You can stop at any time, and resume later."
         )
-    button = "Resume" if stopped else "Compare the pipelines"
+    button = "Compare the pipelines"
+    if stopped:
+        button = "Try the failed pipelines again" if stopped.complete else "Resume"
     if comparison := work.result_of(workspace, stage, button, draw, refresh=3) or stopped:
         draw(comparison)
+        if comparison.failures and not stopped:
+            st.button("Try the failed pipelines again", on_click=retry)
     with widgets.details("What to compare"):
+        widgets.choose_from(workspace, (*CONTEST, "judge"), "Judge by", JUDGES)
         for name, (label, menu) in MENUS.items():
             address = (*CONTEST, name)
             widgets.bound(workspace, address, st.multiselect, label, menu, format_func=menu.get)
         widgets.bound(workspace, (*CONTEST, "view_subsets"), st.checkbox, "Subsets of the views")
         widgets.choose_from(workspace, (*CONTEST, "protocol"), "Protocol", models.PROTOCOLS)
-    models.settings_form(workspace, study, protocol=False)
+    models.settings_form(workspace, study, comparing=True)

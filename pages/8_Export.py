@@ -7,26 +7,16 @@ from collections.abc import Callable
 import streamlit as st
 
 from idcore.report.command import repeat_command
-from idcore.report.files import table_files
+from idcore.report.files import all_tables, project_bytes, table_files
 from idcore.report.methods import methods_text
-from idcore.report.numbers import json_text
 from idcore.report.page import report_html
-from idcore.report.results import results
-from idcore.report.tables import all_tables
 from idcore.report.workbook import workbook_bytes
-from idcore.study.project import write_project
 from idcore.ui import frame, new_patients, widgets, work
-
-
-def project() -> bytes:
-    write_project(study, file := io.BytesIO())
-    return file.getvalue()
 
 
 def archive() -> bytes:
     with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as tables:
-        tables.writestr("results.json", json_text(results(study)))
-        for name, content in table_files(study):
+        for name, content in table_files(study, all_tables(study)):
             tables.writestr(name, content)
     return file.getvalue()
 
@@ -37,7 +27,7 @@ def offer(label: str, make: Callable[[], bytes | str], name: str) -> None:
 
 with frame.page("Export") as workspace:
     study = work.require_study(workspace)
-    done = [s.title.lower() for s in study.stages.values() if s.peek()]
+    done = [study.stages[name].title.lower() for name in study.finished()]
     widgets.answer(f"Ready to keep: {', '.join(['your cohort', *done])}.")
     if workspace.runner.live:
         st.caption("Work is still running. Come back when it ends, to include its results.")
@@ -52,7 +42,7 @@ with frame.page("Export") as workspace:
             offer("CSV", archive, "tables.zip")
     with saved:
         widgets.heading("Project", "Opens on any machine. It contains your patients' data.")
-        offer("Project file", project, "project.idcore")
+        offer("Project file", lambda: project_bytes(study), "project.idcore")
     if (section := widgets.details("Methods text for a paper")).open:
         section.code(methods_text(study), None, wrap_lines=True)
         section.code(repeat_command(study), "bash")

@@ -1,13 +1,14 @@
 """The command line. Its modules import the heavy libraries only once a command runs."""
 
 import gc
+import io
 import sys
 
 import typer
 
 from idcore.cli import app, blocks, compare, predict, run
 from idcore.cli.flags import flattened
-from idcore.errors import IdcoreError
+from idcore.errors import IdcoreError, for_users
 from idcore.version import __version__
 
 commands = typer.Typer(
@@ -34,25 +35,13 @@ for command in (
 
 
 def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")  # a Windows code page lacks signs such as →
     try:
         commands(prog_name="idcore")
-    except IdcoreError as error:
-        _fail(f"{error}{_flag_hint(error)}")
-    except OSError as error:
-        _fail(f"{error}. Check the path, its permissions and the free disk space.")
-    except MemoryError:
-        _fail("This machine ran out of memory. Close other programs, or lower --jobs.")
+    except (IdcoreError, OSError, MemoryError) as error:
+        print(f"Error: {for_users(error)}", file=sys.stderr)
+        sys.exit(2)
     finally:
         gc.freeze()  # or Python spends half a second on collecting garbage as it exits
-
-
-def _flag_hint(error: IdcoreError) -> str:
-    if error.option is None:
-        return ""
-    choices = f" with one of: {', '.join(error.choices)}" if error.choices else ""
-    return f"\nUse --{error.option.replace('_', '-')}{choices}."
-
-
-def _fail(message: str) -> None:
-    print(f"Error: {message}", file=sys.stderr)
-    sys.exit(2)

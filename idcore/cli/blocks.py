@@ -36,7 +36,7 @@ def blocks(
             from idcore.cohort.build import build_cohort
             from idcore.dimension.blocks import iter_blocks
             from idcore.io.read import load_view
-            from idcore.report.numbers import json_text
+            from idcore.io.text import json_text
         table = load_view(
             paths, reading.options(ALL, ()), compact=True, progress=span(progress, 0, 0.3)
         )

@@ -11,19 +11,21 @@ from idcore.cli.methods import BlockFlags, ModelFlags, Seed
 from idcore.cli.studies import InputFlags, Out, finish
 from idcore.cli.terminal import say
 from idcore.errors import IdcoreError
-from idcore.io.atomic import write_files
-from idcore.study.settings import Contest, Settings
+from idcore.evaluate.settings import ComparisonSettings, Judge, Screened
+from idcore.report.folder import ResultFolder
+from idcore.study.settings import Settings
 
 if TYPE_CHECKING:
-    from idcore.study.comparison import Comparison
+    from idcore.evaluate.comparison import Comparison
+    from idcore.study.study import Study
 
-CONTEST = Contest()
+CONTEST = ComparisonSettings()
 PROJECT = "comparison.idcore"
 SHOWN = 10
 
 
 @dataclass
-class ContestFlags:
+class ComparisonFlags:
     select: Annotated[str, flag("The selections to try.", "A,B")] = ",".join(CONTEST.select)
     extract: Annotated[str, flag("The extractions to try.", "A,B")] = ",".join(CONTEST.extract)
     fuse: Annotated[str, flag("The fusions to try.", "A,B")] = ",".join(CONTEST.fuse)
@@ -33,19 +35,22 @@ class ContestFlags:
     protocol: Annotated[Literal["published", "strict"], flag("What holdouts may see.")] = (
         "published"
     )
+    judge: Annotated[
+        Judge, flag("The verdict's model and score, or the papers' forest and AUC.")
+    ] = "verdict"
 
-    def settings(self) -> Contest:
+    def settings(self) -> ComparisonSettings:
         values = dict(vars(self))
         values["clinical"] = values.pop("clinical_as")
         lists = ("select", "extract", "fuse", "sizes", "clinical")
         values.update({name: listed(values[name]) for name in lists})
-        return Contest(**values)
+        return ComparisonSettings(**values)
 
 
 def compare(
     inputs: InputFlags,
     out: Out,
-    contest: ContestFlags,
+    contest: ComparisonFlags,
     blocks: BlockFlags,
     model: ModelFlags,
     seed: Seed = 0,
@@ -57,23 +62,50 @@ def compare(
         contest=contest.settings(),
         seed=seed,
     )
+    folder = ResultFolder(out, "compare", inputs.paths)
     study = inputs.study(settings)
-    study.evaluation.holdouts()
-    out.mkdir(parents=True, exist_ok=True)
-    from idcore.report.files import csv_files
-    from idcore.report.tables import comparison_tables
-    from idcore.study.project import save_project
+    stage, patients = study.comparison, study.given.patients_key
+    stage.check()
+    folder.check([PROJECT, *stage.kind().file_names])
+    from idcore.report.files import csv_files, project_bytes
 
-    def write_so_far(comparison: "Comparison") -> None:
-        write_files(out, csv_files([("leaderboard", comparison.leaderboard)]))
+    def write(comparison: "Comparison") -> None:
+        folder.write([(PROJECT, project_bytes(study)), *csv_files(comparison.tables())], patients)
 
-    comparison = finish(study.comparison, write_so_far)
-    write_files(out, csv_files(comparison_tables(comparison)))
-    save_project(study, out / PROJECT)
-    columns = ["auc", "auc_low", "auc_high", "aucpr", "c_index", "ties_with_best"]
-    say([comparison.leaderboard[columns].head(SHOWN).round(3).to_string()])
-    say(f"{name} failed. {reason}" for name, reason in comparison.failures.items())
+    # A partial comparison never replaces the files of an earlier run.
+    fresh = not folder.holds_results()
+
+    def write_leaderboard(comparison: "Comparison") -> None:
+        if fresh:
+            folder.write(csv_files({"leaderboard": comparison.leaderboard}))
+
+    try:
+        if failure := finish([stage], write_leaderboard):
+            raise failure
+    except BaseException:
+        if fresh and stage.slot.partial:
+            write(stage.slot.partial)
+        raise
+    write(stage())
     typer.echo(f"See {out / 'leaderboard.csv'}, or open {out / PROJECT} in the app.")
+
+
+def screened_in(path: Path) -> Screened:
+    study, comparison = _compared(path)
+    return comparison.screened(study.given.patients_key)
+
+
+def _compared(path: Path) -> tuple["Study", "Comparison"]:
+    from idcore.study.project import open_project
+
+    study = open_project(_project_in(path))
+    if (comparison := study.comparison.peek() or study.comparison.slot.partial) is None:
+        raise IdcoreError(f"{path} holds no comparison. Run `idcore compare` first.")
+    return study, comparison
+
+
+def _project_in(path: Path) -> Path:
+    return path / PROJECT if path.is_dir() else path
 
 
 def pool(
@@ -83,21 +115,24 @@ def pool(
     out: Out,
 ) -> None:
     """Pool several cohorts' comparisons, as the paper does."""
+    folder = ResultFolder(out, "pool", map(_project_in, comparisons))
     import pandas as pd
 
-    from idcore.evaluate.leaderboard import pooled_leaderboard
+    from idcore.evaluate.leaderboard import pooled_leaderboard, published_summaries
     from idcore.report.files import csv_files
-    from idcore.report.tables import published_summaries
-    from idcore.study.project import open_project
 
-    parts = []
-    for path in dict.fromkeys(comparisons):
-        comparison = open_project(path / PROJECT if path.is_dir() else path).comparison.peek()
-        if comparison is None:
-            raise IdcoreError(f"{path} holds no finished comparison. Run `idcore compare` first.")
-        parts.append(comparison.scores.assign(cohort=str(path)))
-    scores = pd.concat(parts, ignore_index=True)
-    board = pooled_leaderboard(scores)
-    tables = [("leaderboard", board), *published_summaries(scores)]
-    write_files(out, csv_files((f"pooled_{name}", table) for name, table in tables))
-    say([board.drop(columns=["reduction", "fusion"]).head(SHOWN).round(3).to_string()])
+    found = {str(path): _compared(path)[1] for path in comparisons}
+    if partial := [path for path, own in found.items() if not own.complete]:
+        raise IdcoreError(f"The comparison in {partial[0]} is partial. Run it again to finish it.")
+    judged = {(own.settings.judge, own.metric) for own in found.values()}
+    if len(judged) > 1:
+        raise IdcoreError(
+            "These comparisons rank by different models or scores. Run them with the same --judge "
+            "and the same kind of outcome."
+        )
+    metric = judged.pop()[1]
+    scores = pd.concat([own.scores.assign(cohort=p) for p, own in found.items()], ignore_index=True)
+    board = pooled_leaderboard(scores, metric)
+    tables = {"leaderboard": board, **published_summaries(scores, metric)}
+    folder.write(csv_files({f"pooled_{name}": table for name, table in tables.items()}))
+    say([board[[metric, "cohorts"]].head(SHOWN).round(3).to_string()])

@@ -10,6 +10,7 @@ from typing import Any
 import typer
 
 from idcore.errors import IdcoreError
+from idcore.options import flag_of
 
 ALL = ""  # the key of a value that names no view
 OPTIONAL = ("clip", "features", "dimension")  # `none` turns these off
@@ -27,12 +28,26 @@ def flattened(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def call(**values: Any) -> None:
-        _call(command, values)
+        try:
+            _call(command, values)
+        except IdcoreError as error:
+            raise IdcoreError(_with_flag(error, values), file=error.file) from error
 
     flat = [leaf.replace(kind=leaf.KEYWORD_ONLY) for leaf in _leaves(command)]
     call.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
     call.__annotations__ = {leaf.name: leaf.annotation for leaf in flat}
     return call
+
+
+def _with_flag(error: IdcoreError, names: Collection[str]) -> str:
+    """The message, naming the flag that would cure it if this command has one."""
+    flag = flag_of(error.option or "")
+    if flag.removeprefix("--").replace("-", "_") not in names:
+        return str(error)
+    if (message := error.naming(flag)) != str(error):
+        return message
+    choices = f" with one of: {', '.join(error.choices)}" if error.choices else ""
+    return f"{message}\nUse {flag}{choices}."
 
 
 def _leaves(function: Any) -> Iterator[inspect.Parameter]:

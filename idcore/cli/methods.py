@@ -10,13 +10,13 @@ from idcore.cli.flags import ALL, by_view, flag, listed
 from idcore.cli.inputs import Each
 from idcore.dimension import ESTIMATORS
 from idcore.dimension.settings import BlockSettings
+from idcore.evaluate.settings import EvaluationSettings
 from idcore.fuse import FUSIONS
-from idcore.model import MODELS
-from idcore.model.plan import NONE, ClinicalWay, Fusion, Reduction, Variant
-from idcore.model.settings import EvaluationSettings
+from idcore.model import FORESTS
+from idcore.model.plan import NONE, ClinicalWay, FusionSettings, Reduction, Variant
 from idcore.reduce import EXTRACTORS, SELECTORS
 
-BLOCKS, FUSION, EVALUATION = BlockSettings(), Fusion(), EvaluationSettings()
+BLOCKS, FUSION, EVALUATION = BlockSettings(), FusionSettings(), EvaluationSettings()
 
 Seed = Annotated[int, typer.Option(help="The same seed gives the same result.", min=0, metavar="N")]
 Jobs = Annotated[int | None, typer.Option(help="Cores to use (all).", min=1, metavar="N")]
@@ -57,18 +57,22 @@ class FusionFlags:
     fuse: Annotated[str, flag("The fusion.", FUSIONS)] = FUSION.method
     mkl: Annotated[Variant, flag("The variant of umkl.")] = FUSION.variant
     fuse_views: Annotated[str | None, flag("Fuse only these views.", "A,B")] = None
-    clinical_as: Annotated[ClinicalWay, flag("How covariates join the pipeline.")] = FUSION.clinical
+    clinical_as: Annotated[ClinicalWay, flag("How covariates join the fusion or the forest.")] = (
+        FUSION.clinical
+    )
 
-    def settings(self) -> Fusion:
+    def settings(self) -> FusionSettings:
         views = listed(self.fuse_views)
-        return Fusion(method=self.fuse, variant=self.mkl, views=views, clinical=self.clinical_as)
+        return FusionSettings(
+            method=self.fuse, variant=self.mkl, views=views, clinical=self.clinical_as
+        )
 
 
 @dataclass
 class ModelFlags:
     holdouts: Annotated[int, flag("Splits into training and test.", "N")] = EVALUATION.holdouts
     trees: Annotated[int, flag("Trees in a forest.", "N")] = EVALUATION.trees
-    model: Annotated[str, flag("The pipeline's model.", MODELS)] = EVALUATION.model
+    model: Annotated[str, flag("The kind of forest.", FORESTS)] = EVALUATION.model
     tune: Annotated[bool, flag("Tune the forest in each training part.", None, "--tune")] = False
     horizon: Annotated[float | None, flag("Score survival up to this time.", "TIME")] = None
 

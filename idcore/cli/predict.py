@@ -1,5 +1,6 @@
 """`idcore predict`."""
 
+import re
 from pathlib import Path
 from typing import Annotated
 
@@ -8,8 +9,10 @@ import typer
 from idcore.cli.flags import flag
 from idcore.cli.inputs import FileFlags, ReadFlags
 from idcore.cli.studies import MachineFlags, Project, opened
-from idcore.cli.terminal import progress_bar, say
+from idcore.cli.terminal import lines_of, progress_bar, say
 from idcore.errors import IdcoreError
+from idcore.io.atomic import write_atomically
+from idcore.report.folder import is_among, require_writable
 
 
 def predict(
@@ -19,23 +22,35 @@ def predict(
     reading: ReadFlags,
 ) -> None:
     """Score new patients with a project's pipeline."""
-    if out.resolve() == project.resolve() or out.is_dir():
-        raise IdcoreError(f"--out cannot be {out}. Name a new table, such as predictions.csv.")
     sources = files.sources(reading)
+    given = [source for source in (*sources[0].values(), sources[1]) if source]
+    _check_out(out, [project, *(path for source in given for path in source.paths)])
     with progress_bar("Predicting") as progress:
         study = opened(project, MachineFlags())
-        from idcore.io.atomic import write_files
-        from idcore.report.tables import score_summary
-        from idcore.report.text import csv_bytes
+        from idcore.io.text import csv_bytes
         from idcore.study.predictor import Predictor
-        from idcore.transfer.new_samples import load_newcomers
+        from idcore.transfer.loading import load_new_samples
 
-        tables = load_newcomers(study.cohort, *sources)
+        tables = load_new_samples(study.cohort, *sources)
         predictions = Predictor(study, progress).predict(*tables)
-    write_files(out.parent, [(out.name, csv_bytes(predictions.patients))])
-    say([predictions.summary, *predictions.notes])
-    if len(predictions.validation):
-        say([score_summary(predictions.validation).T.to_string()])
-    if predictions.horizon:
-        typer.echo(f"`risk` is the chance of the event within {predictions.horizon}.")
+    out.parent.mkdir(parents=True, exist_ok=True)
+    write_atomically(out, csv_bytes(predictions.patients))
+    say([*lines_of(predictions), *predictions.legend()])
     typer.echo(f"Wrote {out}.")
+
+
+def _check_out(out: Path, inputs: list[Path]) -> None:
+    """Only an earlier table of predictions is replaced."""
+    require_writable(out.parent)
+    why = ""
+    if out.is_dir():
+        why = "is a folder"
+    elif is_among(out, inputs):
+        why = "is one of your input files"
+    elif out.exists() and out.stat().st_size:
+        with out.open("rb") as file:
+            ours = re.fullmatch(rb'"sample",.*"warnings"\n', file.readline(1 << 16))
+        why = "" if ours else "exists, and is not a table of idcore's predictions"
+    if why:
+        advice = "Name a new table, such as predictions.csv."
+        raise IdcoreError(f"--out cannot be {out}, which {why}. {advice}", file=out.name)

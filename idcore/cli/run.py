@@ -1,21 +1,21 @@
 """`idcore run`, and the commands that carry on from its project file."""
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
-
-import typer
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from idcore.cli import studies
+from idcore.cli.compare import screened_in
 from idcore.cli.flags import flag
 from idcore.cli.inputs import files_at
 from idcore.cli.methods import BlockFlags, FusionFlags, ModelFlags, ReductionFlags, Seed
-from idcore.cli.studies import InputFlags, MachineFlags, Out, Project, finish
-from idcore.cli.terminal import say, transcript
+from idcore.cli.studies import InputFlags, MachineFlags, Out, Project
+from idcore.cli.terminal import say
+from idcore.report.folder import ResultFolder
 from idcore.study.settings import Settings
 
 if TYPE_CHECKING:
+    from idcore.study.stage import Stage
     from idcore.study.study import Study
 
 
@@ -24,12 +24,16 @@ class ExplainFlags:
     subtypes: Annotated[int | None, flag("How many subtypes (as suggested).", "N")] = None
     names: Annotated[Path | None, flag("Feature IDs and names, for .rnk lists.", "FILE")] = None
 
+    @property
+    def paths(self) -> list[Path]:
+        return list(files_at(self.names)) if self.names else []
+
     def table(self) -> dict[str, str] | None:
         if self.names is None:
             return None
         from idcore.explain.enrichment import read_names
 
-        return read_names(files_at(self.names)[0])
+        return read_names(self.paths[0])
 
 
 def run(
@@ -42,6 +46,9 @@ def run(
     explaining: ExplainFlags,
     protocol: Annotated[Literal["strict", "published"], flag("What holdouts may see.")] = "strict",
     explain: Annotated[bool, flag("Also do what `explain` does.", None, "--explain")] = False,
+    screened: Annotated[
+        Path | None, flag("The comparison from which this pipeline was picked.", "DIR")
+    ] = None,
     seed: Seed = 0,
 ) -> None:
     """Size, reduce and fuse the views, and test the prediction."""
@@ -52,61 +59,39 @@ def run(
         view_reductions=exceptions,
         fusion=fusion.settings(),
         evaluation=model.settings(protocol),
+        screened=screened_in(screened) if screened else None,
         subtypes=explaining.subtypes,
         seed=seed,
     )
-    from idcore.study.cache import Cache
-    from idcore.study.provenance import digest
-
-    names, explain = explaining.table(), explain or bool(explaining.subtypes)
-    cache, key = Cache(), digest("run", inputs.fingerprint, settings, names, explain)
-    if earlier := cache.get(key):  # which spares even the import of the libraries
-        paragraphs, files = earlier
-        typer.echo("\n".join(paragraphs))
-        studies.deliver(files, out)
-        return
-    with transcript() as paragraphs:
-        study = inputs.study(settings)
-        out.mkdir(parents=True, exist_ok=True)  # better to fail before the work than after it
-        _analyse(study)
-        if explain:
-            _explain(study)
-    files = studies.result_files(study, names)
-    with ThreadPoolExecutor(1) as aside:
-        aside.submit(cache.put, key, (paragraphs, files))
-        studies.deliver(files, out)
+    folder = ResultFolder(out, inputs=[*inputs.paths, *explaining.paths])
+    names, study = explaining.table(), inputs.study(settings)
+    stages: list[Stage[Any]] = [study.evaluation]
+    if study.cohort.outcome is None:
+        stages = [study.fused]
+        say(["No --event was given, so nothing is predicted."])
+    if explain or explaining.subtypes:
+        stages += _explaining(study)
+    studies.carry_out(study, stages, folder, names)
 
 
 def explain(project: Project, out: Out, flags: ExplainFlags, machine: MachineFlags) -> None:
     """Rank a project's features and views, and find its subtypes."""
+    folder = ResultFolder(out, inputs=flags.paths, project=project)
     with machine.workers_loading():
         names, study = flags.table(), studies.opened(project, machine)
     if flags.subtypes:
         study = study.with_settings(study.settings.replace(subtypes=flags.subtypes))
-    _explain(study)
-    studies.deliver(studies.result_files(study, names), out)
+    studies.carry_out(study, _explaining(study), folder, names)
 
 
 def export(project: Project, out: Out) -> None:
     """Write a project's report and tables, computing nothing."""
-    studies.deliver(studies.result_files(studies.opened(project, MachineFlags(jobs=1))), out)
+    folder = ResultFolder(out, project=project)
+    studies.carry_out(studies.opened(project, MachineFlags(jobs=1)), [], folder)
 
 
-def _analyse(study: "Study") -> None:
-    from idcore.report.tables import score_summary
-
-    if study.cohort.outcome is None:
-        finish(study.fused)
-        say(["No --event was given, so nothing was predicted."])
-    else:
-        study.evaluation.holdouts()
-        say([score_summary(finish(study.evaluation)).T.to_string()])
-
-
-def _explain(study: "Study") -> None:
-    finish(study.subtypes)
+def _explaining(study: "Study") -> list["Stage[Any]"]:
     if study.cohort.outcome is None:
         say(["Features and views can only be ranked against an outcome."])
-    else:
-        finish(study.ranking)
-        finish(study.worth)
+        return [study.subtypes]
+    return [study.subtypes, study.ranking, study.worth]

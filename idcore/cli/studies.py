@@ -1,5 +1,6 @@
 """What the commands that work on a study share."""
 
+from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,10 +12,11 @@ import typer
 from idcore.cli.flags import flag
 from idcore.cli.inputs import CleaningFlags, CohortFlags, FileFlags, ReadFlags, files_at
 from idcore.cli.methods import Jobs
-from idcore.cli.terminal import progress_bar, say
+from idcore.cli.terminal import lines_of, progress_bar, say
+from idcore.errors import IdcoreError, for_users
 from idcore.imports import uncollected
-from idcore.io.atomic import write_files
 from idcore.progress import span
+from idcore.report.folder import ResultFolder
 from idcore.study.settings import Settings
 
 if TYPE_CHECKING:
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
     from idcore.study.study import Study
 
 LONG_SECONDS = 120
+ANSWERS = {"quick_evaluation", "evaluation", "fused"}
 
 Out = Annotated[Path, flag("The folder for the results.", "DIR")]
 Project = Annotated[Path, typer.Argument(help="A project file.")]
@@ -48,17 +51,20 @@ class InputFlags:
     machine: MachineFlags
 
     @cached_property
+    def paths(self) -> list[Path]:
+        paths = [path for own in self.files.paths().values() for path in own]
+        return paths + list(files_at(self.files.clinical) if self.files.clinical else ())
+
+    @cached_property
     def fingerprint(self) -> str:
         """Of the files and all that decides the cohort."""
         from idcore.io.limits import check_size
         from idcore.study.provenance import digest
 
-        paths = [path for own in self.files.paths().values() for path in own]
-        paths += files_at(self.files.clinical) if self.files.clinical else ()
-        for path in paths:
+        for path in self.paths:
             check_size(path.name, path.stat().st_size)
         flags = self.files.view, self.cohort, self.reading, self.cleaning
-        return digest("cohort", paths, list(map(str, paths)), flags)
+        return digest("cohort", self.paths, list(map(str, self.paths)), flags)
 
     def study(self, settings: Settings) -> "Study":
         """Reads the files, and prints what was done to them."""
@@ -90,43 +96,63 @@ def opened(project: Path, machine: MachineFlags) -> "Study":
     return open_project(project, **vars(machine))
 
 
-def finish(stage: "Stage[Any]", *show: Any) -> Any:
-    """Run a stage and those before it, each with a progress bar, and print what they found."""
-    for step in (*stage.needs(), stage):
-        if step.key in stage.study.results:
+def finish(stages: Iterable["Stage[Any]"], *show: Any) -> IdcoreError | None:
+    """Run the stages and those before them, and print what they find.
+
+    A failure stops only the stages that build on it. The first is returned, so that the caller
+    can save what did finish.
+    """
+    failures: dict[Stage[Any], IdcoreError] = {}
+    said: set[str] = set()
+    wanted = list(stages)
+    for stage in dict.fromkeys(own for last in wanted for own in (*last.needs(), last)):
+        if (stage.peek() and stage not in wanted) or failures.keys() & stage.needs():
             continue
-        if step.peek() is None:
-            _announce(step)
-            with progress_bar(step.title) as progress:
-                step(progress, *show if step is stage else ())
-        say(_findings(step()))
-    return stage()
+        try:
+            _announce(stage)
+            with progress_bar(stage.title) as progress:
+                result = stage(progress, *show if stage in wanted else ())
+        except Exception as error:
+            failures[stage] = for_users(error)
+            continue
+        # The verdict's table waits for the forest's row.
+        lines = lines_of(result, tables=stage.name != "quick_evaluation")
+        say(line for line in lines if line not in said)
+        said.update(lines)
+    return next(iter(failures.values()), None)
 
 
-def result_files(study: "Study", names: dict[str, str] | None = None) -> dict[str, bytes]:
-    with progress_bar("Writing") as progress:
-        with uncollected():
-            from idcore.report import files
-        return dict(files.result_files(study, names, progress))
+def carry_out(
+    study: "Study",
+    stages: list["Stage[Any]"],
+    out: ResultFolder,
+    names: dict[str, str] | None = None,
+) -> None:
+    """Check, run the stages, write what has finished, and only then report any failure."""
+    from idcore.report.names import file_names
 
-
-def deliver(files: dict[str, bytes], out: Path) -> None:
-    write_files(out, files.items())
-    typer.echo(f"Open {out / 'report.html'}. The folder contains your patients' data.")
+    for stage in stages:
+        stage.check()
+    out.check(file_names(study, stages))
+    failure = finish(stages)
+    # A run that failed early is no reason to replace an earlier, whole one.
+    early = failure and not (study.finished().keys() & ANSWERS) and out.holds_results()
+    if not failure or (study.finished() and not early):
+        with progress_bar("Writing") as progress:
+            with uncollected():
+                from idcore.report.files import result_files
+            out.write(result_files(study, names, progress), study.given.patients_key)
+        written = "What had finished is in" if failure else "Open"
+        typer.echo(
+            f"{written} {out.path / 'report.html'}. The folder contains your patients' data."
+        )
+    if failure:
+        raise failure
 
 
 def _announce(stage: "Stage[Any]") -> None:
     from idcore.study.timing import in_words
 
-    if (seconds := stage.seconds() or 0) > LONG_SECONDS:
+    if stage.peek() is None and (seconds := stage.seconds() or 0) > LONG_SECONDS:
         wait = in_words(seconds)
         typer.echo(f"{stage.title} will take {wait}. Ctrl-C stops it; a rerun resumes.", err=True)
-
-
-def _findings(result: Any) -> list[str]:
-    if not isinstance(result, dict):
-        return [result.summary, *getattr(result, "notes", ())]
-    lines = []
-    for view, own in result.items():
-        lines += [f"{view} {own.summary}.", *(f"  {note}" for note in own.notes)]
-    return lines

@@ -6,26 +6,23 @@ from contextlib import contextmanager
 import typer
 
 from idcore.progress import Progress
-
-_transcripts: list[list[str]] = []
+from idcore.result import Result
 
 
 def say(sentences: Iterable[str]) -> None:
     """Print a paragraph of results."""
     if paragraph := "".join(f"{sentence}\n" for sentence in sentences):
         typer.echo(paragraph)
-        for paragraphs in _transcripts:
-            paragraphs.append(paragraph)
 
 
-@contextmanager
-def transcript() -> Iterator[list[str]]:
-    """Collects what `say` prints meanwhile."""
-    _transcripts.append([])
-    try:
-        yield _transcripts[-1]
-    finally:
-        _transcripts.pop()
+def lines_of(result: Result, tables: bool = True) -> list[str]:
+    """What the page and the report say of it."""
+    shown = result.overviews() if tables else []
+    return [
+        *result.sentences(),
+        *(table.to_string(na_rep="-", float_format="{:.3g}".format) for table in shown),
+        *(f"  {caution}" for caution in result.cautions),
+    ]
 
 
 @contextmanager

@@ -45,7 +45,22 @@ def build_cohort(
     settings: CohortSettings = DEFAULTS,
     progress: Progress = silent,
 ) -> Cohort:
-    """Match samples by ID, read the outcome and covariates, and scale and inspect each view."""
+    """Match samples by ID, read the outcome and covariates, and scale and inspect each view.
+
+    Parameters
+    ----------
+    views : mapping of DataFrame or AnnData, or MuData
+        Each is samples × features, as raw as it was measured.
+    clinical : DataFrame, optional
+        Indexed by sample. By default, the `obs` of AnnData or MuData.
+    settings : CohortSettings
+
+    Examples
+    --------
+    >>> settings = idcore.CohortSettings(event="os_event", time="os_days")
+    >>> len(idcore.build_cohort(views, clinical, settings).samples)
+    80
+    """
     clinical = annotations_of(views) if clinical is None else clinical
     views = as_views(views)
     if not views:

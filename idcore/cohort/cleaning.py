@@ -25,6 +25,18 @@ class Cleaner(TransformerMixin, BaseEstimator):
 
     Given `batch`, it then centres each batch. A batch that training did not have, or had fewer
     than three samples of, is not shifted.
+
+    Parameters
+    ----------
+    max_missing, max_zero : float
+        The largest share of gaps, and of zeros, that a feature may have.
+    clip : float or None
+        In standard deviations.
+
+    Examples
+    --------
+    >>> idcore.Cleaner().fit_transform(views["protein"]).shape
+    (80, 60)
     """
 
     def __init__(
@@ -152,6 +164,11 @@ def clean_view(
     """One view as a cohort would clean it, with rows and columns sorted by name.
 
     Blank samples and normal tissue are left out, and `attrs["notes"]` says which.
+
+    Examples
+    --------
+    >>> idcore.clean_view(views["protein"]).shape
+    (80, 60)
     """
     matrix = Matrix.of(Table.from_frame(view), "the view")
     blank = matrix.blank(settings)

@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 
 from idcore.cohort.cleaning import Cleaner
+from idcore.cohort.prepare import FEWEST_SAMPLES
 from idcore.cohort.settings import CleaningSettings, CohortSettings, Kind, Scale
+from idcore.result import Described
 
 
 @dataclass(frozen=True)
@@ -21,8 +23,8 @@ class Quality:
     duplicates: pd.DataFrame  # first, second, identical
 
 
-@dataclass(frozen=True)
-class View:
+@dataclass(frozen=True, repr=False)
+class View(Described):
     # float32, for the samples that have the view. Scaled and cut, but gaps are still NaN and
     # unusable features still there, so that a training part can learn its own cleaning.
     values: pd.DataFrame
@@ -44,12 +46,16 @@ class View:
     def features_kept(self) -> int:
         return self.features_read - len(self.dropped)
 
+    @property
+    def summary(self) -> str:
+        return f"{len(self.values):,} samples × {self.features_kept:,} features."
+
     def cleaner(self) -> Cleaner:
         return Cleaner.for_view(self.scale, self.cleaning)
 
 
-@dataclass(frozen=True)
-class Outcome:
+@dataclass(frozen=True, repr=False)
+class Outcome(Described):
     label: pd.Series  # codes into `classes`, where of two 1 is the event; or the numbers
     classes: tuple[str, ...]  # empty for a number
     time: pd.Series | None = None  # NaN where missing
@@ -73,6 +79,10 @@ class Outcome:
         """The samples in each class. A number has none."""
         return {name: int((self.label == code).sum()) for code, name in enumerate(self.classes)}
 
+    @property
+    def summary(self) -> str:
+        return f"{self.name} ({self.kind}) of {len(self.label):,} samples."
+
     def take(self, positions: np.ndarray) -> Self:
         time = None if self.time is None else self.time.iloc[positions]
         return replace(self, label=self.label.iloc[positions], time=time)
@@ -88,8 +98,25 @@ class BatchEffect:
     outcome_p: float | None  # for a tie between batch and outcome
 
 
-@dataclass(frozen=True)
-class Cohort:
+@dataclass(frozen=True, repr=False)
+class Cohort(Described):
+    """Matched samples with their views, outcome and covariates. `build_cohort` makes one.
+
+    Attributes
+    ----------
+    samples : tuple of str
+    views : dict
+        By name. A view's `values` are scaled, and `cohort.cleaned(name)` gives them cleaned.
+    clinical, covariates : DataFrame
+    dropped : DataFrame
+        The samples that were left out, and why.
+
+    Examples
+    --------
+    >>> cohort.presence.shape
+    (80, 2)
+    """
+
     samples: tuple[str, ...]
     views: dict[str, View]
     clinical: pd.DataFrame
@@ -125,6 +152,29 @@ class Cohort:
             return f"{text}; {label.sum():,} had the event ({name} is {outcome.classes[1]})."
         counts = (f"{value} in {count:,}" for value, count in outcome.counts.items())
         return f"{text}; {name} is {' and '.join(counts)}."
+
+    def overview(self) -> pd.DataFrame:
+        sizes = {name: (len(view.values), view.features_kept) for name, view in self.views.items()}
+        return pd.DataFrame(sizes, ["Samples", "Features"]).T.rename_axis("View")
+
+    def subset(self, keep: np.ndarray) -> Self:
+        """The samples that are marked. A view that too few of them have is left out."""
+        if keep.all():
+            return self
+        views, samples = {}, pd.Index(self.samples)[keep]
+        for name, view in self.views.items():
+            if (has := view.values.index.isin(samples)).sum() >= FEWEST_SAMPLES:
+                views[name] = view if has.all() else replace(view, values=view.values[has])
+        return replace(
+            self,
+            samples=tuple(samples),
+            views=views,
+            clinical=self.clinical[keep],
+            outcome=self.outcome and self.outcome.take(np.flatnonzero(keep)),
+            covariates=self.covariates[keep],
+            groups=self.groups[keep],
+            batch=None if self.batch is None else self.batch[keep],
+        )
 
     def cleaned(self, view: str) -> pd.DataFrame:
         """One view, cleaned on the whole cohort."""

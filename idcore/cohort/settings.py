@@ -15,6 +15,26 @@ Names = Annotated[
 
 
 class CleaningSettings(Options):
+    """How a view is scaled and cleaned.
+
+    Parameters
+    ----------
+    scale : {"auto", "counts", "abundance", "as_is"}
+    zeros : {"auto", "missing", "zero"}
+        What a 0 means.
+    max_missing, max_zero : float
+        The largest share of gaps, and of zeros in counts and abundances, that a feature may have.
+    max_features, cut_by
+        A wider view is cut to so many features, by "variance" or "entropy".
+    clip : float or None
+        In standard deviations.
+
+    Examples
+    --------
+    >>> idcore.CleaningSettings(clip=None)
+    CleaningSettings(clip=None)
+    """
+
     scale: Literal["auto", "counts", "abundance", "as_is"] = "auto"
     zeros: Literal["auto", "missing", "zero"] = "auto"  # what a 0 in the file means
     max_missing: float = Field(default=0.2, ge=0, le=1)  # share of samples
@@ -25,6 +45,33 @@ class CleaningSettings(Options):
 
 
 class CohortSettings(Options):
+    """How tables become a cohort.
+
+    Parameters
+    ----------
+    event, event_value, kind
+        The outcome's column, its values that are the event, and its kind if that is in doubt.
+    time : str or list of str
+        The follow-up time, or the time to the event and then the time to last follow-up.
+    start, date_order
+        If the times are dates: the first date's column, and how dates are written.
+    covariates : list of str
+        What the clinic already knows.
+    patient : str, optional
+        The column that says which samples share a patient.
+    exclude, subset, complete_only, keep_normals
+        Which samples to keep.
+    batch, centre_batches
+        The batch's column, and whether each batch is centred.
+    cleaning, view_cleaning : CleaningSettings
+        For all views, and the exceptions by view.
+
+    Examples
+    --------
+    >>> idcore.CohortSettings(event="os_event", time="os_days").time
+    ('os_days',)
+    """
+
     event: str | None = None
     event_value: str | tuple[str, ...] | None = None
     kind: Literal["auto", "survival", "classes", "number"] = "auto"

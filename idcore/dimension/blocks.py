@@ -107,6 +107,12 @@ def iter_blocks(
     """Growing snapshots of a standardised view's analysis; the last has `done` set.
 
     The samples' `names` serve to report duplicates.
+
+    Examples
+    --------
+    >>> x = cohort.cleaned("protein").to_numpy()
+    >>> list(idcore.iter_blocks(x))[-1].done
+    True
     """
     x = np.asarray(x, np.float32)
     empty = curve_table([], np.empty((0, settings.tries)))
@@ -132,7 +138,14 @@ def global_id(
     jobs: int | None = None,
     progress: Progress = silent,
 ) -> Estimate:
-    """The ID over all features, which are taken as they are."""
+    """The ID over all features, which are taken as they are.
+
+    Examples
+    --------
+    >>> x = cohort.cleaned("protein").to_numpy()
+    >>> idcore.global_id(x).id > 1
+    True
+    """
     found = finish(survey(unit_scale(x), settings, seed, jobs), span(progress, 0, 0.8))
     return finish(found.global_id(), span(progress, 0.8, 1))
 
@@ -145,7 +158,14 @@ def block_curve(
     jobs: int | None = None,
     progress: Progress = silent,
 ) -> pd.DataFrame:
-    """The curve at all the given sizes, with the features taken as they are."""
+    """The curve at all the given sizes, with the features taken as they are.
+
+    Examples
+    --------
+    >>> x = cohort.cleaned("protein").to_numpy()
+    >>> idcore.block_curve(x, [10, 30])["size"].tolist()
+    [10, 30]
+    """
     if not len(sizes) or min(sizes) < 1 or max(sizes) > x.shape[1]:
         raise IdcoreError(f"Block sizes must lie between 1 and the {x.shape[1]:,} features.")
     found = finish(survey(unit_scale(x), settings, seed, jobs), span(progress, 0, _SURVEYED))

@@ -5,7 +5,7 @@ from math import ceil
 
 from idcore.dimension.plateau import FOLLOWING, Plateau
 from idcore.dimension.result import BlockAnalysis
-from idcore.dimension.wording import counted
+from idcore.wording import counted
 
 NOISY = 10  # dimensions to each component that stands out; real views have up to 9
 _SET_ASIDE = {

@@ -9,8 +9,9 @@ import pandas as pd
 from idcore.dimension import ESTIMATORS
 from idcore.dimension.settings import BlockSettings
 from idcore.dimension.signal_result import Signal
-from idcore.dimension.wording import alike, counted
+from idcore.dimension.wording import alike
 from idcore.result import Result
+from idcore.wording import counted
 
 FEW_SAMPLES, FEW_FEATURES = 20, 30
 
@@ -61,10 +62,16 @@ class BlockAnalysis(Result):
         The published plan: the features that selection keeps, and the size of the extraction.
     blocks : pandas.DataFrame
         The block curve.
+
+    Examples
+    --------
+    >>> found = idcore.block_analysis(views["protein"])
+    >>> found.signal_id < found.id
+    True
     """
 
     drawn_by = "idcore.plots.dimension:panels"
-    file_names = ("blocks", "components", "dimension_by_samples")
+    file_names = ("blocks.csv", "components.csv", "dimension_by_samples.csv")
 
     samples: int
     features: int

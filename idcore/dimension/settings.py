@@ -9,6 +9,24 @@ from idcore.options import Options, one_of
 
 
 class BlockSettings(Options):
+    """How block analysis is done.
+
+    Parameters
+    ----------
+    estimator : {"twonn", "danco"}
+    metric : {"canberra", "euclidean"}
+        TwoNN's distance.
+    rule : {"steady", "published"}
+        How the plateau is found.
+    tries : int
+        Random blocks of each size.
+
+    Examples
+    --------
+    >>> idcore.BlockSettings(metric="euclidean")
+    BlockSettings(metric='euclidean')
+    """
+
     estimator: Annotated[str, one_of(ESTIMATORS)] = "twonn"
     metric: Literal["canberra", "euclidean"] = "canberra"  # TwoNN's; DANCo is always Euclidean
     rule: Literal["steady", "published"] = "steady"

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from idcore.dimension.wording import alike, counted
+from idcore.dimension.wording import alike
+from idcore.wording import counted
 
 WELL_UNDER = 0.2  # of the components are bends before a view is called curved
 

@@ -15,9 +15,9 @@ from idcore.dimension.result import Estimate
 from idcore.dimension.settings import BlockSettings
 from idcore.dimension.steps import Steps, part
 from idcore.dimension.twonn import DRAWS
-from idcore.dimension.wording import counted
 from idcore.errors import IdcoreError
 from idcore.io.names import few
+from idcore.wording import counted
 
 STEADY_DRAWS = 401
 # DANCo needs each block's whole distance matrix, and so a chunk table that stays in memory.

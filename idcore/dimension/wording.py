@@ -6,10 +6,6 @@ MEANING = (
 )
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def alike(one: float, other: float) -> bool:
     """Whether two dimensions are within a tenth, or within half a dimension."""
     return abs(one - other) <= max(0.5, 0.1 * other)

@@ -1,1 +1,9 @@
 """Holdouts, the evidence test, the verdict, and the comparison of pipelines."""
+
+# The models of an evaluation, named for what each contains.
+MODEL_LABELS = {
+    "clinical": "Clinical only",
+    "omics": "Omics only",
+    "combined": "Clinical + omics",
+    "pipeline": "Forest",
+}

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from itertools import combinations, product
 
+from idcore.evaluate.settings import ComparisonSettings
 from idcore.fuse import FUSIONS
-from idcore.model.plan import NONE, Fusion, Reduction
+from idcore.model.plan import NONE, FusionSettings, Reduction
 from idcore.options import Options
-from idcore.study.settings import Contest, Settings
 
 CLINICAL_WAYS = {"view": "clinical as a view", "none": "without clinical"}
 MOST_VIEWS_FOR_ALL_SUBSETS = 5
@@ -14,7 +14,7 @@ MOST_VIEWS_FOR_ALL_SUBSETS = 5
 
 class Candidate(Options):
     reduction: Reduction
-    fusion: Fusion
+    fusion: FusionSettings
 
     @property
     def reduction_label(self) -> str:
@@ -31,17 +31,10 @@ class Candidate(Options):
     def name(self) -> str:
         return f"{self.reduction_label} → {self.fusion_label}"
 
-    def adopted(self, settings: Settings) -> Settings:
-        """These settings with this pipeline, to be run again strictly."""
-        return settings.replace(
-            reduction=self.reduction,
-            view_reductions={},
-            fusion=self.fusion,
-            evaluation=settings.evaluation.replace(protocol="strict"),
-        )
 
-
-def candidates(contest: Contest, views: Sequence[str], covariates: bool) -> dict[str, Candidate]:
+def candidates(
+    contest: ComparisonSettings, views: Sequence[str], covariates: bool
+) -> dict[str, Candidate]:
     reductions = [
         Reduction(select=select, extract=extract, size=size)
         for select, extract, size in product(contest.select, contest.extract, contest.sizes)
@@ -50,7 +43,7 @@ def candidates(contest: Contest, views: Sequence[str], covariates: bool) -> dict
     subsets = list(_subsets(views)) if contest.view_subsets else []
     ways = contest.clinical if covariates else ("append",)
     fusions = [
-        Fusion(method=method, views=subset, clinical=way)
+        FusionSettings(method=method, views=subset, clinical=way)
         for method, subset, way in product(contest.fuse, [(), *subsets], ways)
     ]
     found = (Candidate(reduction=r, fusion=f) for f, r in product(fusions, reductions))

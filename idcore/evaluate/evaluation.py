@@ -1,187 +1,235 @@
-"""From each holdout's features to its predictions, and from all of those to the verdict."""
+"""The result of testing the models on held-out patients."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from idcore.cohort.cohort import Outcome
-from idcore.evaluate.holdouts import FOLDS, Holdout, patient_labels
+from idcore.evaluate import MODEL_LABELS
+from idcore.evaluate.settings import EvaluationSettings, Screened
 from idcore.evaluate.significance import corrected_t_test
-from idcore.evaluate.verdict import Verdict, judge
-from idcore.model import SCORE_LABELS
-from idcore.model.features import Features
-from idcore.model.predictors import SURVIVAL_COLUMNS, RiskModels, score_columns
-from idcore.model.settings import EvaluationSettings
-from idcore.outcomes.horizon import choose_horizon, describe_time
-from idcore.outcomes.scores import TimeScorer, event_scores
+from idcore.evaluate.verdict import Verdict
+from idcore.model import FORESTS
+from idcore.model.plan import ClinicalWay
+from idcore.outcomes.kinds import SCORE_LABELS, make_target
 from idcore.outcomes.target import Target
+from idcore.result import Result
+from idcore.wording import counted, listed
+
+SIGNED = {"r2": -np.inf, "spearman": -1}  # the lowest value of scores that can be negative
 
 
-@dataclass(frozen=True)
-class Evaluation:
-    scores: pd.DataFrame  # model, holdout and a column a score
-    # The columns of RiskModels.predict less the curves, with holdout, sample, patient, label
-    # and any time. `row` is the position in the cohort.
+@dataclass(frozen=True, repr=False)
+class Evaluation(Result):
+    """The models' scores on held-out patients, and the verdict.
+
+    Attributes
+    ----------
+    verdict : Verdict
+    scores : DataFrame
+        A row for each model and holdout, and a column a score.
+    predictions : DataFrame
+        A row for each model, holdout and test sample. `row` is the position in the cohort.
+    gains : DataFrame
+        Each holdout's `score`, `baseline` and `gain`, from which the verdict's gain comes.
+
+    Examples
+    --------
+    >>> evaluation = study.evaluation()
+    >>> evaluation.models
+    ('clinical', 'omics', 'combined', 'pipeline')
+    >>> figure = evaluation.plot()
+    """
+
+    scores: pd.DataFrame
     predictions: pd.DataFrame
     auc_by_time: pd.DataFrame  # model, holdout, time, auc; empty without a time
+    gains: pd.DataFrame
     verdict: Verdict
     outcome: Outcome
     horizon: float | None
     settings: EvaluationSettings
+    covariates: tuple[str, ...]
+    clinical_as: ClinicalWay
     notes: tuple[str, ...]
+    technical: tuple[str, ...] = ()  # the factors that both arms of the gain know
+    screened: Screened | None = None
+
+    drawn_by = "idcore.plots.evaluation:panels"
+    file_names = (
+        *("score_summary.csv", "scores.csv", "held_out_predictions.csv"),
+        *("class_scores.csv", "confusion_matrix.csv"),
+    )
 
     @property
     def summary(self) -> str:
         return self.verdict.summary
 
+    @cached_property
+    def target(self) -> Target:
+        return make_target(self.outcome, horizon=self.horizon)
+
     @property
     def models(self) -> tuple[str, ...]:
-        return tuple(self.scores["model"].unique())
+        return tuple(model for model in MODEL_LABELS if (self.scores["model"] == model).any())
 
     @property
     def metrics(self) -> tuple[str, ...]:
         """The scores that at least one holdout has."""
-        return tuple(name for name in SCORE_LABELS if self.scores[name].notna().any())
+        known = self.scores.dropna(axis=1, how="all")
+        return tuple(name for name in self.target.score_labels if name in known)
 
-    @property
+    @cached_property
     def intervals(self) -> pd.DataFrame:
         """Each model's mean scores with their corrected 95% intervals."""
         rows = [
-            (model, metric, *np.clip(corrected_t_test(scores[metric])[:3], 0, 1))
+            (model, metric, *bounded_interval(metric, scores[metric]))
             for model, scores in self.scores.groupby("model", sort=False)
             for metric in self.metrics
         ]
         return pd.DataFrame(rows, columns=["model", "metric", "mean", "low", "high"])
 
-    @property
-    def gains(self) -> pd.DataFrame:
-        """Each holdout's gain in the verdict's score, of the verdict's model over its baseline."""
-        wide = self.scores.pivot(index="holdout", columns="model", values=self.verdict.metric)
-        gain = wide[self.verdict.model] - wide.get(self.verdict.baseline, 0.5)
-        return gain.rename("gain").reset_index()
-
     def patients(self, model: str | None = None) -> pd.DataFrame:
         """Each patient once, with their first held-out prediction (by the verdict's model)."""
-        chosen = self.predictions["model"] == (model or self.verdict.model)
-        return self.predictions[chosen].drop_duplicates("patient").sort_values("row")
+        return self._of(model).drop_duplicates("patient").sort_values("row")
 
+    def samples(self, model: str | None = None) -> pd.DataFrame:
+        """As `patients`, with a row for each of a patient's samples."""
+        return self._of(model).drop_duplicates("row").sort_values("row")
 
-def fit_holdout(
-    train: Features,
-    outcome: Outcome,
-    holdout: Holdout,
-    settings: EvaluationSettings,
-    seed: int,
-    names: Sequence[str] | None,
-) -> RiskModels:
-    """`outcome` is the whole cohort's, so that every holdout has the same horizon."""
-    target = Target.of(outcome, holdout.groups).take(holdout.train)
-    horizon = choose_horizon(outcome, settings.horizon)
-    return RiskModels(settings, seed, names).fit_target(train, target, horizon)
+    @cached_property
+    def details(self) -> dict[str, pd.DataFrame]:
+        """For classes, `class_scores` and `confusion_matrix` of the verdict's model."""
+        return self.target.details(self._of(None))
 
+    def _of(self, model: str | None) -> pd.DataFrame:
+        return self.predictions[self.predictions["model"] == (model or self.verdict.model)]
 
-def predict_holdout(
-    train: Features,
-    test: Features,
-    outcome: Outcome,
-    holdout: Holdout,
-    settings: EvaluationSettings,
-    seed: int,
-    names: Sequence[str] | None = None,
-) -> pd.DataFrame:
-    """`outcome` is the whole cohort's, and `row` in the result is a position in the cohort."""
-    predictions = fit_holdout(train, outcome, holdout, settings, seed, names).predict(test)
-    return predictions.assign(row=holdout.test[predictions["row"]])
+    def overview(self) -> pd.DataFrame:
+        return score_summary(self.intervals)
 
+    def overviews(self) -> list[pd.DataFrame]:
+        if (by_class := self.details.get("class_scores")) is None:
+            return [self.overview()]
+        names = {
+            "samples": "Samples",
+            "auc": "AUC",
+            "recall": "Found",
+            "precision": "Rightly called",
+        }
+        return [self.overview(), by_class.rename(columns=names).rename_axis("Class")]
 
-def evaluate(
-    predictions: Sequence[pd.DataFrame],
-    holdouts: Sequence[Holdout],
-    outcome: Outcome,
-    settings: EvaluationSettings,
-) -> Evaluation:
-    """Scores the holdouts that have predictions so far."""
-    target = Target.of(outcome, holdouts[0].groups)
-    horizon = choose_horizon(outcome, settings.horizon)
-    table = pd.concat(
-        [frame.assign(holdout=number) for number, frame in enumerate(predictions)],
-        ignore_index=True,
-    )
-    scores, auc_by_time = _score(table, target, horizon)
-    rows = table["row"].to_numpy()
-    table = table.drop(columns=SURVIVAL_COLUMNS, errors="ignore").assign(
-        sample=outcome.label.index[rows], patient=target.patient[rows], label=target.label[rows]
-    )
-    if target.time is not None:
-        table["time"] = target.time[rows]
-    return Evaluation(
-        scores,
-        table,
-        auc_by_time,
-        _verdict(scores, target, describe_time(horizon, outcome.time_unit) if horizon else ""),
-        outcome,
-        horizon,
-        settings,
-        tuple(_notes(scores, target, settings)),
-    )
+    def legend(self) -> Iterator[str]:
+        settings, covariates = self.settings, listed(self.covariates or [""])
+        inputs = "views" if self.clinical_as == "none" else f"views and {covariates}"
+        contents = {
+            "clinical": f"a regression on {covariates}",
+            "omics": "one score from the reduced and fused views",
+            "combined": "that regression with that score added",
+            "pipeline": f"a {FORESTS[settings.model].label.lower()} on the fused {inputs}",
+        }
+        if "omics" not in self.models:
+            contents["combined"] = "that regression with a score from the omics added"
+        yield " ".join(f"{MODEL_LABELS[model]}: {contents[model]}." for model in self.models)
+        tests = f"Means of {settings.holdouts} holdouts (tests on patients set aside)"
+        intervals = ", with 95% intervals"
+        if settings.holdouts == 1:
+            tests, intervals = "One holdout (a test on patients set aside)", ""
+        protocol = f"under the {settings.protocol} protocol"
+        yield f"{tests} {protocol}{intervals}. {self.target.scores_explained}"
 
+    def tables(self) -> dict[str, pd.DataFrame]:
+        held_out = self.target.named(self.predictions.drop(columns=["row", "patient"]))
+        scores = {"score_summary": self.intervals, "scores": self.scores}
+        return scores | self.details | {"held_out_predictions": held_out}
 
-def _score(
-    table: pd.DataFrame, cohort: Target, horizon: float | None
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    scorer = TimeScorer(cohort, horizon) if horizon else None
-    rows, by_time = [], []
-    for (model, holdout), part in table.groupby(["model", "holdout"], sort=False):
-        target = cohort.take(part["row"].to_numpy())
-        ranking = part[score_columns(cohort)].to_numpy()
-        found = dict.fromkeys(SCORE_LABELS, np.nan) | event_scores(target, ranking)
-        if scorer:
-            aucs = scorer.auc_by_time(target, ranking[:, -1])
-            found |= scorer.concordance(target, ranking[:, -1])
-            found["td_auc"] = scorer.mean_auc(target, aucs)
-            found["brier"] = scorer.brier(target, part[SURVIVAL_COLUMNS].to_numpy())
-            by_time += [(model, holdout, *point) for point in zip(scorer.times, aucs, strict=True)]
-        rows.append({"model": model, "holdout": holdout, **found})
-    return pd.DataFrame(rows), pd.DataFrame(by_time, columns=["model", "holdout", "time", "auc"])
+    def record(self) -> dict[str, Any]:
+        metrics = [name for name in self.target.score_labels if name in self.scores]
+        models = {
+            model: scores[metrics].to_dict("list")
+            for model, scores in self.scores.groupby("model", sort=False)
+        }
+        verdict = asdict(self.verdict)
+        verdict["summary"] = verdict.pop("sentence")
+        return {"models": models, "verdict": verdict, "notes": self.cautions}
 
-
-def count_events(target: Target) -> int:
-    """The patients with a timed event or, without a time, those of the smallest class."""
-    if target.time is None:
-        return int(np.bincount(patient_labels(target.label, target.patient)).min())
-    rows, _, event = target.followed()
-    return len(np.unique(target.patient[rows[event]]))
-
-
-def _verdict(scores: pd.DataFrame, target: Target, horizon: str) -> Verdict:
-    events = count_events(target)
-    wide = scores.pivot(index="holdout", columns="model", values="uno_c" if horizon else "auc")
-    if "combined" in wide:
-        return judge(wide["combined"].to_numpy(), wide["clinical"].to_numpy(), events, horizon)
-    return judge(wide["pipeline"].to_numpy(), None, events, horizon)
-
-
-def _notes(scores: pd.DataFrame, target: Target, settings: EvaluationSettings) -> Iterator[str]:
-    count = scores["holdout"].nunique()
-    if settings.protocol == "published":
+    def methods(self) -> Iterator[str]:
+        settings, target, verdict = self.settings, self.target, self.verdict
         yield (
-            "Under the published protocol all patients were reduced and fused together before "
-            "splitting, which cannot be done for a future patient."
+            f"We predicted {target.description} over "
+            f"{counted(settings.holdouts, 'stratified 80:20 holdout')}, drawn as rounds of five "
+            "folds with each patient on one side."
         )
-    if count < FOLDS:
-        yield f"With {count} of a round's {FOLDS} holdouts, some patients were never tested."
-    if target.time is None:
-        return
-    if missing := int(np.isnan(target.time).sum()):
-        yield (
-            f"The follow-up time is missing for {missing} of {len(target.time)} samples. They "
-            "count in AUC and AUCPR, and are left out of time-based fits and scores."
-        )
-    for metric in ("c_index", "uno_c", "td_auc"):
-        if undefined := scores.loc[scores[metric].isna(), "holdout"].nunique():
+        yield from target.notes()
+        if settings.protocol == "strict":
             yield (
-                f"{SCORE_LABELS[metric]} is undefined in {undefined} of {count} holdouts, which "
-                "have no comparable pair of patients, and is averaged over the others."
+                "Cleaning, reduction and fusion were learned from each training part alone; only "
+                "the kind of scale, any cut of a very wide view and the sizes of the reductions "
+                "came from all samples, without the outcome."
             )
+        else:
+            yield "As published, all samples were cleaned, reduced and fused before splitting."
+        yield from self._models()
+        baseline = "chance" if verdict.baseline == "chance" else "the same model without the omics"
+        known = f", both also given {listed(self.technical)}," if self.technical else ""
+        interval = (
+            ", with a 95% interval from the corrected resampled t-test (Nadeau and Bengio 2003)"
+        )
+        name = "forest" if verdict.model == "pipeline" else f"{verdict.model} model"
+        yield (
+            f"The {name} was compared with {baseline}{known * (baseline != 'chance')} by "
+            f"{verdict.measure}{interval * (settings.holdouts > 1)}."
+        )
+        if self.screened:
+            yield self.screened.sentence
+
+    def _models(self) -> Iterator[str]:
+        settings = self.settings
+        if "clinical" in self.models:
+            yield (
+                f"The clinical model was a lightly penalised {self.target.regression} regression "
+                f"on {listed(self.covariates)}, with any gaps given the training median or mix of "
+                "categories."
+            )
+        if {"omics", "combined"} & set(self.models):
+            response = "the event and its deviance residual" if self.horizon else "the outcome"
+            blocks = "" if self.clinical_as == "view" else " and on the fusion"
+            added = "; the combined model added it to the clinical one" * bool(self.covariates)
+            yield (
+                "The omics score joined, with non-negative weights, the leave-one-patient-out "
+                f"predictions of ridge regressions of {response} on each reduced view{blocks}, and "
+                f"their sum{added}."
+            )
+        if "pipeline" in self.models:
+            forest = FORESTS[settings.model]
+            balanced = settings.model == "forest" and self.target.forest_classes is not None
+            yield (
+                f"A {forest.label.lower()} ({forest.citation}) of {settings.trees} trees"
+                f"{' on class-balanced bootstraps' * balanced} was fitted to the fused views"
+                f"{' and the covariates' * (self.clinical_as != 'none')}"
+                f"{', with features and parameters tuned in each training part' * settings.tune}."
+            )
+
+
+def bounded_interval(metric: str, scores: pd.Series) -> np.ndarray:
+    """The mean and its corrected 95% interval, within what the score can be."""
+    return np.clip(corrected_t_test(scores)[:3], SIGNED.get(metric, 0), 1)
+
+
+def score_summary(intervals: pd.DataFrame) -> pd.DataFrame:
+    """Models by scores, each as text with its interval."""
+    cells = [
+        f"{row.mean:.2f}" + (f" ({row.low:.2f} to {row.high:.2f})" if pd.notna(row.low) else "")
+        for row in intervals.itertuples()
+    ]
+    table = intervals.assign(cell=cells).pivot(index="model", columns="metric", values="cell")
+    table = table.loc[
+        [model for model in MODEL_LABELS if model in table.index],
+        [metric for metric in SCORE_LABELS if metric in table.columns],
+    ]
+    table = table.rename(index=MODEL_LABELS, columns=SCORE_LABELS)
+    return table.rename_axis(index="Model", columns=None)

@@ -10,41 +10,47 @@ import numpy as np
 import pandas as pd
 from scipy.stats import wilcoxon
 
+from idcore.evaluate.evaluation import bounded_interval
+from idcore.evaluate.evidence import LEVEL
 from idcore.evaluate.significance import corrected_t_test
+from idcore.outcomes.kinds import SCORE_LABELS
 
 CLINICAL = "Clinical regression"  # the baseline's row: it is ranked, but is no pipeline
-METRICS = ("auc", "aucpr", "c_index")
-LEVEL = 0.05
 SPLIT = ["cohort", "holdout"]
 
 
-def leaderboard(scores: pd.DataFrame) -> pd.DataFrame:
-    """One cohort's pipelines by mean AUC, each tested against the best, with Holm's correction."""
-    board = mean_scores(scores)
-    auc = scores.pivot(index="holdout", columns="pipeline", values="auc")[board.index]
-    intervals = [corrected_t_test(auc[name])[1:3] for name in auc]
-    board[["auc_low", "auc_high"]] = np.clip(intervals, 0, 1)
-    board["holdouts"] = auc.notna().sum()
-    best = best_pipeline(board)
-    others = auc.columns.drop(best)
-    p = np.array([corrected_t_test(auc[best] - auc[name]).p for name in others])
+def leaderboard(scores: pd.DataFrame, metric: str) -> pd.DataFrame:
+    """One cohort's pipelines by mean score, each tested against the best with Holm's correction."""
+    board = mean_scores(scores, metric)
+    wide = scores.pivot(index="holdout", columns="pipeline")
+    for name in dict.fromkeys([metric, *{"auc"}.intersection(scores)]):
+        intervals = [bounded_interval(name, wide[name][row])[1:] for row in board.index]
+        board[[f"{name}_low", f"{name}_high"]] = intervals
+    board["holdouts"] = scores["pipeline"].value_counts()
+    best, ranked = best_pipeline(board), wide[metric]
+    others = board.index.drop(best)
+    p = np.array([corrected_t_test(ranked[best] - ranked[name]).p for name in others])
     board["p_against_best"] = pd.Series(holm(p), others)
     board["ties_with_best"] = ~(board["p_against_best"] < LEVEL)
     return board
 
 
-def pooled_leaderboard(scores: pd.DataFrame) -> pd.DataFrame:
+def pooled_leaderboard(scores: pd.DataFrame, metric: str) -> pd.DataFrame:
     """Pipelines by their mean over cohorts. Those that some cohort lacks come last."""
     names = ["cohort", "pipeline", "reduction", "fusion"]
-    means = scores.groupby(names, as_index=False)[list(METRICS)].mean()
-    board = mean_scores(means).assign(cohorts=means["pipeline"].value_counts())
+    means = scores.groupby(names, as_index=False)[metrics_of(scores)].mean()
+    board = mean_scores(means, metric).assign(cohorts=means["pipeline"].value_counts())
     return board.sort_values("cohorts", ascending=False, kind="stable")
 
 
-def mean_scores(scores: pd.DataFrame) -> pd.DataFrame:
-    summary = {"reduction": "first", "fusion": "first"} | dict.fromkeys(METRICS, "mean")
-    board = scores.groupby("pipeline").agg(summary)
-    return board.sort_values("auc", ascending=False, kind="stable")
+def mean_scores(scores: pd.DataFrame, metric: str) -> pd.DataFrame:
+    metrics = dict.fromkeys([metric, *metrics_of(scores)], "mean")
+    board = scores.groupby("pipeline").agg({"reduction": "first", "fusion": "first"} | metrics)
+    return board.sort_values(metric, ascending=False, kind="stable")
+
+
+def metrics_of(scores: pd.DataFrame) -> list[str]:
+    return [name for name in SCORE_LABELS if name in scores]
 
 
 def best_pipeline(board: pd.DataFrame) -> str:
@@ -82,15 +88,28 @@ def win_tie_loss(scores: pd.DataFrame, by: str = "pipeline", metric: str = "auc"
     )
 
 
-def top_three(scores: pd.DataFrame) -> pd.DataFrame:
+def top_three(scores: pd.DataFrame, metric: str = "auc") -> pd.DataFrame:
     """Each method's share of the three best pipelines: of each cohort, and of each holdout."""
     scores = scores[scores["pipeline"] != CLINICAL]
     methods = ["reduction", "fusion"]
-    means = scores.groupby(["cohort", "pipeline", *methods], as_index=False)["auc"].mean()
+    means = scores.groupby(["cohort", "pipeline", *methods], as_index=False)[metric].mean()
     shares = {}
     for name, table, within in (("cohorts", means, ["cohort"]), ("holdouts", scores, SPLIT)):
-        best = table[table.groupby(within)["auc"].rank(method="min", ascending=False) <= 3]
+        best = table[table.groupby(within)[metric].rank(method="min", ascending=False) <= 3]
         counts = {step: best[step].value_counts(normalize=True) for step in methods}
         shares[f"share_in_{name}"] = pd.concat(counts, names=["step", "method"])
     table = pd.DataFrame(shares).fillna(0).reset_index()
     return table.sort_values(["step", *shares], ascending=False, ignore_index=True)
+
+
+def published_summaries(scores: pd.DataFrame, metric: str) -> dict[str, pd.DataFrame]:
+    """The papers' two tables, by the ranking's score and, where it is AUC, by AUCPR too."""
+    tables = {
+        (by, name): win_tie_loss(scores, by, name)
+        for by in ("pipeline", "reduction", "fusion")
+        for name in ([metric, "aucpr"] if metric == "auc" else [metric])
+    }
+    return {
+        "win_tie_loss": pd.concat(tables, names=["between", "score", "name"]),
+        "top_three": top_three(scores, metric),
+    }

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import stdtr, stdtrit
 
-from idcore.evaluate.holdouts import FOLDS
+from idcore.outcomes.target import FOLDS
 
 TEST_RATIO = 1 / (FOLDS - 1)  # test samples over training samples
 

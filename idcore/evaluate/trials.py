@@ -1,62 +1,109 @@
-"""One pipeline, or the clinical baseline, on one holdout of a comparison."""
+"""What a worker does with one holdout. Each function clones the estimator that it is given."""
 
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
+from sklearn.base import clone
 
-from idcore.cohort.cohort import Outcome
-from idcore.cohort.covariates import CovariateEncoder
-from idcore.evaluate.evaluation import predict_holdout
 from idcore.evaluate.holdouts import Holdout
-from idcore.model.features import Features
-from idcore.model.forest_model import PipelineModel
-from idcore.model.pipeline import FusedSplit, Prefused
-from idcore.model.predictors import score_columns
-from idcore.model.settings import EvaluationSettings
-from idcore.outcomes.scores import TimeScorer, event_scores
-from idcore.outcomes.target import Target
+from idcore.model import FORESTS
+from idcore.model.estimator import MultiOmicsModel, Samples
+from idcore.model.outcome_model import RegressionModel
+from idcore.model.samples import Features
+from idcore.outcomes.target import Columns, Target
+
+KEPT_CELLS = 12_000_000  # larger features are cheaper to make again than to cache
 
 
 @dataclass(frozen=True)
-class Tested:
-    ranking: np.ndarray
-    metrics: dict[str, float]
+class Trial:
+    """One holdout of a cohort."""
+
+    holdout: Holdout
+    target: Target  # the whole cohort's
+    technical: np.ndarray  # its technical factors, side by side
+
+    def features(self, model: MultiOmicsModel, samples: Samples) -> tuple[Features, list[str]]:
+        """Every sample's features, learned from the training part unless they are ready."""
+        if isinstance(samples, Features):
+            return samples, []
+        fitted = clone(model).fit(samples.take(self.holdout.train))
+        if not len(self.holdout.test):
+            return fitted.training_, list(fitted.notes_)
+        test = fitted.features_of(samples.take(self.holdout.test))
+        return fitted.training_.joined(test, self.holdout.order), list(fitted.notes_)
+
+    def fit(self, model: MultiOmicsModel, samples: Samples) -> tuple[MultiOmicsModel, Features]:
+        """The model fitted to the training part, and the test part's features."""
+        features, train = self.features(model, samples)[0], self.holdout.train
+        fitted = clone(model).fit(features.take(train), self.target.take(train))
+        return fitted, features.take(self.holdout.test)
+
+    def adjusted(self, fitted: MultiOmicsModel, test: Features, model: str) -> np.ndarray:
+        """The test part's ranking by a regression that also knows the technical factors."""
+        train, rows = self.holdout.train, self.holdout.test
+        if model != fitted.model or self.technical.size:
+            fitted = fitted.with_model(model, self.technical[train])
+        return fitted.outcome_model_.rank(test.beside(self.technical[rows]))
+
+    def scores(self, ranking: np.ndarray) -> dict[str, float]:
+        return self.target.take(self.holdout.test).ranking_scores(ranking)
 
 
-def try_pipeline(
-    source: FusedSplit | Prefused,
-    holdout: Holdout,
-    outcome: Outcome,
-    settings: EvaluationSettings,
-    seed: int,
-) -> Tested:
-    """The forest and nothing else: a ranking needs no calibration."""
-    split = source.split(holdout) if isinstance(source, Prefused) else source
-    cohort = Target.of(outcome, holdout.groups)
-    model = PipelineModel(split.train, cohort.take(holdout.train), settings, seed)
-    return _scored(model.score(split.test), holdout, cohort)
+@dataclass(frozen=True)
+class Regressions:
+    """What the clinical, omics and combined models make of one holdout."""
+
+    predictions: dict[str, Columns]
+    score: float  # the two arms of the gain, which both know the technical factors
+    baseline: float
+    technical_scores: dict[str, float]  # of the technical factors alone
+    omics_scores: np.ndarray  # of every sample, each made without that patient's outcome
+    uses_omics: bool
+    notes: list[str]
+    features: Features | None  # so that the forest and the worth of views need not make them
 
 
-def try_clinical(
-    covariates: pd.DataFrame,
-    holdout: Holdout,
-    outcome: Outcome,
-    settings: EvaluationSettings,
-    seed: int,
-) -> Tested:
-    columns = CovariateEncoder().fit(covariates.iloc[holdout.train]).transform(covariates).columns
-    split = Prefused(Features(columns[:, :0], {}, columns, False)).split(holdout)
-    predictions = predict_holdout(
-        split.train, split.test, outcome, holdout, settings, seed, ["clinical"]
+def try_regressions(trial: Trial, model: MultiOmicsModel, samples: Samples) -> Regressions:
+    features, notes = trial.features(model, samples)
+    fitted, test = trial.fit(model, features)
+    last_step, holdout, metric = fitted.outcome_model_, trial.holdout, trial.target.metric
+    assert isinstance(last_step, RegressionModel)
+    models = {"omics": fitted}
+    if test.covariates.shape[1]:
+        models = {name: fitted.with_model(name) for name in ("clinical", "omics")}
+        models["combined"] = fitted
+    technical = {}
+    if trial.technical.size:
+        alone = features.with_covariates(trial.technical)
+        technical = trial.scores(
+            try_ranking(trial, clone(model).set_params(model="clinical"), alone)
+        )
+    omics_scores = np.concatenate([last_step.omics_score(), last_step.omics_score(test)])
+    return Regressions(
+        predictions={name: own.outcome_model_.predict(test) for name, own in models.items()},
+        score=trial.scores(trial.adjusted(fitted, test, "combined"))[metric],
+        baseline=trial.scores(trial.adjusted(fitted, test, "clinical"))[metric],
+        technical_scores=technical,
+        omics_scores=omics_scores[holdout.order],
+        uses_omics=last_step.uses_omics,
+        notes=notes,
+        features=features if features is not samples and features.cells <= KEPT_CELLS else None,
     )
-    cohort = Target.of(outcome)
-    return _scored(predictions[score_columns(cohort)].to_numpy(), holdout, cohort)
 
 
-def _scored(ranking: np.ndarray, holdout: Holdout, cohort: Target) -> Tested:
-    test, c_index = cohort.take(holdout.test), np.nan
-    if cohort.time is not None:
-        scorer = TimeScorer(cohort, np.nanmax(cohort.time))
-        c_index = scorer.concordance(test, ranking[:, -1])["c_index"]
-    return Tested(ranking, event_scores(test, ranking) | {"c_index": c_index})
+def try_predictions(trial: Trial, model: MultiOmicsModel, samples: Samples) -> Columns:
+    fitted, test = trial.fit(model, samples)
+    return fitted.outcome_model_.predict(test)
+
+
+def try_ranking(trial: Trial, model: MultiOmicsModel, samples: Samples) -> np.ndarray:
+    fitted, test = trial.fit(model, samples)
+    return fitted.outcome_model_.rank(test)
+
+
+def try_as_judged(trial: Trial, model: MultiOmicsModel, samples: Samples) -> np.ndarray:
+    """The test part's ranking as the verdict sees it, or by a forest as the papers do."""
+    if model.model in FORESTS or not trial.technical.size:
+        return try_ranking(trial, model, samples)
+    return try_ranking(trial, model, trial.features(model, samples)[0].beside(trial.technical))

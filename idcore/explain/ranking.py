@@ -5,28 +5,54 @@ Haufe et al. 2014). That passes back through any reduction and fusion, and gives
 selection dropped the credit of the kept ones that it moves with.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from idcore.cohort.cohort import Cohort
-from idcore.dimension.result import counted
+from idcore.explain.enrichment import ranked_list
+from idcore.genes.ids import without_version
+from idcore.io.text import distinct_stems, rnk_bytes
+from idcore.outcomes.kinds import make_target
 from idcore.progress import Progress
 from idcore.reduce.correlation import closest_features
+from idcore.result import Result
+from idcore.wording import counted
 
 TOP_SHARE = 0.05
-HEADLINE = 3
+HEADLINE, SHOWN = 3, 20
+LEADS = "The verdict was not yes, so take these as leads, not findings."
 
 
-@dataclass(frozen=True)
-class Ranking:
-    # By rank: view, feature, symbol, effect, direction, steadiness, best_rank, worst_rank, and
-    # represented_by, the kept feature that stands for one that selection dropped.
+@dataclass(frozen=True, repr=False)
+class Ranking(Result):
+    """The features that the model's omics score follows most closely.
+
+    Attributes
+    ----------
+    features : DataFrame
+        By rank: `view`, `feature`, `symbol`, `effect`, `direction`, `steadiness`, `best_rank`,
+        `worst_rank`, and `represented_by`, the kept feature that stands for a dropped one.
+    unweighted : int
+        The holdouts in which the model gave its omics score no weight.
+
+    Examples
+    --------
+    >>> study.ranking().features.shape[0] > 20
+    True
+    """
+
     features: pd.DataFrame
     holdouts: int
-    unweighted: int = 0  # the holdouts in which the model gave its omics score no weight
+    unweighted: int = 0
+    prediction: str = "predicted risk"  # what the model gives
+    notes: tuple[str, ...] = ()
+
+    drawn_by = "idcore.plots.explain:ranking_panels"
+    file_names = ("feature_ranking.csv", "{view}.rnk")
 
     @property
     def summary(self) -> str:
@@ -34,10 +60,36 @@ class Ranking:
         names = [f"{row.symbol or row.feature} ({row.view})" for row in top.itertuples()]
         follows = f"follows these features most closely: {', '.join(names)}."
         if not self.unweighted:
-            return f"The predicted risk {follows}"
+            return f"The {self.prediction} {follows}"
         return (
-            f"The omics score, which had no part in the predicted risk in {self.unweighted} of "
+            f"The omics score, which had no part in the {self.prediction} in {self.unweighted} of "
             f"{counted(self.holdouts, 'holdout')}, {follows}"
+        )
+
+    def named(self, names: Mapping[str, str]) -> "Ranking":
+        """With the user's own names, by feature ID, in place of the symbols."""
+        own = self.features["feature"].map(without_version).map(names)
+        ranking = copy(self)  # which keeps its release
+        features = self.features.assign(symbol=own.fillna(self.features["symbol"]))
+        object.__setattr__(ranking, "features", features)
+        return ranking
+
+    def overview(self) -> pd.DataFrame:
+        return self.features.head(SHOWN)[["view", "feature", "symbol", "effect", "direction"]]
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {"feature_ranking": self.features}
+
+    def files(self) -> dict[str, bytes]:
+        views = sorted(self.features["view"].unique())
+        pairs = zip(views, distinct_stems(views), strict=True)
+        return {f"{stem}.rnk": rnk_bytes(ranked_list(self.features, view)) for view, stem in pairs}
+
+    def methods(self) -> Iterator[str]:
+        yield (
+            "Features were ranked by their correlation with the model's held-out omics score, "
+            "averaged over the holdouts and scaled by the square root of the share of samples "
+            "that have the view."
         )
 
 
@@ -52,7 +104,8 @@ def rank_features(
 
     `selected` has, for each view to rank, the features that selection kept.
     """
-    parts, effects = [], []
+    assert cohort.outcome is not None
+    target, parts, effects = make_target(cohort.outcome), [], []
     for done, (name, kept) in enumerate(selected.items()):
         progress(done / len(selected), f"Ranking the features of {name}")
         cleaned, symbols = cohort.cleaned(name), cohort.views[name].symbols
@@ -75,14 +128,14 @@ def rank_features(
     mean = effect.mean(axis=0)
     table = table.assign(
         effect=mean,
-        direction=_directions(cohort, mean, towards),
+        direction=target.directions(mean, towards),
         steadiness=(ranks <= np.ceil(TOP_SHARE * len(table))).mean(axis=0),
         best_rank=ranks.min(axis=0),
         worst_rank=ranks.max(axis=0),
         represented_by=table.pop("represented_by"),
     ).sort_values("effect", key=np.abs, ascending=False, kind="stable")
     table.index = pd.Index(range(1, len(table) + 1), name="rank")
-    return Ranking(table, len(scores), unweighted)
+    return Ranking(table, len(scores), unweighted, target.prediction)
 
 
 def _representatives(view: pd.DataFrame, selected: Sequence[str]) -> list[str]:
@@ -101,12 +154,3 @@ def _correlations(x: np.ndarray, scores: np.ndarray) -> np.ndarray:
     unit = np.divide(centred, length, out=np.zeros_like(centred), where=length > 0)
     products = np.tensordot(x, unit.astype(x.dtype), axes=(0, 1))
     return products.transpose(1, 0, 2).astype(float)
-
-
-def _directions(cohort: Cohort, effect: np.ndarray, towards: np.ndarray) -> list[str]:
-    assert cohort.outcome is not None
-    classes = cohort.outcome.classes
-    if len(classes) == 2:
-        return np.where(effect > 0, "higher risk", "lower risk").tolist()
-    levels = np.where(effect > 0, "higher", "lower")
-    return [f"{level} in {classes[code]}" for level, code in zip(levels, towards, strict=True)]

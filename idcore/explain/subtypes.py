@@ -1,5 +1,6 @@
 """Subtypes: groups of patients in the fused views. The outcome plays no part in making them."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,6 +19,8 @@ from idcore.fuse.spaces import Space
 from idcore.outcomes.curves import log_rank_p
 from idcore.parallel import one_blas_thread
 from idcore.progress import Progress, silent, span
+from idcore.result import Result
+from idcore.wording import p_value
 
 MOST_SUGGESTED = 8
 MOST_GROUPS = 40
@@ -26,8 +29,16 @@ STABLE = 0.8  # adjusted Rand index
 DISTINCT = 0.1  # eigengap
 
 
-@dataclass(frozen=True)
-class Subtypes:
+@dataclass(frozen=True, repr=False)
+class Subtypes(Result):
+    """Groups of patients in the fused views, with their stability, markers and clinical ties.
+
+    Examples
+    --------
+    >>> int(study.subtypes().sizes.sum())
+    80
+    """
+
     labels: pd.Series  # by sample, in the cohort's order; "Subtype 1" is the largest
     consistency: pd.Series  # by sample: the share of its resamples in which it kept its subtype
     suggested: int
@@ -42,6 +53,30 @@ class Subtypes:
     notes: tuple[str, ...]
     seed: int
     repeats: int = 0  # the samples beyond each patient's first
+
+    drawn_by = "idcore.plots.subtypes:panels"
+    file_names = (
+        *("subtypes.csv", "subtype_markers.csv"),
+        *("subtype_tests.csv", "subtypes_by_clinical.csv"),
+    )
+
+    def overview(self) -> pd.DataFrame:
+        return self.sizes.to_frame("Samples").rename_axis("Subtype")
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        labels = pd.DataFrame({"subtype": self.labels, "consistency": self.consistency})
+        return {
+            "subtypes": labels.rename_axis("sample"),
+            "subtype_markers": self.markers,
+            "subtype_tests": self.associations,
+            "subtypes_by_clinical": self.table,
+        }
+
+    def methods(self) -> Iterator[str]:
+        yield (
+            f"Spectral clustering of the fused similarity gave {self.groups} subtypes, whose "
+            "stability was assessed by resampling; their markers' FDR is descriptive."
+        )
 
     @property
     def sizes(self) -> pd.Series:
@@ -74,8 +109,7 @@ class Subtypes:
         if (p := self.log_rank_p) is None:
             return f"{patients} {found}."
         survival = "differs" if p < 0.05 else "does not clearly differ"
-        shown = "< 0.001" if p < 0.001 else f"= {p:.2g}"
-        return f"{patients} {found}; survival {survival} between them (log-rank p {shown})."
+        return f"{patients} {found}; survival {survival} between them (log-rank {p_value(p)})."
 
 
 def find_subtypes(
@@ -85,7 +119,21 @@ def find_subtypes(
     seed: int = 0,
     progress: Progress = silent,
 ) -> Subtypes:
-    """Cluster the cohort's fused similarity, given in any order, into `groups` or as suggested."""
+    """Cluster the cohort's fused similarity, given in any order, into `groups` or as suggested.
+
+    Parameters
+    ----------
+    cohort : Cohort
+    similarity : DataFrame
+        Between its samples.
+    groups : int, optional
+    seed : int
+
+    Examples
+    --------
+    >>> idcore.find_subtypes(cohort, study.fused().similarity, 3).groups
+    3
+    """
     samples = pd.Index(cohort.samples, name="sample")
     counts = _candidates(len(samples), groups)
     matrix = similarity.reindex(index=samples, columns=samples).to_numpy(np.float32)
@@ -133,6 +181,19 @@ def assign_subtypes(new: np.ndarray, training: np.ndarray, labels: ArrayLike) ->
     """Each new patient's subtype: the one with the nearest mean in the fused features.
 
     A training patient submitted again keeps their subtype, even at the edge of it.
+
+    Parameters
+    ----------
+    new, training : ndarray
+        Fused features, a row a sample.
+    labels : array-like
+        The training samples' subtypes.
+
+    Examples
+    --------
+    >>> x, labels = study.fused().values.to_numpy(), study.subtypes().labels
+    >>> idcore.assign_subtypes(x[:2], x, labels).tolist() == labels[:2].tolist()
+    True
     """
     names, codes = np.unique(np.asarray(labels), return_inverse=True)
     centres = np.array([training[codes == code].mean(axis=0) for code in range(len(names))])
@@ -151,7 +212,7 @@ def _candidates(samples: int, groups: int | None) -> list[int]:
     if groups is not None and not 2 <= groups <= most:
         raise IdcoreError(
             f"{samples} patients cannot be split into {groups} subtypes. Choose 2 to {most}.",
-            option="groups",
+            option="subtypes",
         )
     return sorted({*range(2, min(most, MOST_SUGGESTED) + 1), groups or 2})
 

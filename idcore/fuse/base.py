@@ -2,21 +2,24 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from idcore.cohort.covariates import Covariates
 from idcore.errors import IdcoreError
+from idcore.io.names import few
 
 MIN_SAMPLES = 3
 
 
 class Fusion(BaseEstimator, ABC):
-    """Takes a list of views with the same rows. `clinical`, if given, joins as one more view.
+    """Takes a list of views. `clinical`, if given, joins as one more view.
 
+    DataFrames are matched by their sample IDs, and the result has the order of the first.
     A new sample's features never depend on other new samples, and a training sample submitted
     again gets the features that it had in training. After fitting, `similarity_` is the fused
     similarity of the training samples and `notes_` reports every cap.
@@ -77,7 +80,7 @@ def with_columns(views: list[np.ndarray], clinical: Covariates | None) -> list[n
 
 
 def as_matrices(views: Sequence[np.ndarray]) -> list[np.ndarray]:
-    arrays = [np.asarray(view) for view in views]
+    arrays = [np.asarray(view) for view in _matched(views)]
     if not arrays:
         raise IdcoreError("There is no view to fuse. Choose at least one.")
     shapes = [array.shape for array in arrays]
@@ -87,6 +90,26 @@ def as_matrices(views: Sequence[np.ndarray]) -> list[np.ndarray]:
             "sample, in the same order, and at least one feature."
         )
     return arrays
+
+
+def _matched(views: Sequence[Any]) -> list[Any]:
+    """DataFrames and AnnData take the order of the first one's IDs. Arrays stay as they are."""
+    views = [view.to_df() if hasattr(view, "to_df") else view for view in views]
+    frames = [view for view in views if isinstance(view, pd.DataFrame)]
+    if all(frame.index.equals(frames[0].index) for frame in frames):
+        return views
+    order = frames[0].index
+    for frame in frames:
+        if len(odd := order.symmetric_difference(frame.index, sort=False)):
+            raise IdcoreError(
+                f"Not every view has {few(map(str, odd))}. Give the views the same sample IDs, "
+                "with a row of NaN for ViewFiller where a sample lacks one."
+            )
+        if frame.index.has_duplicates:
+            raise IdcoreError(
+                "Sample IDs repeat, so the views cannot be matched. Make them unique."
+            )
+    return [view.loc[order] if isinstance(view, pd.DataFrame) else view for view in views]
 
 
 def _checked(

@@ -13,6 +13,12 @@ class Concatenation(Fusion):
 
     A forest is blind to that, but in any distance a view on a large scale would drown the others.
     `random_state` is unused; every fusion takes one.
+
+    Examples
+    --------
+    >>> cleaned = [cohort.cleaned(view) for view in cohort.views]
+    >>> len(idcore.Concatenation().fit_transform(cleaned))
+    80
     """
 
     def __init__(self, random_state: int = 0):

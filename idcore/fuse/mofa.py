@@ -20,6 +20,18 @@ class MOFA(Fusion):
     Each view is scaled to a mean variance of 1 a feature, which mofapy2's priors expect.
     `factors_` are mofapy2's own values for the training samples, and `weights_` its W over the
     features that vary, with the factor that explains most first.
+
+    Parameters
+    ----------
+    n_factors : int
+        The most factors to find.
+    random_state : int
+
+    Examples
+    --------
+    >>> cleaned = [cohort.cleaned(view) for view in cohort.views]
+    >>> len(idcore.MOFA(3).fit_transform(cleaned))
+    80
     """
 
     def __init__(self, n_factors: int = 15, random_state: int = 0):

@@ -21,6 +21,18 @@ class ViewFiller(TransformerMixin, BaseEstimator):
 
     Two samples are compared in the views that both have. A sample that shares no view with any
     possible donor gets the view's training mean.
+
+    Parameters
+    ----------
+    n_neighbors : int
+        The donors for each missing row.
+
+    Examples
+    --------
+    >>> mrna, protein = cohort.cleaned("mrna"), cohort.cleaned("protein")
+    >>> filled = idcore.ViewFiller().fit_transform([mrna, protein[5:].reindex(mrna.index)])
+    >>> filled[1].shape == protein.shape
+    True
     """
 
     def __init__(self, n_neighbors: int = 5):

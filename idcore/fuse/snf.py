@@ -16,6 +16,17 @@ class SNF(Fusion):
     Training samples get theirs in the same way, leaving themselves out. Rows of `similarity_`
     would not do: no new sample can have one, and their diagonal of ½ would mark them off.
     `random_state` is unused; every fusion takes one.
+
+    Parameters
+    ----------
+    n_neighbors, sigma, n_iterations
+        K, σ and t of Wang et al. 2014.
+
+    Examples
+    --------
+    >>> cleaned = [cohort.cleaned(view) for view in cohort.views]
+    >>> idcore.SNF().fit(cleaned).similarity_.shape
+    (80, 80)
     """
 
     def __init__(

@@ -25,6 +25,18 @@ class UMKL(Fusion):
     since no new sample would reach it. `similarity_` is the kernel as published. `weights_` stay
     near equal even for a view of pure noise, so they do not measure a view's importance.
     `random_state` is unused; every fusion takes one.
+
+    Parameters
+    ----------
+    variant : {"full", "sparse", "statis"}
+    n_neighbors : int
+        The neighbours that the weights should keep close.
+
+    Examples
+    --------
+    >>> cleaned = [cohort.cleaned(view) for view in cohort.views]
+    >>> len(idcore.UMKL().fit(cleaned).weights_)
+    2
     """
 
     def __init__(self, variant: str = "full", n_neighbors: int = 5, random_state: int = 0):

@@ -44,12 +44,35 @@ def read_view(path: PathLike | Sequence[PathLike], **options: Any) -> pd.DataFra
 
     Several paths, a folder or an archive are merged as one file a sample. The options are
     `samples_in`, `sheet`, `modality`, `table`, `id_column` and `decimal`.
+
+    Parameters
+    ----------
+    path : path, or list of paths
+    **options
+        Only where the file leaves doubt.
+
+    Examples
+    --------
+    >>> idcore.read_view("sample_data/protein.csv.gz").shape[1]
+    120
     """
     return load_view(_paths(path), ReadOptions(**options)).to_frame()
 
 
 def read_clinical(path: PathLike | Sequence[PathLike], **options: Any) -> pd.DataFrame:
-    """A clinical table indexed by sample. Several tables are joined."""
+    """A clinical table indexed by sample. Several tables are joined.
+
+    Parameters
+    ----------
+    path : path, or list of paths
+    **options
+        As for `read_view`.
+
+    Examples
+    --------
+    >>> idcore.read_clinical("sample_data/clinical.csv").shape[0]
+    200
+    """
     return load_clinical(_paths(path), ReadOptions(**options)).to_frame()
 
 

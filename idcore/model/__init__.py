@@ -1,12 +1,12 @@
-"""Models of the outcome, the holdouts that test them, their scores and the verdict."""
+"""Clean, reduce, fill in, fuse and predict: `estimator.MultiOmicsModel` and its parts."""
 
 from idcore.methods import Method
 
-MODELS = {
+FORESTS = {
     "forest": Method(
         label="Random forest",
-        target="idcore.model.forest:BalancedForest",
-        summary="Predicts the event, drawing each tree's patients equally from every class.",
+        target="idcore.model.forest:RandomForest",
+        summary="Predicts the outcome, drawing each tree's patients equally from any classes.",
         advice="The papers' model. It is quick and needs no follow-up time.",
         citation="Breiman 2001, Machine Learning 45:5-32",
         seconds=lambda samples, features, trees: trees * (8e-4 + 2.5e-7 * samples * features**0.5),
@@ -20,17 +20,3 @@ MODELS = {
         seconds=lambda samples, features, trees: trees * (1e-3 + 8e-7 * samples * features**0.5),
     ),
 }
-
-# The models of an evaluation, as people read them.
-MODEL_LABELS = {"clinical": "Clinical", "pipeline": "Pipeline", "combined": "Combined"}
-
-SCORE_LABELS = {
-    "auc": "AUC",
-    "aucpr": "AUCPR",
-    "c_index": "Harrell's C",
-    "uno_c": "Uno's C",
-    "td_auc": "Time-dependent AUC",
-    "brier": "Integrated Brier score",
-}
-
-RISK_GROUPS = ("low", "middle", "high")

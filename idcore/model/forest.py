@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 import sklearn
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
 from idcore.outcomes.target import Target
 
@@ -48,22 +48,29 @@ class Forest(ABC):
         return self._scores(np.where(count > 0, mean, votes.mean(axis=(0, 1))))
 
 
-class BalancedForest(Forest):
-    """Each tree's bootstrap draws every class with the same probability."""
+class RandomForest(Forest):
+    """Where there are classes, each tree's bootstrap draws them with the same probability."""
 
     def _grow(self, x: np.ndarray, target: Target) -> tuple[Any, np.ndarray]:
+        rows = np.arange(len(x))
+        if (codes := target.forest_classes) is None:
+            parameters = {"max_features": "sqrt", "min_samples_leaf": 5} | self.parameters
+            return RandomForestRegressor(**parameters).fit(x, target.label), rows
         # Since scikit-learn 1.9, "balanced" weights the draws. "balanced_subsample" does not.
         # Drawing N samples would put nearly all of a rare class in every tree.
-        counts = np.unique(target.label, return_counts=True)[1]
+        counts = np.unique(codes, return_counts=True)[1]
         forest = RandomForestClassifier(
             class_weight="balanced", max_samples=int(len(counts) * counts.min()), **self.parameters
         )
-        return forest.fit(x, target.label), np.arange(len(x))
+        return forest.fit(x, codes), rows
 
     def _scores(self, votes: np.ndarray) -> np.ndarray:
-        shares = np.zeros((len(votes), self.target_.classes))
+        target = self.target_
+        if target.forest_classes is None:
+            return votes
+        shares = np.zeros((len(votes), len(target.classes)))
         shares[:, self.forest_.classes_] = votes
-        return shares if self.target_.classes > 2 else shares[:, [1] * self.target_.columns]
+        return shares if len(target.classes) > 2 else shares[:, [1] * len(target.columns)]
 
 
 def _as_trees_read(x: np.ndarray) -> np.ndarray:

@@ -1,15 +1,12 @@
-"""The omics risk scores that the combined model adds to the covariates.
+"""The omics scores of the omics and combined models.
 
 Each reduced view, and the fusion, gets a ridge regression. Its leave-one-out predictions come in
 closed form, so every training patient is scored without their own outcome at no extra cost.
 """
 
 import numpy as np
-from scipy.special import xlogy
-from sklearn.preprocessing import scale
 
-from idcore.model.features import Features
-from idcore.model.regression import RiskSets
+from idcore.model.samples import Features
 from idcore.outcomes.target import Target
 
 # For rows of mean squared length 1: the prior that a view explains about a tenth of the outcome's
@@ -17,11 +14,11 @@ from idcore.outcomes.target import Target
 RIDGE = 10.0
 
 
-class OmicsModel:
+class OmicsScores:
     """Scores are samples × target columns × inputs: the blocks' sum first, then each block."""
 
     def __init__(self, features: Features, target: Target):
-        y = target.indicators if target.time is None else _severity(target)[:, [0, 0]]
+        y = target.response()
         fits = [_ridge(block, y, target.patient) for block in _blocks(features)]
         self._weights, self._offsets, held_out = zip(*fits, strict=True)
         self.held_out_ = _with_sum(np.stack(held_out, axis=2))
@@ -35,28 +32,13 @@ class OmicsModel:
 
 
 def _blocks(features: Features) -> list[np.ndarray]:
-    views = [features.reduced[name] for name in sorted(features.reduced)]
+    views = [features.views[name] for name in sorted(features.views)]
     # A fusion that holds the covariates would credit the omics with what the clinic knows.
-    return views if features.clinical_in_fused else [*views, features.fused]
+    return views if features.clinical_as == "view" else [*views, features.fused]
 
 
 def _with_sum(scores: np.ndarray) -> np.ndarray:
     return np.concatenate([scores.sum(axis=2, keepdims=True), scores], axis=2)
-
-
-def _severity(target: Target) -> np.ndarray:
-    """The mean of the event and its deviance residual, both standardised.
-
-    The residual is high for an early event and low for a long follow-up without one. A sample with
-    no time has only its event to go by.
-    """
-    rows, time, event = target.followed()
-    martingale = -RiskSets(time, event).loss(np.zeros(len(rows)))[1]
-    deviance = -2 * (martingale + xlogy(event, event - martingale))
-    severity = scale(target.indicators)
-    severity[rows, 0] += scale(np.sign(martingale) * np.sqrt(np.maximum(deviance, 0)))
-    severity[rows] /= 2
-    return severity
 
 
 def _ridge(

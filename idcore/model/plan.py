@@ -1,13 +1,17 @@
 """The user's choices of reduction and fusion, and the steps that they come to for a view."""
 
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import PositiveInt
 
 from idcore.fuse import FUSIONS, Variant
 from idcore.options import Options, one_of
 from idcore.reduce import EXTRACTORS, SELECTORS
+from idcore.reduce.sizes import baseline_size
+
+if TYPE_CHECKING:
+    from idcore.dimension.result import BlockAnalysis
 
 NONE = "none"
 
@@ -34,7 +38,7 @@ class Reduction(Options):
         return " + ".join(step.label for step in steps if step) or "No reduction"
 
 
-class Fusion(Options):
+class FusionSettings(Options):
     method: FusionMethod = "snf"
     variant: Variant = "full"  # of unsupervised MKL
     views: tuple[str, ...] = ()  # empty: all
@@ -47,3 +51,16 @@ class Step:
 
     method: str
     size: int
+
+
+def steps_for(reduction: Reduction, blocks: "BlockAnalysis") -> tuple[Step, ...]:
+    keep, dimension = blocks.keep, blocks.dimension
+    if reduction.size != "blocks":
+        dimension = baseline_size(reduction.size, blocks.samples, blocks.features)
+        # A baseline sizes the last step; a selection before it still keeps the plateau.
+        keep = dimension if reduction.extract == NONE else max(keep, dimension)
+    steps = (
+        Step(reduction.select, reduction.features or keep),
+        Step(reduction.extract, reduction.dimension or dimension),
+    )
+    return tuple(step for step in steps if step.method != NONE)

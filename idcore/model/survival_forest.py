@@ -6,8 +6,8 @@ import numpy as np
 from sksurv.ensemble import RandomSurvivalForest
 from sksurv.util import Surv
 
-from idcore.errors import IdcoreError
 from idcore.model.forest import Forest
+from idcore.outcomes.survival import Survival
 from idcore.outcomes.target import Target
 
 # The cost of a split grows with the number of distinct times.
@@ -18,14 +18,8 @@ class SurvivalForest(Forest):
     """Its one score, the expected number of events, serves as both event and hazard score."""
 
     def _grow(self, x: np.ndarray, target: Target) -> tuple[Any, np.ndarray]:
-        if target.time is None or not target.followed()[2].any():
-            raise IdcoreError(
-                "A survival forest needs a follow-up time. Choose a time column, or the random "
-                "forest.",
-                option="model",
-                choices=("forest",),
-            )
-        rows, time, event = target.followed()
+        assert isinstance(target, Survival)
+        rows, (time, event) = target.usable, target.followed
         # A bin starts at an event, so nobody is at risk in a bin that began after they left.
         starts = np.quantile(time[event], np.arange(TIME_BINS) / TIME_BINS, method="lower")
         binned = 1.0 + np.searchsorted(np.unique(starts), time, side="right")

@@ -10,10 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.model_selection import StratifiedKFold
 
-from idcore.evaluate.holdouts import patient_labels
-from idcore.model.forest import BalancedForest
-from idcore.outcomes.scores import event_scores
-from idcore.outcomes.target import Target
+from idcore.model.forest import RandomForest
+from idcore.outcomes.target import Target, patient_strata
 
 INNER_FOLDS = 3
 SEARCH_TREES = 100
@@ -33,19 +31,20 @@ class Tuned(NamedTuple):
 def tune(forest: Any, x: np.ndarray, target: Target, trees: int, seed: int) -> Tuned:
     """`forest` builds the model being tuned. The share of features is settled first."""
     trees = min(trees, SEARCH_TREES)
-    label = patient_labels(target.label, target.patient)
+    label = patient_strata(target)
     folds = StratifiedKFold(INNER_FOLDS, shuffle=True, random_state=seed).split(label, label)
     tests = [np.isin(target.patient, test) for _, test in folds]
     rankings = [_by_importance(x[~test], target.take(~test), trees, seed) for test in tests]
 
     def attempt(keep: int, parameters: dict[str, Any]) -> tuple[float, Tuned]:
-        held_out = np.empty((len(x), target.columns))
+        held_out = np.empty((len(x), len(target.columns)))
         for test, ranking in zip(tests, rankings, strict=True):
             kept = x[:, ranking[:keep]]
             model = forest(trees=trees, seed=seed, **parameters)
             held_out[test] = model.fit(kept[~test], target.take(~test)).score(kept[test])
-        auc = np.mean([event_scores(target.take(test), held_out[test])["auc"] for test in tests])
-        return float(auc), Tuned(np.arange(keep), parameters, held_out)
+        scores = [target.take(test).ranking_scores(held_out[test]) for test in tests]
+        score = np.mean([own[target.forest_metric] for own in scores])
+        return float(score), Tuned(np.arange(keep), parameters, held_out)
 
     sizes = dict.fromkeys(int(np.ceil(share * x.shape[1])) for share in KEPT_SHARES)
     best = max((attempt(keep, PARAMETERS[0]) for keep in sizes), key=lambda tried: tried[0])
@@ -56,5 +55,5 @@ def tune(forest: Any, x: np.ndarray, target: Target, trees: int, seed: int) -> T
 
 
 def _by_importance(x: np.ndarray, target: Target, trees: int, seed: int) -> np.ndarray:
-    importance = BalancedForest(trees, seed).fit(x, target).forest_.feature_importances_
+    importance = RandomForest(trees, seed).fit(x, target).forest_.feature_importances_
     return np.argsort(-importance, kind="stable")

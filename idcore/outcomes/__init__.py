@@ -1,1 +1,1 @@
-"""The kinds of outcome."""
+"""The kinds of outcome. Each is one module, and one row in `kinds`."""

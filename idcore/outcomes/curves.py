@@ -37,15 +37,14 @@ def log_rank_p(time: ArrayLike, event: ArrayLike, groups: ArrayLike) -> float:
 def calibration(patients: pd.DataFrame, horizon: float | None) -> pd.DataFrame:
     """Predicted against observed risk, with a 95% interval, in equal bins of predicted risk.
 
-    `patients` has `risk`, `label` and, with a horizon, `time`. For more than two classes it has
-    `predicted` too, and what is observed is how often that class was right.
+    `patients` has `risk`, `label` (1 where it came true) and, with a horizon, `time`.
     """
     patients = patients.dropna(subset="time") if horizon else patients
     bins = np.clip(len(patients) // PATIENTS_A_BIN, 2, CALIBRATION_BINS)
     rank = patients["risk"].rank(method="min") - 1
     rows = []
     for _, part in patients.groupby(rank * bins // max(len(patients), 1)):
-        happened = part["label"] == part.get("predicted", 1)
+        happened = part["label"] == 1
         if horizon:
             curve = survival_curve(part["time"], happened)
             last = curve[curve["time"] <= horizon].iloc[-1]

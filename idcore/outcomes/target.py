@@ -1,56 +1,192 @@
-"""The outcome as the arrays that models learn from.
+"""What every kind of outcome provides to the models, the tests and the text."""
 
-Every model scores a sample in columns: one for the event (or one a class, each against the rest,
-when there are more than two), then one for the hazard when there is a time.
-"""
-
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
 from idcore.cohort.cohort import Outcome
 
+FOLDS = 5  # of a round of holdouts, and so the fewest patients that a class can have
+FEWEST_EVENTS = 20  # for a verdict
+RISK_GROUPS = ("low", "middle", "high")
+
+Columns = dict[str, np.ndarray]  # one value a sample, by the column's name
+# From the linear predictor to the negative log-likelihood and its gradient.
+Loss = Callable[[np.ndarray], tuple[float, np.ndarray]]
+
+
+class Scored(NamedTuple):
+    """A model's output, as samples × `Target.columns`."""
+
+    ranking: np.ndarray  # puts the samples in order
+    linear: np.ndarray  # calibrated: log odds, a log hazard ratio or a standardised number
+
 
 @dataclass(frozen=True)
-class Target:
-    label: np.ndarray
-    classes: int
-    time: np.ndarray | None  # NaN where missing
+class Target(ABC):
+    """Some samples' outcomes as arrays."""
+
+    label: np.ndarray  # codes into `classes`, or numbers
     patient: np.ndarray  # codes from 0, equal for the samples of one patient
+    name: str
+    classes: tuple[str, ...]
+
+    score_labels: ClassVar[Mapping[str, str]]  # its scores, in the order of the tables
+    metric: ClassVar[str]  # the score that the verdict compares
+    usual_metric: ClassVar[str]  # the score that needs no horizon, for `MultiOmicsModel.score`
+    forest_metric: ClassVar[str]  # the score by which forests are tuned and compared
+    chance: ClassVar[float]  # what guessing gets in each of those three
+    figures: ClassVar[tuple[str, ...]]  # rows of `idcore.plots.evaluation.PANELS`
+    regression: ClassVar[str]  # what the methods text calls its regressions
+    scores_explained: ClassVar[str]
 
     @classmethod
-    def of(cls, outcome: Outcome, groups: pd.Series | np.ndarray | None = None) -> Self:
-        label = outcome.label.to_numpy()
-        timed = outcome.time is not None and len(outcome.classes) == 2
-        return cls(
-            label,
-            len(outcome.classes),
-            np.asarray(outcome.time, dtype=float) if timed else None,
-            np.arange(len(label)) if groups is None else pd.factorize(np.asarray(groups))[0],
-        )
+    def of(cls, outcome: Outcome, patient: np.ndarray, horizon: float | None) -> Self:
+        return cls(outcome.label.to_numpy(), patient, outcome.name, outcome.classes)
 
     def take(self, rows: np.ndarray) -> Self:
-        return replace(
-            self,
-            label=self.label[rows],
-            time=None if self.time is None else self.time[rows],
-            patient=pd.factorize(self.patient[rows])[0],
-        )
+        return replace(self, label=self.label[rows], patient=pd.factorize(self.patient[rows])[0])
+
+    # Checks and holdouts
+
+    @abstractmethod
+    def check(self) -> None:
+        """Raises if there are too few patients to test a model."""
+
+    def check_training(self) -> None:  # noqa: B027  (most kinds need no more than `check`)
+        """Raises if a model cannot be fitted to this training part."""
 
     @property
-    def indicators(self) -> np.ndarray:
-        """What the event columns predict, as 0 or 1."""
-        codes = np.arange(self.classes) if self.classes > 2 else np.array([1])
-        return (self.label[:, None] == codes).astype(float)
+    @abstractmethod
+    def strata(self) -> np.ndarray:
+        """A code for each sample. Holdouts have each code in the same share."""
 
     @property
-    def columns(self) -> int:
-        return self.classes if self.classes > 2 else 1 + (self.time is not None)
+    @abstractmethod
+    def count(self) -> int:
+        """The patients on whom a verdict rests, of which it needs FEWEST_EVENTS."""
 
-    def followed(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The rows that have a time, their times, and whether each ended in the event."""
-        assert self.time is not None
-        rows = np.flatnonzero(~np.isnan(self.time))
-        return rows, self.time[rows], self.label[rows] == 1
+    @property
+    def usable(self) -> np.ndarray:
+        """The rows that `residuals` covers."""
+        return np.arange(len(self.label))
+
+    # Fitting
+
+    @property
+    @abstractmethod
+    def columns(self) -> list[str]:
+        """The names of a model's scores."""
+
+    @property
+    def main_columns(self) -> slice:
+        """Those of the columns that say all that is known of the outcome."""
+        return slice(None)
+
+    @property
+    def forest_classes(self) -> np.ndarray | None:
+        """The codes that a forest votes on, or None if it predicts the label as a number."""
+        return self.strata
+
+    @abstractmethod
+    def response(self) -> np.ndarray:
+        """What a least-squares fit should predict, as samples × columns."""
+
+    @abstractmethod
+    def losses(self) -> list[tuple[np.ndarray | slice, Loss]]:
+        """For each column, the rows that its regression is fitted to, and its loss."""
+
+    def residuals(self, linear: np.ndarray) -> np.ndarray:
+        """Observed less expected, as `usable` rows × main columns."""
+        pairs = list(zip(self.losses(), linear.T, strict=True))[self.main_columns]
+        return np.column_stack([-loss(own[rows])[1] for (rows, loss), own in pairs])
+
+    def ranking(self, linear: np.ndarray, has_omics: bool) -> np.ndarray:
+        """The scores of a regression that was fitted to these samples."""
+        return linear
+
+    @abstractmethod
+    def predictions(self, new: Scored, training: Scored) -> Columns:
+        """What is said of each new sample by a model that was fitted to these ones."""
+
+    @abstractmethod
+    def point_prediction(self, predictions: Columns) -> np.ndarray:
+        """The one value a sample that scikit-learn's `predict` gives."""
+
+    @abstractmethod
+    def for_patients(self, predictions: pd.DataFrame) -> pd.DataFrame:
+        """The columns of `predictions` that users want for a new patient."""
+
+    def observed(self) -> Columns:
+        """The outcome, to stand beside predictions."""
+        return {"label": self.label}
+
+    def named(self, table: pd.DataFrame) -> pd.DataFrame:
+        """A table with `observed` columns, as it is downloaded."""
+        return table
+
+    # Scoring
+
+    @abstractmethod
+    def ranking_scores(self, ranking: np.ndarray) -> dict[str, float]:
+        """The scores that need no calibration. One that is undefined here is NaN."""
+
+    def scores(self, predictions: Mapping[str, np.ndarray]) -> dict[str, float]:
+        return self.ranking_scores(np.column_stack([predictions[name] for name in self.columns]))
+
+    def auc_by_time(self, predictions: Mapping[str, np.ndarray]) -> dict[float, float]:
+        return {}
+
+    def details(self, predictions: pd.DataFrame) -> dict[str, pd.DataFrame]:
+        """Further tables of one model's held-out predictions, by the name of their file."""
+        return {}
+
+    @abstractmethod
+    def resampled(self, metric: str, rankings: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """Weightings × models, from models × samples × columns and weightings × samples."""
+
+    # Wording
+
+    @property
+    def measure(self) -> str:
+        """The verdict's score, in words."""
+        return self.score_labels[self.metric]
+
+    @property
+    def prediction(self) -> str:
+        """What a model gives for a patient."""
+        return "prediction"
+
+    @property
+    @abstractmethod
+    def shortage(self) -> str:
+        """What there is too little of for a verdict, to follow "There are"."""
+
+    @property
+    @abstractmethod
+    def description(self) -> str:
+        """The outcome and its counts, for the methods text."""
+
+    @abstractmethod
+    def directions(self, effect: np.ndarray, column: np.ndarray) -> list[str]:
+        """What each effect on one of the main columns means."""
+
+    def notes(self) -> Iterator[str]:
+        yield from ()
+
+
+def patient_strata(target: Target) -> np.ndarray:
+    """One code a patient: where a patient's samples disagree, the rarest of their codes."""
+    code = target.strata
+    rarest_first = np.lexsort((code, np.bincount(code)[code]))
+    return code[rarest_first][np.unique(target.patient[rarest_first], return_index=True)[1]]
+
+
+def risk_groups(new: Scored, training: Scored) -> np.ndarray:
+    """Each new sample's third among the training samples."""
+    cut_offs = np.quantile(training.ranking[:, -1], [1 / 3, 2 / 3])
+    return np.take(RISK_GROUPS, np.searchsorted(cut_offs, new.ranking[:, -1]))

@@ -1,29 +1,57 @@
 """Figures of a comparison of pipelines."""
 
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from idcore.evaluate.leaderboard import CLINICAL
+from idcore.evaluate.comparison import Comparison
+from idcore.evaluate.leaderboard import CLINICAL, top_three
+from idcore.outcomes.kinds import SCORE_LABELS
 from idcore.plots.style import GREY, PALETTE, figure, plain
+from idcore.result import Panel
 
 SHOWN = 15
+PUBLISHED = "The published summaries"
 
 
-def score_grid(board: pd.DataFrame) -> go.Figure:
-    """Mean AUC by reduction and fusion, the best of each first."""
+def panels(comparison: Comparison, study: Any = None) -> Iterator[Panel]:
+    board, metric = comparison.leaderboard, comparison.metric
+    tied = board.loc[comparison.scored, "ties_with_best"].eq(True).sum() - 1
+    hint = f"Too close to the best to tell apart: {max(tied, 0)}."
+    yield Panel("The leaders", hint, partial(leaders, board, metric), wide=True)
+    hint = f"Mean {comparison.measure} by reduction and fusion."
+    yield Panel("Every pipeline", hint, partial(score_grid, board, metric), wide=True)
+    yield Panel(
+        "Methods in the top three",
+        "How often each is part of a leader.",
+        lambda: top_three_shares(top_three(comparison.scores, metric)),
+        PUBLISHED,
+    )
+
+
+def _room_for(names: pd.Index) -> int:
+    """A left margin in pixels. Plotly's automatic one can cut long names off."""
+    return 20 + round(7.2 * max(map(len, names), default=0))
+
+
+def score_grid(board: pd.DataFrame, metric: str) -> go.Figure:
+    """The mean score by reduction and fusion, the best of each first."""
     pipelines = board.drop(CLINICAL, errors="ignore")
-    grid = pipelines.pivot_table(index="reduction", columns="fusion", values="auc")
+    grid = pipelines.pivot_table(index="reduction", columns="fusion", values=metric)
     grid = grid.iloc[np.argsort(grid.mean(axis=1)), np.argsort(-grid.mean())]
-    chart = figure(height=140 + 24 * len(grid))
+    chart = figure(height=140 + 24 * len(grid)).update_layout(margin_l=_room_for(grid.index))
     chart.add_heatmap(
         z=grid.to_numpy(),
-        x=grid.columns.map(plain),
+        x=grid.columns.map(plain).str.replace(", ", ",<br>"),
         y=grid.index.map(plain),
-        text=grid.map(lambda auc: "" if np.isnan(auc) else f"{auc:.2f}").to_numpy(),
+        text=grid.map(lambda score: "" if np.isnan(score) else f"{score:.2f}").to_numpy(),
         texttemplate="%{text}",
         colorscale="Cividis",
-        colorbar={"title": {"text": "AUC"}, "thickness": 12},
+        colorbar={"title": {"text": SCORE_LABELS[metric]}, "thickness": 12},
         xgap=2,
         ygap=2,
         hoverongaps=False,
@@ -32,18 +60,19 @@ def score_grid(board: pd.DataFrame) -> go.Figure:
     return chart.update_xaxes(side="top", showgrid=False).update_yaxes(showgrid=False)
 
 
-def leaders(board: pd.DataFrame) -> go.Figure:
+def leaders(board: pd.DataFrame, metric: str) -> go.Figure:
     """The best pipelines with their corrected intervals, against the clinical regression."""
-    best = board.drop(CLINICAL, errors="ignore").dropna(subset="auc").head(SHOWN).iloc[::-1]
-    chart = figure("AUC, with its 95% interval", height=110 + 24 * len(best))
+    best = board.drop(CLINICAL, errors="ignore").dropna(subset=metric).head(SHOWN).iloc[::-1]
+    chart = figure(f"{SCORE_LABELS[metric]}, with its 95% interval", height=110 + 24 * len(best))
+    chart.update_layout(margin_l=_room_for(best.index))
     chart.add_scatter(
-        x=best["auc"],
+        x=best[metric],
         y=best.index.map(plain),
         mode="markers",
         marker={"color": PALETTE[0], "size": 9},
         error_x={
-            "array": best["auc_high"] - best["auc"],
-            "arrayminus": best["auc"] - best["auc_low"],
+            "array": best[f"{metric}_high"] - best[metric],
+            "arrayminus": best[metric] - best[f"{metric}_low"],
             "color": GREY,
             "width": 0,
         },
@@ -51,7 +80,7 @@ def leaders(board: pd.DataFrame) -> go.Figure:
     )
     if CLINICAL in board.index:
         line = {"color": PALETTE[1], "dash": "dash"}
-        clinical = board.loc[CLINICAL, "auc"]
+        clinical = board.loc[CLINICAL, metric]
         chart.add_vline(clinical, line=line, annotation_text="clinical", annotation_position="top")
     return chart.update_yaxes(type="category")
 

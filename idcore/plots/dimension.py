@@ -1,6 +1,7 @@
 """Figures of block analysis, the signal dimension and the other estimators."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -11,7 +12,7 @@ import plotly.graph_objects as go
 from idcore.dimension import ESTIMATORS
 from idcore.dimension.result import BlockAnalysis, NoiseFloor
 from idcore.dimension.signal_result import Signal
-from idcore.plots.style import GREY, PALETTE, faded, figure, plain
+from idcore.plots.style import GREY, PALETTE, faded, figure, plain, view_colours
 from idcore.result import Panel
 
 _ID = "Dimensions (ID)"
@@ -40,6 +41,25 @@ def panels(analysis: BlockAnalysis, study: Any = None, colour: str = PALETTE[0])
     if analysis.danco_curve is not None and (k := analysis.danco_k):
         hint = f"k = {k} comes nearest to TwoNN on Euclidean distances."
         yield panel("DANCo's number of neighbours", hint, danco_k_figure, analysis.danco_curve, k)
+
+
+def view_panels(views: Mapping[str, BlockAnalysis], study: Any = None) -> Iterator[Panel]:
+    colours = view_colours(views, study)
+    named = [
+        replace(panel, title=f"{view}: {panel.title}")
+        for view, analysis in views.items()
+        for panel in panels(analysis, study, colours[view])
+    ]
+    yield from sorted(named, key=lambda panel: panel.fold)
+
+
+def opinion_panels(opinions: Mapping[str, pd.DataFrame], study: Any = None) -> Iterator[Panel]:
+    hint = "Estimators make different assumptions, so expect them to differ."
+    colours, found = view_colours(opinions, study), (study and study.dimensions.peek()) or {}
+    for view, table in opinions.items():
+        yield Panel(
+            view, hint, partial(second_opinion_figure, table, found.get(view), colours[view])
+        )
 
 
 def block_curve_figure(analysis: BlockAnalysis, colour: str = PALETTE[0]) -> go.Figure:
@@ -164,18 +184,20 @@ def danco_k_figure(curve: pd.DataFrame, k: int, colour: str = PALETTE[0]) -> go.
 
 
 def second_opinion_figure(
-    opinions: pd.DataFrame, analysis: BlockAnalysis, colour: str = PALETTE[0]
+    opinions: pd.DataFrame, analysis: BlockAnalysis | None, colour: str = PALETTE[0]
 ) -> go.Figure:
     """Other estimators' IDs under the analysis's own global ID."""
     answered = opinions.dropna(subset="id")
-    ids = [analysis.global_id, *answered["id"]]
-    own = f"{ESTIMATORS[analysis.settings.estimator].label} (used here)"
+    own = {}
+    if analysis:
+        own[f"{ESTIMATORS[analysis.settings.estimator].label} (used here)"] = analysis.global_id
+    ids = [*own.values(), *answered["id"]]
     fig = figure(_ID, height=110 + 32 * len(ids))
     fig.add_bar(
         x=ids,
-        y=[own, *map(plain, answered["estimator"])],
+        y=[*own, *map(plain, answered["estimator"])],
         orientation="h",
-        marker_color=[colour] + [GREY] * len(answered),
+        marker_color=[colour] * len(own) + [GREY] * len(answered),
         texttemplate="%{x:.1f}",
         textposition="outside",
         cliponaxis=False,

@@ -1,14 +1,30 @@
 """Figures of which views and features matter."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from functools import partial
+from typing import Any
 
 import pandas as pd
 import plotly.graph_objects as go
 
 from idcore.cohort.cohort import Cohort
+from idcore.explain.ranking import SHOWN, Ranking
 from idcore.explain.worth import Worth
-from idcore.plots.style import GREY, PALETTE, figure, plain
+from idcore.plots.style import GREY, PALETTE, figure, plain, view_colours
 from idcore.plots.survival import kaplan_meier
+from idcore.result import Panel
+
+
+def worth_panels(worth: Worth, study: Any = None) -> Iterator[Panel]:
+    hint = "Under the strict protocol, with corrected 95% intervals."
+    colours = view_colours(worth.views.index, study)
+    yield Panel("Worth of each view", hint, partial(worth_bars, worth, colours))
+
+
+def ranking_panels(ranking: Ranking, study: Any = None) -> Iterator[Panel]:
+    top, colours = ranking.features.head(SHOWN), view_colours(set(ranking.features["view"]), study)
+    hint = "A longer bar follows the omics score more closely."
+    yield Panel("The leading features", hint, partial(feature_bars, top, colours))
 
 
 def worth_bars(worth: Worth, colours: Mapping[str, str]) -> go.Figure:
@@ -54,6 +70,9 @@ def feature_by_outcome(cohort: Cohort, view: str, feature: str) -> go.Figure:
     values = cohort.views[view].values[feature].dropna()
     unit = {"counts": " (log2 CPM)", "abundance": " (log2)"}.get(cohort.views[view].scale, "")
     chart = figure(plain(cohort.outcome.name), plain(feature) + unit)
+    if cohort.outcome.kind == "number":
+        number, names = cohort.outcome.label[values.index], values.index.map(plain)
+        return chart.add_scatter(x=number, y=values, text=names, mode="markers", marker_size=5)
     for code, part in values.groupby(cohort.outcome.label[values.index]):
         chart.add_box(
             y=part,

@@ -1,15 +1,32 @@
 """The fused similarity as a heatmap, and the agreement between views."""
 
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
 from idcore.fuse.similarity import without_diagonal
+from idcore.plots.reduce import MAP, MAP_HINT, map_figure, outcome_column
 from idcore.plots.style import PALETTE, colours, faded, figure, plain
+from idcore.result import Panel
+from idcore.study.fusion import FusedViews
 
 MAX_CELLS = 320  # a side; more samples are averaged in runs
 # From transparent, so that "nothing in common" is the page's own colour, light or dark.
 SHADES = [[0, faded(PALETTE[0], 0.03)], [1, faded(PALETTE[0], 1)]]
+
+
+def panels(fused: FusedViews, study: Any = None) -> Iterator[Panel]:
+    hint = "Squares on the diagonal are groups of patients."
+    yield Panel("Fused similarity", hint, partial(similarity_heatmap, fused.similarity))
+    yield Panel(MAP, MAP_HINT, partial(map_figure, fused.map, outcome_column(study)))
+    if len(fused.agreement) > 1:
+        hint = "Shared neighbours: 0 is unrelated, 1 is the same neighbours."
+        draw = partial(agreement_heatmap, fused.agreement)
+        yield Panel("Agreement between views", hint, draw, "Do the views agree?")
 
 
 def similarity_heatmap(similarity: pd.DataFrame, groups: pd.Series | None = None) -> go.Figure:

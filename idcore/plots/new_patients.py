@@ -1,12 +1,37 @@
 """Figures of new patients' predictions."""
 
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
 import plotly.graph_objects as go
 
 from idcore.plots.style import figure, plain
-from idcore.plots.survival import RISK_COLOURS, time_title
+from idcore.plots.survival import RISK_COLOURS, kaplan_meier, time_title
+from idcore.result import Panel
 from idcore.study.predictor import Predictions
 
 MOST_CURVES = 200
+
+
+def panels(predictions: Predictions, study: Any = None) -> Iterator[Panel]:
+    unit, outcome = predictions.time_unit, predictions.outcome
+    if not predictions.horizon:
+        yield Panel("Predictions", "How many patients get each.", partial(spread, predictions))
+        return
+    draw = partial(survival_curves, predictions, unit)
+    yield Panel("Predicted survival", "One curve a patient.", draw)
+    if outcome and outcome.time is not None:
+        groups = predictions.patients["group"][outcome.label.index]
+        draw = partial(kaplan_meier, outcome.time, outcome.label, groups, unit)
+        yield Panel("Observed survival", "By predicted risk group.", draw)
+
+
+def spread(predictions: Predictions) -> go.Figure:
+    patients = predictions.patients
+    values = patients.get("predicted", patients.iloc[:, 0])
+    chart = figure(str(values.name).capitalize(), "Patients")
+    return chart.add_histogram(x=values if values.dtype.kind == "f" else values.map(plain))
 
 
 def survival_curves(predictions: Predictions, unit: str) -> go.Figure:

@@ -1,15 +1,18 @@
 """Figures of reduction: maps of the samples, sizes and IDs by step, and the Guarino workflow."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from functools import partial
+from typing import Any
 
 import pandas as pd
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
 from idcore.cohort.columns import cell_text
-from idcore.plots.style import GREY, PALETTE, colours, faded, figure, plain
+from idcore.plots.style import GREY, PALETTE, colours, faded, figure, plain, view_colours
 from idcore.reduce.guarino import GuarinoResult
+from idcore.result import Panel
 from idcore.study.reduction import ReducedView
 
 MOST_GROUPS = len(PALETTE)
@@ -20,6 +23,37 @@ LOG_AXIS = {"type": "log", "dtick": 1, "tickformat": ",d"}
 ID_TITLE = "Intrinsic dimension"
 # Viridis without its darkest and palest ends, which vanish on dark and light pages.
 SCALE = ("#5B4FA0", "#2C7FA0", "#22A884", "#7AD151", "#E3C820")
+
+
+MAP, MAP_HINT = "Map of the patients", "Patients who are alike lie close together."
+WORKFLOW_HINT = "It measures with DANCo, so its dimensions can differ from the others here."
+
+
+def panels(views: Mapping[str, ReducedView], study: Any = None) -> Iterator[Panel]:
+    hint = "Features, then selected, then extracted."
+    yield Panel("Columns after each step", hint, partial(sizes_figure, views))
+    hint = "Removing noise lowers it; so does cutting too far."
+    yield Panel(ID_TITLE, hint, partial(id_figure, views))
+
+
+def map_panels(view: ReducedView, study: Any = None) -> Iterator[Panel]:
+    yield Panel(MAP, MAP_HINT, partial(map_figure, view.map, outcome_column(study)))
+
+
+def guarino_panels(result: GuarinoResult, study: Any = None) -> Iterator[Panel]:
+    yield Panel("The Guarino workflow", WORKFLOW_HINT, partial(guarino_figure, result))
+
+
+def workflow_panels(results: Mapping[str, GuarinoResult], study: Any = None) -> Iterator[Panel]:
+    for view, result in results.items():
+        draw = partial(guarino_figure, result, view_colours(results, study)[view])
+        yield Panel(f"The Guarino workflow on {view}", WORKFLOW_HINT, draw)
+
+
+def outcome_column(study: Any) -> pd.Series | None:
+    """What colours a map unless the user chooses."""
+    outcome = study and study.cohort.outcome
+    return study.cohort.clinical.get(outcome.name) if outcome else None
 
 
 def map_figure(points: pd.DataFrame, colour_by: pd.Series | None = None) -> go.Figure:

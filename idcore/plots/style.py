@@ -2,6 +2,7 @@
 
 import html
 from collections.abc import Iterable
+from typing import Any
 
 import plotly.graph_objects as go
 
@@ -22,6 +23,11 @@ GREY = "#8A8F98"
 def colours(names: Iterable[str]) -> dict[str, str]:
     """One colour a name. Pass all of a cohort's views, so that each keeps its colour."""
     return {name: PALETTE[i % len(PALETTE)] for i, name in enumerate(sorted(names))}
+
+
+def view_colours(views: Iterable[str], study: Any) -> dict[str, str]:
+    """As in the study's cohort, which may have more views than these."""
+    return colours(study.cohort.views if study else views)
 
 
 def faded(colour: str, opacity: float = 0.18) -> str:

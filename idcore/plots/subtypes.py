@@ -1,13 +1,37 @@
 """How many subtypes there are, how stable they are, and what marks them."""
 
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
 import pandas as pd
 import plotly.graph_objects as go
 
-from idcore.explain.subtypes import Subtypes
+from idcore.explain.subtypes import Subtypes, follow_up
 from idcore.plots.fuse import similarity_heatmap
+from idcore.plots.reduce import MAP, MAP_HINT, map_figure
 from idcore.plots.style import GREY, PALETTE, figure, plain
+from idcore.plots.survival import kaplan_meier
+from idcore.result import Panel
 
 MARKER_ROWS = 30
+
+
+def panels(subtypes: Subtypes, study: Any = None) -> Iterator[Panel]:
+    if fused := study and study.fused.peek():
+        draw = partial(subtype_heatmap, subtypes, fused.similarity)
+        yield Panel("Fused similarity", "Patients ordered by subtype.", draw)
+        yield Panel(MAP, MAP_HINT, partial(map_figure, fused.map, subtypes.labels))
+    hint = f"The data suggest {subtypes.suggested}."
+    yield Panel("How many subtypes?", hint, partial(number_of_groups, subtypes))
+    if study and (outcome := study.cohort.outcome) and outcome.time is not None:
+        patients = follow_up(study.given.fused_cohort, subtypes.labels)
+        hint = "Found without the outcome. The log-rank p is descriptive."
+        yield Panel(
+            "Survival by subtype", hint, partial(kaplan_meier, *patients, outcome.time_unit)
+        )
+    hint = "The features that best tell the subtypes apart."
+    yield Panel("Markers", hint, partial(marker_heatmap, subtypes), "Marker features")
 
 
 def subtype_heatmap(subtypes: Subtypes, similarity: pd.DataFrame) -> go.Figure:

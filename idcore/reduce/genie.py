@@ -18,6 +18,17 @@ class GenieSelector(Selector):
     """Clusters random groups of features on 1 − |Spearman|, then their medoids, and so on.
 
     Gagolewski 2021; distributed as in Guarino et al. `stands_for_` gives each feature's medoid.
+
+    Parameters
+    ----------
+    n_features : int
+        How many to keep.
+    random_state : int
+
+    Examples
+    --------
+    >>> idcore.GenieSelector(10).fit_transform(cohort.cleaned("mrna")).shape
+    (80, 10)
     """
 
     def stands_for(self, X: ArrayLike) -> np.ndarray:

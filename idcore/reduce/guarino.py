@@ -7,7 +7,7 @@ import pandas as pd
 
 from idcore.cohort.cleaning import clean_view
 from idcore.dimension.blocks import block_curve, global_id
-from idcore.dimension.result import Estimate, counted
+from idcore.dimension.result import Estimate
 from idcore.dimension.settings import BlockSettings
 from idcore.parallel import one_blas_thread
 from idcore.progress import Progress, silent, span
@@ -17,14 +17,16 @@ from idcore.reduce.correlation import uncorrelated_features
 from idcore.reduce.filter import low_and_range
 from idcore.reduce.genie import GenieSelector
 from idcore.reduce.maps import map_2d
+from idcore.result import Result
+from idcore.wording import counted
 
 DANCO = BlockSettings(estimator="danco", tries=51)
 MOST_SIZES = 100
 CANDIDATES = {name: STEPS[name] for name in ("umap", "tsne", "rpca", "rcur")}
 
 
-@dataclass(frozen=True)
-class GuarinoResult:
+@dataclass(frozen=True, repr=False)
+class GuarinoResult(Result):
     reduced: pd.DataFrame  # the chosen candidate: samples by coordinates, or by RCUR's features
     selected: tuple[str, ...]  # the features that Genie kept
     steps: pd.DataFrame  # step, features, id, sd: the start, the filter, Genie, the chosen one
@@ -34,6 +36,8 @@ class GuarinoResult:
     blocks: pd.DataFrame  # the curve after the filter, which gives the target ID
     seed: int
     notes: tuple[str, ...]
+
+    drawn_by = "idcore.plots.reduce:guarino_panels"
 
     @property
     def target(self) -> Estimate:
@@ -61,6 +65,19 @@ def guarino_workflow(
     """Reduce a view (samples by features) to twice its ID, by the method that best keeps that ID.
 
     The view is cleaned first; `clean=False` takes one that has been cleaned already.
+
+    Parameters
+    ----------
+    view : DataFrame or ndarray
+    seed : int
+    jobs : int, optional
+        The cores to use; by default all.
+
+    Examples
+    --------
+    >>> found = idcore.guarino_workflow(views["protein"])
+    >>> len(found.reduced), len(found.candidates)
+    (80, 4)
     """
     table = clean_view(view) if clean else pd.DataFrame(view)
     notes = list(table.attrs["notes"]) if clean else []

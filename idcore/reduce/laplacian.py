@@ -9,7 +9,19 @@ DENSE_UP_TO = 400  # samples; beyond, Lanczos iteration finds a few eigenvectors
 
 
 class LaplacianEigenmaps(NeighbourExtractor):
-    """Belkin and Niyogi 2003. Each coordinate has a variance of about 1."""
+    """Belkin and Niyogi 2003. Each coordinate has a variance of about 1.
+
+    Parameters
+    ----------
+    n_components : int
+        The dimensions to extract.
+    random_state : int
+
+    Examples
+    --------
+    >>> idcore.LaplacianEigenmaps(3).fit_transform(cohort.cleaned("mrna")).shape
+    (80, 3)
+    """
 
     def _lay_out(self, squared: np.ndarray, size: int) -> np.ndarray:
         return eigenmap(self._connected_neighbours(squared), size, self.random_state)

@@ -17,6 +17,17 @@ class RCUR(Selector):
     """In random groups of features, a Gaussian sketch and pivoted QR pick each group's share.
 
     Mahoney and Drineas 2009; Voronin and Martinsson 2017; iterated as in Gliozzo et al.
+
+    Parameters
+    ----------
+    n_features : int
+        How many to keep.
+    random_state : int
+
+    Examples
+    --------
+    >>> idcore.RCUR(10).fit_transform(cohort.cleaned("mrna")).shape
+    (80, 10)
     """
 
     def _select(self, x: np.ndarray, count: int) -> np.ndarray:

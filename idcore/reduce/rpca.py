@@ -17,6 +17,17 @@ class RandomizedPCA(Extractor):
     """Projects on the directions of greatest variance (Halko, Martinsson and Tropp 2011).
 
     `components_` has one row a direction, and `mean_` is subtracted first.
+
+    Parameters
+    ----------
+    n_components : int
+        The dimensions to extract.
+    random_state : int
+
+    Examples
+    --------
+    >>> idcore.RandomizedPCA(3).fit_transform(cohort.cleaned("mrna")).shape
+    (80, 3)
     """
 
     def _embed(self, x: np.ndarray, size: int) -> np.ndarray:

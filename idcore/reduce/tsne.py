@@ -18,6 +18,17 @@ class ExactTSNE(NeighbourExtractor):
     """Van der Maaten and Hinton 2008, started from the principal components.
 
     As in scikit-learn, the Student kernel has one degree of freedom fewer than the dimensions.
+
+    Parameters
+    ----------
+    n_components : int
+        The dimensions to extract.
+    random_state : int
+
+    Examples
+    --------
+    >>> idcore.ExactTSNE(3).fit_transform(cohort.cleaned("mrna")).shape
+    (80, 3)
     """
 
     def _lay_out(self, squared: np.ndarray, size: int) -> np.ndarray:

@@ -17,6 +17,17 @@ class UMAP(NeighbourExtractor):
 
     New samples are placed by their neighbours, since umap-learn's own `transform` gives a sample
     a place that depends on the rest of its batch.
+
+    Parameters
+    ----------
+    n_components : int
+        The dimensions to extract.
+    random_state : int
+
+    Examples
+    --------
+    >>> idcore.UMAP(3).fit_transform(cohort.cleaned("mrna")).shape
+    (80, 3)
     """
 
     def _lay_out(self, squared: np.ndarray, size: int) -> np.ndarray:

@@ -1,29 +1,44 @@
 """The command that repeats a study's run, written from its record."""
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from idcore.io.settings import ReadOptions
-from idcore.options import Options
+from idcore.options import Options, flag_of
 from idcore.study.origins import Origin, Origins
 from idcore.study.study import Study
 
-# The settings whose flag has another name.
-FUSION_FLAGS = {
-    "method": "fuse",
-    "variant": "mkl",
-    "views": "fuse_views",
-    "clinical": "clinical_as",
-}
+Flags = Iterator[tuple[str, ...]]
+COMPARED = "comparison"  # the folder
 
 
 def repeat_command(study: Study) -> str:
-    """Only what differs from the defaults is spelt out."""
-    flags = (shlex.join(flag) for flag in _flags(study))
-    return " \\\n    ".join(["idcore run", *flags, "--out results"])
+    """Only what differs from the defaults is spelt out. A comparison comes first."""
+    settings, finished, commands = study.settings, study.finished(), []
+    evaluation = study.evaluation.peek() or study.quick_evaluation.peek()
+    screened = evaluation and evaluation.screened
+    run = [*_shared(study), *_pipeline(study), *_changed(settings.evaluation)]
+    if screened or "comparison" in finished:
+        contest = screened.contest if screened else settings.contest
+        models = _changed(settings.evaluation.replace(protocol="strict"))
+        commands.append(
+            _command("compare", [*_shared(study), *_changed(contest), *models], COMPARED)
+        )
+    if screened:
+        run.append(("--screened", COMPARED))
+    if finished.keys() & {"ranking", "worth", "subtypes"}:
+        run.append(("--explain",))
+        if settings.subtypes:
+            run.append(("--subtypes", str(settings.subtypes)))
+    return "\n".join([*commands, _command("run", run, "results")])
 
 
-def _flags(study: Study) -> Iterator[tuple[str, ...]]:
+def _command(name: str, flags: list[tuple[str, ...]], out: str) -> str:
+    return " \\\n    ".join([f"idcore {name}", *map(shlex.join, flags), f"--out {out}"])
+
+
+def _shared(study: Study) -> Flags:
+    """The flags that `run` and `compare` both take."""
     cohort, settings = study.cohort, study.settings
     origins = study.origins or Origins(
         {name: Origin(f"{name}.csv", ReadOptions()) for name in cohort.views},
@@ -38,34 +53,28 @@ def _flags(study: Study) -> Iterator[tuple[str, ...]]:
     yield from _changed(cohort.settings)
     for column, values in cohort.settings.subset.items():
         yield "--subset", f"{column}={_joined(values)}"
-    for common, by_view in (
-        (cohort.settings.cleaning, cohort.settings.view_cleaning),
-        (settings.reduction, settings.view_reductions),
-    ):
-        yield from _changed(common)
-        for name, own in by_view.items():
-            yield from _changed(own, name, common)
+    yield from _by_view(cohort.settings.cleaning, cohort.settings.view_cleaning)
     yield from _changed(settings.blocks)
-    yield from _changed(settings.fusion, renamed=FUSION_FLAGS)
-    yield from _changed(settings.evaluation)
     yield "--seed", str(settings.seed)
-    if study.ranking.peek() or study.worth.peek() or study.subtypes.peek():
-        yield ("--explain",)
-        if settings.subtypes:
-            yield "--subtypes", str(settings.subtypes)
 
 
-def _changed(
-    options: Options,
-    view: str = "",
-    base: Options | None = None,
-    renamed: dict[str, str] | None = None,
-) -> Iterator[tuple[str, ...]]:
+def _pipeline(study: Study) -> Flags:
+    yield from _by_view(study.settings.reduction, study.settings.view_reductions)
+    yield from _changed(study.settings.fusion)
+
+
+def _by_view(common: Options, exceptions: Mapping[str, Options]) -> Flags:
+    yield from _changed(common)
+    for name, own in exceptions.items():
+        yield from _changed(own, name, common)
+
+
+def _changed(options: Options, view: str = "", base: Options | None = None) -> Flags:
     defaults = dict(base or type(options)())
     for name, value in options:
         if value == defaults[name] or isinstance(value, Options | dict):
             continue
-        flag = "--" + (renamed or {}).get(name, name).replace("_", "-")
+        flag = flag_of(name)
         if value is True:
             yield (flag,)
             continue

@@ -1,57 +1,93 @@
 """Everything that a run writes to its folder."""
 
 import io
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import pandas as pd
 
-from idcore.explain.enrichment import ranked_list
-from idcore.io.atomic import write_files
+from idcore.explain.ranking import Ranking
+from idcore.io.text import csv_bytes, distinct_stems, json_text
 from idcore.parallel import meanwhile
 from idcore.progress import Progress, silent
-from idcore.report.numbers import json_text
+from idcore.report.folder import ResultFolder
+from idcore.report.names import PROJECT, file_names
 from idcore.report.page import report_html
 from idcore.report.results import results
-from idcore.report.tables import all_tables
-from idcore.report.text import csv_bytes, distinct_stems, rnk_bytes
 from idcore.report.workbook import workbook_bytes
+from idcore.result import by_view
 from idcore.study.project import write_project
 from idcore.study.study import Study
 
 Files = Iterator[tuple[str, bytes]]
 
+MATRIX = 25  # a table with more columns is for programs, and comes last in the workbook
+
 
 def export(study: Study, folder: str | Path, names: Mapping[str, str] | None = None) -> None:
-    """Write the finished results. `names` renames features in the lists for enrichment tools."""
-    write_files(Path(folder), result_files(study, names))
+    """Write the report, tables and project file of what a study has run or opened.
+
+    They replace idcore's own earlier files in the folder, all together. No other file is touched.
+
+    Parameters
+    ----------
+    study : Study
+    folder : str or Path
+    names : mapping, optional
+        Your own names for features, by ID, for the ranked lists.
+
+    Examples
+    --------
+    >>> idcore.export(study, "results")
+    """
+    out = ResultFolder(Path(folder))
+    out.check(file_names(study))
+    out.write(result_files(study, names), study.given.patients_key)
 
 
 def result_files(
     study: Study, names: Mapping[str, str] | None = None, progress: Progress = silent
 ) -> Files:
+    tables = all_tables(study)
     # The workbook takes as long as all the other files together.
-    with meanwhile(workbook_bytes, [(list(all_tables(study)),)], study.jobs) as workbooks:
-        progress(0, "project.idcore")
-        write_project(study, project := io.BytesIO())
-        yield "project.idcore", project.getvalue()
+    with meanwhile(workbook_bytes, [(tables,)], study.given.workers.jobs) as workbooks:
+        progress(0, PROJECT)
+        yield PROJECT, project_bytes(study)
         progress(0.2, "tables")
-        yield "results.json", json_text(results(study)).encode()
-        yield from table_files(study, names)
+        yield from table_files(study, tables, names)
         progress(0.4, "report.html")
         yield "report.html", report_html(study).encode()
         progress(0.7, "tables.xlsx")
         yield "tables.xlsx", workbooks()[0]
 
 
-def table_files(study: Study, names: Mapping[str, str] | None = None) -> Files:
-    yield from csv_files(all_tables(study))
-    if ranking := study.ranking.peek():
-        for view, stem in zip(study.fused_views, distinct_stems(study.fused_views), strict=True):
-            yield f"{stem}.rnk", rnk_bytes(ranked_list(ranking, view, names))
+def project_bytes(study: Study) -> bytes:
+    write_project(study, file := io.BytesIO())
+    return file.getvalue()
 
 
-def csv_files(tables: Iterable[tuple[str, pd.DataFrame]]) -> Files:
-    named = dict(tables)
-    for stem, table in zip(distinct_stems(named), named.values(), strict=True):
+def all_tables(study: Study) -> dict[str, pd.DataFrame]:
+    """The verdict's come first, and the matrices last."""
+    finished, cohort = study.finished(), study.cohort
+    order = sorted(finished, key=lambda name: not name.endswith("evaluation"))
+    tables = {name: table for stage in order for name, table in finished[stage].tables().items()}
+    tables["dropped_samples"] = cohort.dropped
+    tables["dropped_features"] = by_view(
+        {n: v.dropped.reset_index() for n, v in cohort.views.items()}
+    )
+    return dict(sorted(tables.items(), key=lambda item: item[1].shape[1] > MATRIX))
+
+
+def table_files(
+    study: Study, tables: Mapping[str, pd.DataFrame], names: Mapping[str, str] | None = None
+) -> Files:
+    yield "results.json", json_text(results(study)).encode()
+    yield from csv_files(tables)
+    for result in study.finished().values():
+        named = result.named(names) if names and isinstance(result, Ranking) else result
+        yield from named.files().items()
+
+
+def csv_files(tables: Mapping[str, pd.DataFrame]) -> Files:
+    for stem, table in zip(distinct_stems(tables), tables.values(), strict=True):
         yield f"{stem}.csv", csv_bytes(table)

@@ -2,20 +2,20 @@
 
 import io
 import math
-from collections.abc import Iterable
+from collections.abc import Mapping
 
 import pandas as pd
 import xlsxwriter
 
-from idcore.report.text import distinct_stems, with_index
+from idcore.io.text import distinct_stems, with_index
 
 MOST_CELLS = 2_000_000
 MOST_COLUMNS = 16_384  # Excel's own limit
 SHEET_NAME_LENGTH = 31
 
 
-def workbook_bytes(tables: Iterable[tuple[str, pd.DataFrame]]) -> bytes:
-    file, named = io.BytesIO(), dict(tables)
+def workbook_bytes(named: Mapping[str, pd.DataFrame]) -> bytes:
+    file = io.BytesIO()
     with xlsxwriter.Workbook(file, {"in_memory": True}) as book:
         bold = book.add_format({"bold": True})
         names = distinct_stems(named, SHEET_NAME_LENGTH)

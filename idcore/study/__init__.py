@@ -1,1 +1,1 @@
-"""Settings, a whole run, the comparison and the cache."""
+"""A cohort with its settings: the stages, their cache, and the project file."""

@@ -49,6 +49,10 @@ class Cache:
             path.touch()
         return pickle.loads(payload)
 
+    def get_used(self, key: str) -> Any:
+        """As `get`, among the entries that this object has read or written."""
+        return self.get(key) if self._path(key).name in self.used else None
+
     def put(self, key: str, value: object) -> None:
         pieces: list[Any] = []  # large arrays and bytes arrive as they are, with no copy
         pickle.dump(value, SimpleNamespace(write=pieces.append), protocol=5)

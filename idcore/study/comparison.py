@@ -1,91 +1,80 @@
 """The stage that screens many pipelines on the same holdouts."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import cached_property
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from itertools import groupby
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from idcore.errors import IdcoreError
 from idcore.evaluate.candidates import Candidate, candidates
-from idcore.evaluate.evaluation import count_events
-from idcore.evaluate.holdouts import FOLDS, Holdout
-from idcore.evaluate.leaderboard import CLINICAL, METRICS, best_pipeline, leaderboard, mean_scores
-from idcore.evaluate.trials import Tested, try_clinical, try_pipeline
-from idcore.evaluate.verdict import FEWEST_EVENTS
-from idcore.evaluate.winner import Winner, corrected_best_auc
+from idcore.evaluate.comparison import Comparison
+from idcore.evaluate.holdouts import Holdout
+from idcore.evaluate.leaderboard import CLINICAL
+from idcore.evaluate.standings import Standings, try_clinical, try_pipeline, whole_features
+from idcore.evaluate.trials import Trial
 from idcore.fuse import FUSIONS
-from idcore.model import MODELS
-from idcore.model.settings import EvaluationSettings
-from idcore.outcomes.target import Target
-from idcore.parallel import worker_count
+from idcore.model.estimator import MultiOmicsModel
+from idcore.model.outcome_model import check_forest
+from idcore.model.plan import steps_for
 from idcore.progress import Progress, span
-from idcore.study.screening import Failure, Node, Screen, attempt
-from idcore.study.settings import Contest
+from idcore.reduce import SELECTORS
+from idcore.study.dimensions import DimensionStage
+from idcore.study.evaluation import make_trials
+from idcore.study.provenance import digest
+from idcore.study.recipe import as_forest, model_inputs, model_of
+from idcore.study.screening import Screen
+from idcore.study.settings import Settings
 from idcore.study.stage import Stage
-from idcore.study.timing import reduction_seconds
+from idcore.study.timing import forest_seconds, reduction_seconds, regression_seconds
+from idcore.study.workers import Failure, Task, attempt
+
+SHOW_EVERY = 3  # seconds
 
 
-@dataclass(frozen=True)
-class Comparison:
-    scores: pd.DataFrame  # as idcore.evaluate.leaderboard takes them
-    candidates: dict[str, Candidate]
-    failures: dict[str, str]  # pipeline -> why
-    winner: Winner | None  # once every pipeline has had a holdout
-    holdouts: int  # finished so far
-    events: int
-    settings: Contest
-
-    @property
-    def leaderboard(self) -> pd.DataFrame:
-        """A row a pipeline, the best first and those that failed last."""
-        board = leaderboard(self.scores)
-        board = board.reindex([*board.index, *self.failures]).rename_axis("pipeline")
-        return board.assign(failure=[self.failures.get(name, "") for name in board.index])
-
-    @property
-    def summary(self) -> str:
-        means = mean_scores(self.scores)["auc"]
-        scored = len(means.drop(CLINICAL, errors="ignore"))
-        if self.winner is None:
-            return f"{scored} of {len(self.candidates)} pipelines have a first score."
-        if self.events < FEWEST_EVENTS:
-            return (
-                f"There are too few events ({self.events}, where {FEWEST_EVENTS} are needed) to "
-                f"tell these {scored} pipelines apart, so their order is mostly luck."
-            )
-        so_far = " so far" if self.holdouts < FOLDS else ""
-        clinical = ""
-        if CLINICAL in means:
-            clinical = f" The clinical regression alone scores {means[CLINICAL]:.2f}."
-        return (
-            f"The best of {scored} pipelines{so_far} is {self.winner.pipeline}, with an AUC of "
-            f"{self.winner.auc:.2f} under the {self.settings.protocol} protocol. Allowing for the "
-            f"luck of picking the best, expect about {self.winner.corrected_auc:.2f}.{clinical}"
-        )
-
-
-Round = dict[str, Tested | Failure]
-
-
+@dataclass(eq=False, repr=False)
 class ComparisonStage(Stage[Comparison]):
+    dimensions: DimensionStage
+
     name = "comparison"
     title = "Comparison"
+    resumable = True
 
     def inputs(self) -> tuple[Any, ...]:
-        study = self.study
-        data = study.dimensions.key, study.covariates_hash, study.outcome_hash
-        return data, self.settings.contest, self.model
+        data = self.dimensions.key, self.hashes.covariates, self.hashes.outcome
+        own = self.settings.evaluation
+        forest = (own.model, own.trees, own.tune) if self._by_forest else ()
+        return data, self.settings.contest, own.holdouts, own.horizon, forest
 
-    def needs(self) -> list[Stage[Any]]:
-        return [self.study.dimensions]
+    def check(self) -> None:
+        target = self.trials[0].target
+        if self._by_forest:
+            check_forest(self.settings.evaluation.model, target)
 
-    @property
-    def model(self) -> EvaluationSettings:
-        return self.settings.evaluation.replace(protocol=self.settings.contest.protocol)
+    def is_final(self, result: Comparison) -> bool:
+        return not result.failures
+
+    def adopted(self, pipeline: str | None = None) -> Settings:
+        """The settings with this pipeline, or the best, and the record of how it was picked."""
+        comparison: Comparison = self.slot.partial or self()
+        if (candidate := comparison.candidates.get(pipeline or comparison.winner.pipeline)) is None:
+            raise IdcoreError(
+                f"No pipeline {pipeline!r} was compared. Take one of its leaderboard."
+            )
+        return self.settings.replace(
+            reduction=candidate.reduction,
+            view_reductions={},
+            fusion=candidate.fusion,
+            evaluation=self.settings.evaluation.replace(protocol="strict"),
+            screened=comparison.screened(self.given.patients_key),
+        )
+
+    @cached_property
+    def trials(self) -> list[Trial]:
+        return make_trials(self.cohort, self.settings)
 
     @cached_property
     def candidates(self) -> dict[str, Candidate]:
@@ -93,129 +82,116 @@ class ComparisonStage(Stage[Comparison]):
         return candidates(self.settings.contest, list(self.cohort.views), covariates)
 
     def seconds(self) -> float:
-        screen, samples = self._screen_of_all(), len(self.cohort.samples)
-        dimensions, model = self.study.dimensions(), self.model
-        features = forests = 0.0
-        nodes: dict[Node, float] = {}
-        for candidate in self.candidates.values():
-            own = screen.nodes_of(candidate)
-            nodes |= {node: reduction_seconds(node[1], dimensions[node[0]]) for node in own}
-            width = sum(s[-1].size if s else dimensions[view].features for view, s in own)
-            features += FUSIONS[candidate.fusion.method].seconds(samples, width, len(own))
-            width = width if candidate.fusion.method == "concat" else samples
-            forests += MODELS[model.model].seconds(samples, width, model.trees)
-        fits = model.holdouts if model.protocol == "strict" else 1
-        total = fits * (features + sum(nodes.values())) + model.holdouts * forests
-        return total / worker_count(self.study.jobs)
+        samples, own, dimensions = (
+            len(self.cohort.samples),
+            self.settings.evaluation,
+            self.dimensions(),
+        )
+        reductions, features, tests = dict[Any, float](), 0.0, 0.0
+        for model in map(self._model, self.candidates.values()):
+            steps = model.steps or {}
+            reductions |= {(v, s): reduction_seconds(s, dimensions[v]) for v, s in steps.items()}
+            width = sum(s[-1].size if s else dimensions[v].features for v, s in steps.items())
+            features += FUSIONS[model.fuse].seconds(samples, width, len(steps))
+            if self._by_forest:
+                tests += forest_seconds(own, samples, width if model.fuse == "concat" else samples)
+            else:
+                tests += regression_seconds(samples, width, len(steps))
+        fits = own.holdouts if self._strict else 1
+        total = fits * (features + sum(reductions.values())) + own.holdouts * tests
+        return total / self.workers.count
 
     def compute(self, progress: Progress, show: Callable[[Comparison], None]) -> Comparison:
-        holdouts = self.study.evaluation.holdouts()
-        self.study.dimensions(progress)
-        screen, sources = self._screen_of_all(), dict[str, Any]()
-        rounds: list[Round] = []
-        # Under the published protocol the first holdout also pays for all the features.
-        costs = np.cumsum(
-            [0, 1 if self.model.protocol == "strict" else 4, *[1] * len(holdouts[1:])]
-        )
-        for number, holdout in enumerate(holdouts):
-            if self.model.protocol == "strict":
-                screen, sources = Screen(self, holdout), {}
-            stretch = _labelled(
-                span(progress, *costs[number : number + 2] / costs[-1]),
-                f"holdout {number + 1} of {len(holdouts)}",
-            )
-            failed = _failures(rounds)
-            running = {name: c for name, c in self.candidates.items() if name not in failed}
-            rounds.append(self._clinical(holdout))
-            for names, tested in self._test(running, holdout, screen, sources, stretch):
-                rounds[-1] |= dict.fromkeys(names, tested)
-                if number == 0 and isinstance(tested, Tested):
-                    show(self._summarise(rounds, []))
-            comparison = self._summarise(rounds, holdouts[: number + 1])
-            show(comparison)
-        return comparison
-
-    def _screen_of_all(self) -> Screen:
-        everyone = np.arange(len(self.cohort.samples))
-        return Screen(self, Holdout(everyone, everyone[:0]))
+        trials, everyone = self.trials, np.arange(len(self.cohort.samples))
+        standings = Standings(trials, self.candidates, self.settings.contest, self.settings.seed)
+        if len(self.cohort.covariates.columns):
+            rankings = try_clinical(trials, self.cohort.covariates, not self._by_forest)
+            standings.add(CLINICAL, rankings)
+        # Slow tests go holdout by holdout, so that every pipeline soon has a first score.
+        rounds = [[trial] for trial in trials] if self._strict or self._by_forest else [trials]
+        # Under the published protocol the first round also pays for all the features.
+        costs = np.cumsum([0, 1 if self._strict else 4, *[1] * len(rounds[1:])])
+        screen, fused = Screen(self.given, Holdout(everyone, everyone[:0])), dict[str, Any]()
+        shown = -np.inf
+        for number, batch in enumerate(rounds):
+            if self._strict:
+                screen = Screen(self.given, batch[0].holdout)
+            stretch = span(progress, *costs[number : number + 2] / costs[-1])
+            if len(rounds) > 1:
+                stretch = _labelled(stretch, f"holdout {number + 1} of {len(rounds)}")
+            keep = fused if len(rounds) > 1 and not self._strict else None
+            for name, found in self._test(standings.running, batch, screen, keep, stretch):
+                if isinstance(found, Failure):
+                    standings.fail(name, found.reason)
+                    continue
+                standings.add(name, found)
+                if time.monotonic() > shown + SHOW_EVERY:
+                    show(standings.comparison())
+                    shown = time.monotonic()
+        return replace(standings.comparison(), complete=True)
 
     def _test(
         self,
-        running: dict[str, Candidate],
-        holdout: Holdout,
+        names: Sequence[str],
+        trials: list[Trial],
         screen: Screen,
-        sources: dict[str, Any],
+        fused: dict[str, Any] | None,
         progress: Progress,
-    ) -> Iterator[tuple[list[str], Tested | Failure]]:
-        """Yields the names of pipelines that are the same, and their result."""
-        same: dict[str, list[str]] = {}
-        for name, candidate in running.items():
-            same.setdefault(screen.key_of(candidate), []).append(name)
-        shared = holdout, self.study.evaluation.outcome, self.model, self.settings.seed
-        inputs = self.study.outcome_hash, holdout, self.model.replace(holdouts=1)
-        untested = {}
-        for key, names in same.items():
-            if (tested := self.from_cache(attempt, (key, inputs))) is None:
-                untested[key] = running[names[0]]
-            else:
-                yield names, tested
+    ) -> Iterator[tuple[str, list[np.ndarray] | Failure]]:
+        """Yields each pipeline's rankings. `fused` keeps features that later rounds need again."""
+        how = self.hashes.outcome, [trial.holdout for trial in trials], self._strict
+        models, twins = {}, dict[str, list[str]]()
+        for name in names:
+            model = self._model(self.candidates[name])
+            models[key := digest(model_inputs(self.given, model))] = model
+            twins.setdefault(key, []).append(name)
+        for key in list(models):
+            if (found := self.workers.cached(attempt, ("test", key, how))) is not None:
+                del models[key]
+                yield from ((name, found) for name in twins[key])
+        unfused = {key: model for key, model in models.items() if key not in (fused or ())}
+        screen.prepare(unfused.values(), span(progress, 0, start := 0.4 * bool(unfused)))
         # One fusion at a time, so that quick ones have scores while slow ones are being fitted.
-        waves = groupby(untested, lambda key: key in sources or untested[key].fusion.method)
-        done = 0
-        for keys in [list(wave) for _, wave in waves]:
-            stretch = span(progress, done / len(untested), (done + len(keys)) / len(untested))
-            done += len(keys)
-            if unfused := {key: untested[key] for key in keys if key not in sources}:
-                sources |= screen.fused(unfused, span(stretch, 0, 0.7))
-                stretch = span(stretch, 0.7, 1)
-            tasks = {key: ((key, inputs), (try_pipeline, sources[key], *shared)) for key in keys}
-            for key, tested in self.in_workers(attempt, tasks, stretch, "Growing forests"):
-                yield same[key], tested
-
-    def _clinical(self, holdout: Holdout) -> Round:
-        covariates, outcome = self.cohort.covariates, self.study.evaluation.outcome
-        if not len(covariates.columns):
-            return {}
-        return {
-            CLINICAL: try_clinical(covariates, holdout, outcome, self.model, self.settings.seed)
-        }
-
-    def _summarise(self, rounds: list[Round], finished: list[Holdout]) -> Comparison:
-        failures = _failures(rounds)
-        if len(failures) == len(self.candidates):
-            raise IdcoreError(f"Every pipeline failed. The first: {next(iter(failures.values()))}")
-        kept = [
-            {
-                name: tested
-                for name, tested in sorted(results.items())
-                if isinstance(tested, Tested) and name not in failures
-            }
-            for results in rounds
+        waves = [
+            list(wave) for _, wave in groupby(models, lambda k: k in unfused and models[k].fuse)
         ]
-        labels = {name: (c.reduction_label, c.fusion_label) for name, c in self.candidates.items()}
-        rows = [
-            ("", name, *labels.get(name, ("", "")), number, *map(tested.metrics.get, METRICS))
-            for number, results in enumerate(kept)
-            for name, tested in results.items()
-        ]
-        columns = ["cohort", "pipeline", "reduction", "fusion", "holdout", *METRICS]
-        scores, winner = pd.DataFrame(rows, columns=columns), None
-        target = Target.of(self.study.evaluation.outcome, self.cohort.groups)
-        if finished:
-            rankings = [
-                np.stack([tested.ranking for name, tested in results.items() if name != CLINICAL])
-                for results in kept
-            ]
-            corrected = corrected_best_auc(rankings, finished, target, self.settings.seed)
-            best = best_pipeline(means := mean_scores(scores))
-            winner = Winner(best, float(means.loc[best, "auc"]), corrected)
-        events, contest = count_events(target), self.settings.contest
-        return Comparison(scores, self.candidates, failures, winner, len(finished), events, contest)
+        edges = start + (1 - start) * np.cumsum([0, *map(len, waves)]) / max(len(models), 1)
+        for keys, begin, end in zip(waves, edges, edges[1:], strict=False):
+            stretch = span(progress, begin, end)
+            sources = {key: screen.reduced(models[key]) for key in keys if key in unfused}
+            if fused is not None:
+                tasks = {
+                    key: Task(("fuse", key), partial(tuple, (whole_features, models[key], source)))
+                    for key, source in sources.items()
+                }
+                fused |= self.workers.each(attempt, tasks, span(stretch, 0, 0.7), "Fusing")
+                stretch, sources = span(stretch, 0.7 * bool(sources), 1), fused
+            tasks = {}
+            for key in keys:
+                arguments = try_pipeline, trials, models[key], sources[key], self._strict
+                tasks[key] = Task(("test", key, how), partial(tuple, arguments))
+            for key, found in self.workers.run(attempt, tasks, stretch, "Testing the pipelines"):
+                yield from ((name, found) for name in twins[key])
 
+    def _model(self, candidate: Candidate) -> MultiOmicsModel:
+        """A selection that keeps every feature is no step, so pipelines can turn out the same."""
+        dimensions, steps = self.dimensions(), {}
+        for view in candidate.fusion.views or dimensions:
+            own, features = (
+                steps_for(candidate.reduction, dimensions[view]),
+                dimensions[view].features,
+            )
+            steps[view] = tuple(s for s in own if s.method not in SELECTORS or s.size < features)
+        model = model_of(self.given, steps, candidate.fusion)
+        return as_forest(self.given, model) if self._by_forest else model
 
-def _failures(rounds: list[Round]) -> dict[str, str]:
-    results = sorted((item for results in rounds for item in results.items()), key=lambda i: i[0])
-    return {name: result.reason for name, result in results if isinstance(result, Failure)}
+    @property
+    def _by_forest(self) -> bool:
+        return self.settings.contest.judge == "forest"
+
+    @property
+    def _strict(self) -> bool:
+        return self.settings.contest.protocol == "strict"
 
 
 def _labelled(progress: Progress, label: str) -> Progress:

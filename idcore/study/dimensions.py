@@ -1,18 +1,45 @@
 """The stages that estimate each view's intrinsic dimension."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import pandas as pd
 
 from idcore.dimension.blocks import iter_blocks
-from idcore.dimension.result import BlockAnalysis
+from idcore.dimension.result import BlockAnalysis, methods_text
 from idcore.dimension.second_opinion import second_opinion
 from idcore.progress import Progress, span
+from idcore.result import ByView, by_view
 from idcore.study.provenance import digest
 from idcore.study.stage import Stage
 
-Dimensions = dict[str, BlockAnalysis]
+
+class Dimensions(ByView[BlockAnalysis]):
+    """Each view's block analysis, by the view's name."""
+
+    drawn_by = "idcore.plots.dimension:view_panels"
+    file_names = ("dimensions.csv", *BlockAnalysis.file_names)
+
+    def table(self) -> pd.DataFrame:
+        rows = [found.record() for found in self.values()]
+        table = pd.DataFrame(rows, pd.Index(list(self), name="view"))
+        return table.astype(dict.fromkeys(["plateau", "plateau_low", "plateau_high"], "Int64"))
+
+    def overview(self) -> pd.DataFrame:
+        table = pd.concat({view: found.overview() for view, found in self.items()})
+        return table.droplevel(1).rename_axis("View").convert_dtypes()
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        own = {view: found.tables() for view, found in self.items()}
+        names = dict.fromkeys(name for tables in own.values() for name in tables)
+        stacked = {n: by_view({v: own[v][n] for v in own if n in own[v]}) for n in names}
+        return {"dimensions": self.table(), **stacked}
+
+    def record(self) -> dict[str, Any]:
+        return {"views": {view: found.record() for view, found in self.items()}}
+
+    def methods(self) -> Iterator[str]:
+        return methods_text(self)
 
 
 class DimensionStage(Stage[Dimensions]):
@@ -20,43 +47,55 @@ class DimensionStage(Stage[Dimensions]):
     title = "Block analysis"
 
     def inputs(self) -> tuple[Any, ...]:
-        return self.study.view_hashes, self.settings.blocks, self.settings.seed
+        return self.hashes.views, self.settings.blocks, self.settings.seed
 
     def compute(self, progress: Progress, show: Callable[[Dimensions], None]) -> Dimensions:
-        found: Dimensions = {}
-        cache, views = self.study.cache, self.cohort.views
+        found = Dimensions()
+        cache, views = self.workers.cache, self.cohort.views
         blocks, seed = self.settings.blocks, self.settings.seed
         for position, name in enumerate(views):
-            key = digest("blocks", self.study.view_hashes[name], blocks, seed)
+            key = digest("blocks", self.hashes.views[name], blocks, seed)
             if (cached := cache.get(key)) is not None:
                 found[name] = cached
                 continue
-            view, jobs = self.cohort.cleaned(name), self.study.jobs
+            view, jobs = self.cohort.cleaned(name), self.workers.jobs
             x, samples = view.to_numpy(), view.index.tolist()
             for snapshot in iter_blocks(
                 x, blocks, seed, noise_floor=True, jobs=jobs, names=samples
             ):
                 found[name] = snapshot
-                show(dict(found))
+                show(Dimensions(found))
                 progress((position + snapshot.fraction) / len(views), f"Blocks of {name}")
             cache.put(key, found[name])
         return found
 
 
-class SecondOpinionStage(Stage[dict[str, pd.DataFrame]]):
+class SecondOpinions(ByView[pd.DataFrame]):
+    """Other estimators' intrinsic dimensions, by the view's name."""
+
+    drawn_by = "idcore.plots.dimension:opinion_panels"
+    file_names = ("second_opinions.csv",)
+
+    def sentences(self) -> Iterator[str]:
+        for view, table in self.items():
+            ids = table["id"]
+            yield f"Other estimators read {view} as {ids.min():.0f} to {ids.max():.0f}."
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {"second_opinions": by_view(self)}
+
+
+class SecondOpinionStage(Stage[SecondOpinions]):
     name = "second_opinions"
     title = "Second opinion"
 
     def inputs(self) -> tuple[Any, ...]:
-        return self.study.view_hashes, self.settings.seed
+        return self.hashes.views, self.settings.seed
 
-    def compute(self, progress: Progress, show: Any) -> dict[str, pd.DataFrame]:
-        views = list(self.cohort.views)
-        return {
-            name: second_opinion(
-                self.cohort.cleaned(name).to_numpy(),
-                self.settings.seed,
-                span(progress, position / len(views), (position + 1) / len(views)),
-            )
-            for position, name in enumerate(views)
-        }
+    def compute(self, progress: Progress, show: Any) -> SecondOpinions:
+        views, found = list(self.cohort.views), SecondOpinions()
+        for position, name in enumerate(views):
+            own = span(progress, position / len(views), (position + 1) / len(views))
+            x = self.cohort.cleaned(name).to_numpy()
+            found[name] = second_opinion(x, self.settings.seed, own)
+        return found

@@ -1,116 +1,188 @@
-"""The stage that scores the pipeline and its baselines over the holdouts."""
+"""The stages that test the prediction: the evidence, the verdict, and then the forest."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from math import ceil
-from typing import Any, NamedTuple
+from typing import Any
 
-import pandas as pd
-
-from idcore.cohort.cohort import Outcome
+from idcore.cohort.cohort import Cohort
 from idcore.errors import IdcoreError
-from idcore.evaluate.evaluation import Evaluation, evaluate, predict_holdout
-from idcore.evaluate.holdouts import Holdout, make_holdouts
-from idcore.model import MODELS
-from idcore.model.features import UNUSED
-from idcore.model.pipeline import Pipeline, Prefused, ReducedSplit
-from idcore.model.settings import EvaluationSettings
-from idcore.parallel import worker_count
+from idcore.evaluate.evaluation import Evaluation
+from idcore.evaluate.evidence import Evidence, find_evidence
+from idcore.evaluate.holdouts import make_holdouts
+from idcore.evaluate.scoring import evaluate, with_forest
+from idcore.evaluate.settings import EvaluationSettings, Screened
+from idcore.evaluate.technical import side_by_side, technical_factors
+from idcore.evaluate.trials import Regressions, Trial, try_predictions, try_regressions
+from idcore.model.estimator import MultiOmicsModel, Samples
+from idcore.model.outcome_model import check_forest
+from idcore.model.samples import Measured
+from idcore.outcomes.kinds import make_target
+from idcore.outcomes.target import Target
 from idcore.progress import Progress, silent
-from idcore.study.stage import Result, Stage
-
-KEPT_CELLS = 2_000_000  # wider reduced views are cheaper to make again than to cache
-
-
-class HoldoutResult(NamedTuple):
-    predictions: pd.DataFrame
-    notes: tuple[str, ...]
-    reduced: ReducedSplit | None  # so that explaining need not reduce the views again
+from idcore.study.fusion import FusionStage, left_out
+from idcore.study.recipe import Recipe, as_forest, model_inputs
+from idcore.study.settings import Settings
+from idcore.study.stage import Stage
+from idcore.study.timing import forest_seconds, regression_seconds
+from idcore.study.workers import Task
 
 
-class EvaluationStage(Stage[Evaluation]):
-    name = "evaluation"
-    title = "Evaluation"
+def checked_target(cohort: Cohort, horizon: float | None = None) -> Target:
+    if cohort.outcome is None:
+        raise IdcoreError(
+            "There is no outcome to predict. Add a clinical table and choose its outcome column.",
+            option="event",
+        )
+    target = make_target(cohort.outcome, cohort.groups, horizon)
+    target.check()
+    return target
+
+
+def make_trials(cohort: Cohort, settings: Settings) -> list[Trial]:
+    target = checked_target(cohort, settings.evaluation.horizon)
+    technical = side_by_side(technical_factors(cohort), len(cohort.samples))
+    holdouts = make_holdouts(target, settings.evaluation.holdouts, settings.seed)
+    return [Trial(holdout, target, technical) for holdout in holdouts]
+
+
+class EvidenceStage(Stage[Evidence]):
+    name = "evidence"
+    title = "Evidence test"
 
     def inputs(self) -> tuple[Any, ...]:
-        return self.study.fused.key, self.study.outcome_hash, self.settings.evaluation
+        return self.hashes.views, self.hashes.covariates, self.hashes.outcome
 
-    def needs(self) -> list[Stage[Any]]:
-        return [*self.study.fused.needs(), self.study.fused]
+    def check(self) -> None:
+        checked_target(self.cohort)
+
+    def compute(self, progress: Progress, show: Any) -> Evidence:
+        return find_evidence(self.cohort, progress)
+
+
+@dataclass(eq=False, repr=False)
+class QuickEvaluationStage(Stage[Evaluation]):
+    """The evaluation without the forest, which the verdict does not need."""
+
+    recipe: Recipe
+    evidence: EvidenceStage
+    fused: FusionStage
+
+    name = "quick_evaluation"
+    title = "Verdict"
+
+    def inputs(self) -> tuple[Any, ...]:
+        return self.recipe.inputs(), self.evidence.key, self._options, self._screened
+
+    def builds_on(self) -> list[Stage[Any]]:
+        return [*self.recipe.stages, self.evidence, *([] if self._strict else [self.fused])]
+
+    def check(self) -> None:
+        _ = self.trials
 
     def seconds(self) -> float:
-        study, settings = self.study, self.settings.evaluation
-        width = study.fused().values.shape[1]
-        each = MODELS[settings.model].seconds(len(self.cohort.samples), width, settings.trees)
-        if settings.protocol == "strict":
-            each += study.fused.seconds() + sum(map(study.reduced.seconds_of, study.fused_views))
-        return each * ceil(settings.holdouts / worker_count(study.jobs))
-
-    @property
-    def outcome(self) -> Outcome:
-        if self.cohort.outcome is None:
-            raise IdcoreError(
-                "There is no outcome to predict. Add a clinical table and choose its event column.",
-                option="event",
-            )
-        return self.cohort.outcome
-
-    def holdouts(self) -> list[Holdout]:
-        """Refuses at once an outcome that cannot be evaluated."""
-        count, seed = self.settings.evaluation.holdouts, self.settings.seed
-        return make_holdouts(self.outcome, self.cohort.groups, count, seed)
-
-    def source(self, progress: Progress = silent) -> Pipeline | Prefused:
-        """What gives each holdout its features under the chosen protocol."""
-        if self.settings.evaluation.protocol == "strict":
-            return self.study.fused.pipeline(progress)
-        return Prefused(self.study.fused.features(progress))
-
-    def each_holdout(
-        self,
-        function: Callable[..., Result],
-        source: Pipeline | Prefused,
-        progress: Progress,
-        message: str,
-    ) -> list[Result]:
-        """`function(holdout, source, outcome, settings, seed)` for each holdout, in workers."""
-        settings = self.settings.evaluation
-        shared = self.outcome, settings, self.settings.seed
-        # A holdout's result does not depend on how many others there are.
-        inputs = self.study.fused.key, self.study.outcome_hash, settings.replace(holdouts=1)
-
-        def source_of(holdout: Holdout) -> Pipeline | Prefused:
-            tested = self.from_cache(_predict, (inputs, holdout))
-            if isinstance(source, Pipeline) and tested and tested.reduced:
-                return source.resumed(tested.reduced)
-            return source
-
-        tasks = {
-            number: ((inputs, holdout), (holdout, source_of(holdout), *shared))
-            for number, holdout in enumerate(self.holdouts())
-        }
-        done = dict(self.in_workers(function, tasks, progress, message))
-        return [done[number] for number in tasks]
+        views, recipe = self.given.fused_views, self.recipe
+        each = regression_seconds(len(self.cohort.samples), recipe.width(), len(views))
+        if self._strict:
+            each += recipe.fusion_seconds() + sum(map(recipe.seconds_of, views))
+        return each * ceil(self._options.holdouts / self.workers.count)
 
     def compute(self, progress: Progress, show: Any) -> Evaluation:
-        holdouts, source = self.holdouts(), self.source(progress)
-        tested = self.each_holdout(_predict, source, progress, "Testing on held-out patients")
-        predictions, notes, _ = zip(*tested, strict=True)
-        evaluation = evaluate(predictions, holdouts, self.outcome, self.settings.evaluation)
-        # The first holdout's caps stand for all: the others differ by a sample or two.
-        unused = (note for own in notes for note in own if note.endswith(UNUSED))
-        caps = tuple(f"In training: {note}" for note in dict.fromkeys([*notes[0], *unused]))
-        return replace(evaluation, notes=(*evaluation.notes, *caps))
+        cohort, fused = self.given.fused_cohort, self.given.fused_views
+        evaluation = evaluate(
+            cohort,
+            self.trials,
+            self.regressions(progress),
+            self.evidence(),
+            list(technical_factors(cohort)),
+            self._options,
+            self.settings.fusion.clinical,
+            self._screened,
+        )
+        notes = [*left_out(self.given), *evaluation.notes]
+        if len(fused) < len(self.cohort.views):
+            notes.append(
+                "The p-value is of all the cohort's views, so that no choice of views can move "
+                "it. The gain is of the fused views alone."
+            )
+        return replace(evaluation, notes=tuple(notes))
+
+    @cached_property
+    def trials(self) -> list[Trial]:
+        return make_trials(self.given.fused_cohort, self.settings)
+
+    def regressions(self, progress: Progress) -> list[Regressions]:
+        model, message = self.recipe.model(), "Testing on held-out patients"
+        return self.each_trial(try_regressions, model, progress, message)
+
+    def each_trial(
+        self,
+        function: Callable[..., Any],
+        model: MultiOmicsModel,
+        progress: Progress,
+        message: str,
+        *more: Any,
+    ) -> list[Any]:
+        """`function(trial, model, samples, *more)` for each holdout, in workers.
+
+        `samples` are the holdout's features where the verdict has already made them.
+        """
+        source: Samples = Measured.of(self.given.fused_cohort, self.given.fused_views)
+        if not self._strict:
+            source = self.fused.features(silent)
+        verdicts = self.recipe.model()
+
+        def inputs(trial: Trial, model: MultiOmicsModel) -> tuple[Any, ...]:
+            # An opened project's fusion need not be the one that its settings would give now.
+            protocol = "strict" if self._strict else ("published", self.given.project)
+            return model_inputs(self.given, model), protocol, self.hashes.outcome, trial.holdout
+
+        def arguments(trial: Trial) -> tuple[Any, ...]:
+            earlier = self._strict and self.workers.cached(try_regressions, inputs(trial, verdicts))
+            return trial, model, (earlier and earlier.features) or source, *more
+
+        tasks = [Task(inputs(trial, model), partial(arguments, trial)) for trial in self.trials]
+        return list(self.workers.each(function, dict(enumerate(tasks)), progress, message).values())
+
+    @property
+    def _strict(self) -> bool:
+        return self.settings.evaluation.protocol == "strict"
+
+    @property
+    def _options(self) -> EvaluationSettings:
+        """Without those of the forest."""
+        own = self.settings.evaluation
+        return EvaluationSettings(protocol=own.protocol, holdouts=own.holdouts, horizon=own.horizon)
+
+    @property
+    def _screened(self) -> Screened | None:
+        screened = self.settings.screened
+        return screened if screened and screened.cohort == self.given.patients_key else None
 
 
-def _predict(
-    holdout: Holdout,
-    source: Pipeline | Prefused,
-    outcome: Outcome,
-    settings: EvaluationSettings,
-    seed: int,
-) -> HoldoutResult:
-    split = source.split(holdout)
-    predictions = predict_holdout(split.train, split.test, outcome, holdout, settings, seed)
-    narrow = split.reduced and split.reduced.cells <= KEPT_CELLS
-    return HoldoutResult(predictions, split.notes, split.reduced if narrow else None)
+@dataclass(eq=False, repr=False)
+class EvaluationStage(Stage[Evaluation]):
+    recipe: Recipe
+    quick: QuickEvaluationStage
+    fused: FusionStage
+
+    name = "evaluation"
+    title = "The papers' forest"
+
+    def inputs(self) -> tuple[Any, ...]:
+        return self.quick.key, self.settings.evaluation
+
+    def check(self) -> None:
+        self.quick.check()
+        check_forest(self.settings.evaluation.model, self.quick.trials[0].target)
+
+    def seconds(self) -> float:
+        settings, samples = self.settings.evaluation, len(self.cohort.samples)
+        each = forest_seconds(settings, samples, self.fused().values.shape[1])
+        return each * ceil(settings.holdouts / self.workers.count)
+
+    def compute(self, progress: Progress, show: Any) -> Evaluation:
+        forest = as_forest(self.given, self.recipe.model())
+        found = self.quick.each_trial(try_predictions, forest, progress, "Growing the forests")
+        return with_forest(self.quick(), self.quick.trials, found, self.settings.evaluation)

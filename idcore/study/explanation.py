@@ -1,137 +1,134 @@
 """The stages that explain a pipeline: its features, its views and its subtypes."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from idcore.cohort.cohort import Outcome
-from idcore.evaluate.evaluation import evaluate, fit_holdout, predict_holdout
-from idcore.evaluate.holdouts import Holdout
-from idcore.explain.ranking import Ranking, rank_features
+from idcore.evaluate.trials import Trial, try_as_judged
+from idcore.explain.ranking import LEADS, Ranking, rank_features
 from idcore.explain.subtypes import Subtypes, find_subtypes
-from idcore.explain.worth import Worth, view_worth
-from idcore.model.pipeline import Pipeline, Prefused, ReducedSplit
-from idcore.model.settings import EvaluationSettings
+from idcore.explain.worth import UNPROVEN, Worth, view_worth
+from idcore.model.estimator import MultiOmicsModel, Samples
+from idcore.model.samples import Reduced
 from idcore.progress import Progress, span
-from idcore.study.evaluation import EvaluationStage
+from idcore.study.evaluation import QuickEvaluationStage
+from idcore.study.fusion import FusionStage
+from idcore.study.reduction import ReductionStage
 from idcore.study.stage import Stage
+from idcore.study.workers import Failure, attempt
 
 
+@dataclass(eq=False, repr=False)
 class RankingStage(Stage[Ranking]):
+    quick: QuickEvaluationStage
+    fused: FusionStage
+    reduced: ReductionStage
+
     name = "ranking"
     title = "Feature ranking"
 
     def inputs(self) -> tuple[Any, ...]:
-        return self.study.evaluation.key, self.study.symbols_hash
+        return self.quick.key, self.hashes.symbols
 
-    def needs(self) -> list[Stage[Any]]:
-        return self.study.evaluation.needs()
+    def check(self) -> None:
+        self.quick.check()
 
     def compute(self, progress: Progress, show: Any) -> Ranking:
-        evaluation = self.study.evaluation
-        source = evaluation.source(progress)
-        tracing, ranking = span(progress, 0, 0.9), span(progress, 0.9, 1)
-        traced = evaluation.each_holdout(_omics_scores, source, tracing, "Tracing the risk")
-        scores, used = zip(*traced, strict=True)
-        selected = {view: self.study.reduced()[view].selected for view in self.study.fused_views}
-        return rank_features(self.cohort, np.stack(scores), selected, used.count(False), ranking)
+        tested = self.quick.regressions(span(progress, 0, 0.5))
+        ranking = rank_features(
+            self.given.fused_cohort,
+            np.stack([own.omics_scores for own in tested]),
+            {view: self.reduced()[view].selected for view in self.given.fused_views},
+            sum(not own.uses_omics for own in tested),
+            span(progress, 0.5, 1),
+        )
+        return ranking if self.quick().verdict.answer == "yes" else replace(ranking, notes=(LEADS,))
 
 
+@dataclass(eq=False, repr=False)
 class WorthStage(Stage[Worth]):
+    """A view's worth is what it does for a future patient, whatever the chosen protocol."""
+
+    quick: QuickEvaluationStage
+
     name = "worth"
     title = "Worth of views"
-
-    @property
-    def strict(self) -> EvaluationStage:
-        """A view's worth is what it does for a future patient, whatever the chosen protocol."""
-        evaluation = self.settings.evaluation.replace(protocol="strict")
-        return self.study.with_settings(self.settings.replace(evaluation=evaluation)).evaluation
 
     def inputs(self) -> tuple[Any, ...]:
         return (self.strict.key,)
 
-    def needs(self) -> list[Stage[Any]]:
-        return [*self.study.evaluation.needs(), self.study.evaluation]
+    @cached_property
+    def strict(self) -> QuickEvaluationStage:
+        settings = self.settings
+        if settings.evaluation.protocol == "strict":
+            return self.quick
+        settings = settings.replace(evaluation=settings.evaluation.replace(protocol="strict"))
+        return replace(self.quick, given=replace(self.given, settings=settings))
+
+    def check(self) -> None:
+        self.quick.check()
+
+    def is_final(self, result: Worth) -> bool:
+        return not result.failures
 
     def compute(self, progress: Progress, show: Any) -> Worth:
-        stage = self.strict
-        evaluation = stage(span(progress, 0, 0.3))
-        verdict, holdouts, views = evaluation.verdict, stage.holdouts(), self.study.fused_views
+        evaluation, views = self.strict(span(progress, 0, 0.3)), self.given.fused_views
+        rounds = [{views[0]: score} for score in evaluation.gains["baseline"]]
+        if len(views) > 1:
+            model, rest = self.strict.recipe.model(), span(progress, 0.3, 1)
+            covariates, message = self.given.fused_cohort.covariates, "Leaving views out"
+            rounds = self.strict.each_trial(_without_each, model, rest, message, covariates)
+        failures = {
+            view: own.reason
+            for found in rounds
+            for view, own in found.items()
+            if isinstance(own, Failure)
+        }
+        without = {
+            view: np.array([np.nan if view in failures else found[view] for found in rounds])
+            for view in views
+        }
+        verdict = evaluation.verdict
+        worth = view_worth(evaluation.gains["score"].to_numpy(), without, verdict.measure)
+        return replace(
+            worth, failures=failures, doubts=() if verdict.answer == "yes" else (UNPROVEN,)
+        )
 
-        def scores_of(scores: pd.DataFrame, model: str = verdict.model) -> np.ndarray:
-            return scores.loc[scores["model"] == model, verdict.metric].to_numpy()
 
-        if len(views) == 1:
-            chance = np.full(len(holdouts), 0.5)
-            baseline = scores_of(evaluation.scores, verdict.baseline)
-            without = {views[0]: chance if verdict.baseline == "chance" else baseline}
-        else:
-            rounds = stage.each_holdout(
-                _without_each, stage.source(), progress, "Leaving views out"
-            )
-            without = {}
-            for view in views:
-                predictions = [predicted[view] for predicted in rounds]
-                rest = evaluate(predictions, holdouts, stage.outcome, evaluation.settings)
-                without[view] = scores_of(rest.scores)
-        return view_worth(scores_of(evaluation.scores), without, verdict.measure)
+def _without_each(
+    trial: Trial, model: MultiOmicsModel, samples: Samples, covariates: pd.DataFrame
+) -> dict[str, float | Failure]:
+    views = trial.features(model, samples)[0].unfilled()
+
+    def without(view: str) -> float:
+        rest = Reduced({name: x for name, x in views.items() if name != view}, covariates)
+        return trial.scores(try_as_judged(trial, model, rest))[trial.target.metric]
+
+    return {view: attempt(without, view) for view in views}
 
 
+@dataclass(eq=False, repr=False)
 class SubtypeStage(Stage[Subtypes]):
+    fused: FusionStage
+
     name = "subtypes"
     title = "Subtypes"
 
     def inputs(self) -> tuple[Any, ...]:
-        study = self.study
-        data = study.view_hashes, study.clinical_hash, study.symbols_hash
-        return study.fused.key, data, self.settings.subtypes
-
-    def needs(self) -> list[Stage[Any]]:
-        return [*self.study.fused.needs(), self.study.fused]
+        data = self.hashes.views, self.hashes.clinical, self.hashes.symbols
+        return self.fused.key, data, self.settings.subtypes
 
     def compute(self, progress: Progress, show: Any) -> Subtypes:
-        similarity, settings = self.study.fused(progress).similarity, self.settings
-        found = find_subtypes(self.cohort, similarity, settings.subtypes, settings.seed, progress)
-        covariates = ", ".join(self.cohort.covariates.columns)
-        if settings.fusion.clinical != "view" or not covariates:
+        cohort, fused, settings = self.given.fused_cohort, self.fused(), self.settings
+        found = find_subtypes(cohort, fused.similarity, settings.subtypes, settings.seed, progress)
+        if fused.settings.clinical != "view":
             return found
         caution = (
-            f"The covariates ({covariates}) were fused as a view and helped to make the subtypes. "
-            "Their tests are therefore circular, and they may explain any difference in survival."
+            f"The covariates ({', '.join(cohort.covariates)}) were fused as a view and helped to "
+            "make the subtypes. Their tests are therefore circular, and they may explain any "
+            "difference in survival."
         )
         return replace(found, notes=(*found.notes, caution))
-
-
-def _omics_scores(
-    holdout: Holdout,
-    source: Pipeline | Prefused,
-    outcome: Outcome,
-    settings: EvaluationSettings,
-    seed: int,
-) -> tuple[np.ndarray, bool]:
-    """Samples × classes, each made without that patient's outcome; and if the risk uses them."""
-    split = source.split(holdout)
-    model = "pipeline" if split.train.covariates is None else "combined"
-    models = fit_holdout(split.train, outcome, holdout, settings, seed, [model])
-    scores = np.concatenate([models.held_out_omics_score_, models.omics_score(split.test)])
-    order = np.argsort(np.r_[holdout.train, holdout.test])
-    return scores.reshape(len(scores), -1)[order], models.uses_omics_
-
-
-def _without_each(
-    holdout: Holdout, pipeline: Pipeline, outcome: Outcome, settings: EvaluationSettings, seed: int
-) -> dict[str, pd.DataFrame]:
-    reduced, predictions = pipeline.reduce(holdout), {}
-    models = ["clinical", "combined"] if len(pipeline.covariates.columns) else ["pipeline"]
-    for view in reduced.train:
-        train, test = (
-            {name: x for name, x in part.items() if name != view}
-            for part in (reduced.train, reduced.test)
-        )
-        split = pipeline.fuse(ReducedSplit(train, test), holdout)
-        predictions[view] = predict_holdout(
-            split.train, split.test, outcome, holdout, settings, seed, models
-        )
-    return predictions

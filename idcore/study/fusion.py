@@ -1,6 +1,7 @@
 """The stage that fuses the reduced views of the whole cohort."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -8,23 +9,59 @@ import pandas as pd
 
 from idcore.fuse import FUSIONS
 from idcore.fuse.similarity import heatmap_order, view_agreement
-from idcore.model.features import Features, ViewFuser
-from idcore.model.pipeline import Pipeline
-from idcore.model.plan import Fusion
-from idcore.progress import Progress, silent
+from idcore.fuse.snf import SNF
+from idcore.io.names import few
+from idcore.model.estimator import MultiOmicsModel
+from idcore.model.plan import FusionSettings
+from idcore.model.samples import Features, Reduced
+from idcore.progress import Progress
 from idcore.reduce.maps import map_2d
+from idcore.result import Result
+from idcore.study.given import Given
+from idcore.study.recipe import Recipe
+from idcore.study.reduction import ReductionStage
 from idcore.study.stage import Stage
 from idcore.study.timing import is_quick
+from idcore.study.workers import Task
+from idcore.wording import counted, listed
+
+CLINICAL_WAYS = {
+    "append": ", and appended the covariates for the forest",
+    "view": " with the covariates as a further view",
+    "none": "",
+}
 
 
-@dataclass(frozen=True)
-class FusedViews:
-    values: pd.DataFrame  # what the model sees, a row a sample
-    similarity: pd.DataFrame  # ordered so that similar samples are adjacent
+@dataclass(frozen=True, repr=False)
+class FusedViews(Result):
+    """The views of the whole cohort, fused.
+
+    Attributes
+    ----------
+    values : DataFrame
+        What the models see, a row a sample.
+    similarity : DataFrame
+        Between samples, ordered so that similar ones are adjacent.
+    map : DataFrame
+        Two coordinates a sample.
+    agreement : DataFrame
+        How far each pair of views agrees on which patients are alike.
+
+    Examples
+    --------
+    >>> study.fused().similarity.shape
+    (80, 80)
+    """
+
+    values: pd.DataFrame
+    similarity: pd.DataFrame
     map: pd.DataFrame
     agreement: pd.DataFrame
-    settings: Fusion
+    settings: FusionSettings  # `clinical` is "none" if there are no covariates
     notes: tuple[str, ...]
+
+    drawn_by = "idcore.plots.fuse:panels"
+    file_names = ("fused.csv",)
 
     @property
     def summary(self) -> str:
@@ -38,69 +75,81 @@ class FusedViews:
         first, second = pairs.idxmax()
         return f"{sentence}; {first} and {second} agree most on which patients are alike."
 
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {"fused": self.values}
 
+    def methods(self) -> Iterator[str]:
+        fusion = self.settings
+        variant = f" in its {fusion.variant} variant" if fusion.method == "umkl" else ""
+        method, clinical = FUSIONS[fusion.method].cited, CLINICAL_WAYS[fusion.clinical]
+        yield f"We fused {listed(self.agreement.index)} by {method}{variant}{clinical}."
+        if fusion.method == "snf":
+            snf = SNF()
+            yield (
+                f"It was set to {snf.n_neighbors} neighbours, σ = {snf.sigma} and "
+                f"{snf.n_iterations} iterations, and a sample's features were its affinities to "
+                "the other training samples, multiplied by the fused network."
+            )
+        yield from self.notes
+
+
+def left_out(given: Given) -> tuple[str, ...]:
+    """A note on the samples that have none of the fused views, if there are any."""
+    lost = pd.Index(given.cohort.samples).difference(given.fused_cohort.samples)
+    note = (
+        f"Left out of the fusion and all that follows, for having none of the fused views: "
+        f"{counted(len(lost), 'sample')} ({few(lost, 3)})."
+    )
+    return (note,) if len(lost) else ()
+
+
+@dataclass(eq=False, repr=False)
 class FusionStage(Stage[FusedViews]):
+    recipe: Recipe
+    reduced: ReductionStage
+
     name = "fused"
     title = "Fusion"
 
     def inputs(self) -> tuple[Any, ...]:
-        study, fusion = self.study, self.settings.fusion
-        views = {view: study.reduced.inputs_of(view) for view in study.fused_views}
-        return views, fusion.replace(views=()), study.covariates_hash
-
-    def needs(self) -> list[Stage[Any]]:
-        return [*self.study.reduced.needs(), self.study.reduced]
+        return self.recipe.inputs()
 
     def seconds(self) -> float:
-        reduced, views = self.study.reduced(), self.study.fused_views
-        width = sum(reduced[view].widths[-1] for view in views)
-        method = FUSIONS[self.settings.fusion.method]
-        return method.seconds(len(self.cohort.samples), width, len(views))
+        return self.recipe.fusion_seconds()
 
-    def pipeline(self, progress: Progress = silent) -> Pipeline:
-        """The recipe from raw values to features, for fitting on a training part."""
-        views = {view: self.study.reduced.recipe(view, progress) for view in self.study.fused_views}
-        return Pipeline(views, self.cohort.covariates, self.settings.fusion, self.settings.seed)
-
-    def features(self, progress: Progress = silent) -> Features:
+    def features(self, progress: Progress) -> Features:
         """Of all samples together, as the published protocol uses them."""
         return self._fused(progress)[0]
 
     def compute(self, progress: Progress, show: Any) -> FusedViews:
-        return self._fused(progress)[1]
+        fused = self._fused(progress)[1]
+        return replace(fused, notes=(*left_out(self.given), *fused.notes))
 
     def _fused(self, progress: Progress) -> tuple[Features, FusedViews]:
-        reduced, samples = (
-            self.study.reduced(progress),
-            pd.Index(self.cohort.samples, name="sample"),
+        cohort, views = self.given.fused_cohort, self.reduced(progress)
+        samples = pd.Index(cohort.samples, name="sample")
+        reduced = Reduced(
+            {v: views[v].values.reindex(samples).to_numpy() for v in self.given.fused_views},
+            cohort.covariates,
         )
-        views = {
-            view: reduced[view].values.reindex(samples).to_numpy()
-            for view in self.study.fused_views
-        }
-        arguments = views, self.cohort.covariates, samples, self.settings.fusion, self.settings.seed
-        tasks = {self.name: (self.key, arguments)}
+        model = self.recipe.model().set_params(horizon=None)
+        task = Task((model.get_params(), reduced), lambda: (model, reduced, samples))
         quick = is_quick(self.seconds(), len(samples), 1)
-        return dict(self.in_workers(_fuse, tasks, progress, "Fusing the views", quick))[self.name]
+        return self.workers.each(_fuse, {0: task}, progress, "Fusing the views", quick)[0]
 
 
 def _fuse(
-    views: dict[str, np.ndarray],
-    covariates: pd.DataFrame,
-    samples: pd.Index,
-    settings: Fusion,
-    seed: int,
+    model: MultiOmicsModel, reduced: Reduced, samples: pd.Index
 ) -> tuple[Features, FusedViews]:
-    fuser = ViewFuser(settings, seed)
-    features = fuser.fit_transform(views, covariates)
+    features, fuser = model.fit(reduced).training_, model.fuser_
     similarity = fuser.fusion.similarity_
     order = heatmap_order(similarity)
     ordered = similarity[np.ix_(order, order)].astype(np.float32)
     return features, FusedViews(
         values=pd.DataFrame(features.fused, samples).rename(columns=lambda i: f"fused_{i + 1}"),
         similarity=pd.DataFrame(ordered, samples[order], samples[order].rename(None)),
-        map=pd.DataFrame(map_2d(features.fused, seed), samples, ["x", "y"]),
-        agreement=view_agreement(views),
-        settings=settings,
+        map=pd.DataFrame(map_2d(features.fused, model.random_state), samples, ["x", "y"]),
+        agreement=view_agreement(reduced.views),
+        settings=fuser.settings.replace(clinical=features.clinical_as),
         notes=(*fuser.filler.notes_, *fuser.fusion.notes_),
     )

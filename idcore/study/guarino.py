@@ -1,14 +1,28 @@
 """The stage that runs the Guarino workflow on the views that are set to it."""
 
+from functools import partial
 from typing import Any
 
-from idcore.parallel import worker_count
+import pandas as pd
+
 from idcore.progress import Progress
 from idcore.reduce.guarino import GuarinoResult, guarino_workflow
+from idcore.result import ByView, by_view
 from idcore.study.stage import Stage
+from idcore.study.workers import Task
 
 
-class GuarinoStage(Stage[dict[str, GuarinoResult]]):
+class GuarinoWorkflows(ByView[GuarinoResult]):
+    """The Guarino workflow of each view that is set to it."""
+
+    drawn_by = "idcore.plots.reduce:workflow_panels"
+    file_names = ("guarino_steps.csv",)
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {"guarino_steps": by_view({view: found.steps for view, found in self.items()})}
+
+
+class GuarinoStage(Stage[GuarinoWorkflows]):
     name = "guarino"
     title = "Guarino workflow"
 
@@ -17,20 +31,18 @@ class GuarinoStage(Stage[dict[str, GuarinoResult]]):
         return [v for v in self.cohort.views if self.settings.reduction_of(v).preset == "guarino"]
 
     def inputs(self) -> tuple[Any, ...]:
-        return {view: self.study.view_hashes[view] for view in self.views}, self.settings.seed
+        return {view: self.hashes.views[view] for view in self.views}, self.settings.seed
 
-    def compute(self, progress: Progress, show: Any) -> dict[str, GuarinoResult]:
+    def compute(self, progress: Progress, show: Any) -> GuarinoWorkflows:
         views, seed = self.views, self.settings.seed
-        threads = max(1, worker_count(self.study.jobs) // max(len(views), 1))
-        inputs = {view: (self.study.view_hashes[view], seed) for view in views}
-        found = {view: self.from_cache(_workflow, inputs[view]) for view in views}
-        tasks = {
-            view: (inputs[view], (self.cohort.cleaned(view), seed, threads))
-            for view in views
-            if found[view] is None
-        }
+        threads = max(1, self.workers.count // max(len(views), 1))
+
+        def arguments(view: str) -> tuple[Any, ...]:
+            return self.cohort.cleaned(view), seed, threads
+
+        tasks = {v: Task((self.hashes.views[v], seed), partial(arguments, v)) for v in views}
         message = "Filtering, clustering and embedding (UMAP compiles for a minute on first use)"
-        return found | dict(self.in_workers(_workflow, tasks, progress, message))
+        return GuarinoWorkflows(self.workers.each(_workflow, tasks, progress, message))
 
 
 def _workflow(view: Any, seed: int, threads: int) -> GuarinoResult:

@@ -64,7 +64,7 @@ def _feed(hasher: xxhash.xxh128, value: object) -> None:
 
 
 def _feed_array(hasher: xxhash.xxh128, value: Any) -> None:
-    # Not at the top: a repeated run hashes only files and settings, and needs neither library.
+    # Imported here so that the command line can check its files while the workers load.
     import numpy as np
     import pandas as pd
 

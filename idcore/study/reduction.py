@@ -1,28 +1,39 @@
-"""The stage that reduces each view of the whole cohort, and the sizes that it reduces to."""
+"""The stage that reduces each view of the whole cohort."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from idcore.dimension.blocks import global_id
-from idcore.dimension.result import BlockAnalysis, Estimate
+from idcore.dimension.result import Estimate
 from idcore.dimension.settings import BlockSettings
-from idcore.model.features import ViewSamples
-from idcore.model.pipeline import ViewRecipe
-from idcore.model.plan import NONE, Reduction, Step
-from idcore.progress import Progress, silent
+from idcore.model.plan import Reduction, Step
+from idcore.model.samples import ViewSamples
+from idcore.model.steps import ViewReducer
+from idcore.progress import Progress
 from idcore.reduce import EXTRACTORS, STEPS
 from idcore.reduce.maps import map_2d
-from idcore.reduce.sizes import baseline_size
+from idcore.reduce.rpca import is_exact
+from idcore.result import ByView, Result, by_view
+from idcore.study.recipe import Recipe
 from idcore.study.stage import Stage
-from idcore.study.timing import is_quick, reduction_seconds
+from idcore.study.timing import is_quick
+from idcore.study.workers import Task
+from idcore.wording import listed
+
+SIZE_RULES = {
+    "hd1": "the smaller of the numbers of samples and features, less one (HD1)",
+    "hd2": "half the smaller of the numbers of samples and features (HD2)",
+}
 
 
-@dataclass(frozen=True)
-class ReducedView:
+@dataclass(frozen=True, repr=False)
+class ReducedView(Result):
     values: pd.DataFrame  # the samples that have the view
+    settings: Reduction
     steps: tuple[Step, ...]
     widths: tuple[int, ...]  # columns after cleaning, then after each step
     selected: tuple[str, ...]  # the features that reach the last step, or come out of it
@@ -30,6 +41,8 @@ class ReducedView:
     id_after: Estimate
     map: pd.DataFrame
     notes: tuple[str, ...]
+
+    drawn_by = "idcore.plots.reduce:map_panels"
 
     @property
     def summary(self) -> str:
@@ -42,84 +55,111 @@ class ReducedView:
         )
 
 
-def steps_for(reduction: Reduction, blocks: BlockAnalysis) -> tuple[Step, ...]:
-    keep, dimension = blocks.keep, blocks.dimension
+class ReducedViews(ByView[ReducedView]):
+    """Each view of the whole cohort after its reduction, by the view's name."""
+
+    drawn_by = "idcore.plots.reduce:panels"
+    file_names = ("selected_features.csv", "reduced_{view}.csv")
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        selected = by_view({v: pd.DataFrame({"feature": own.selected}) for v, own in self.items()})
+        values = {f"reduced_{view}": found.values for view, found in self.items()}
+        return {"selected_features": selected, **values}
+
+    def record(self) -> dict[str, Any]:
+        views = {v: {"widths": own.widths, "id_after": own.id_after.id} for v, own in self.items()}
+        return {"views": views}
+
+    def methods(self) -> Iterator[str]:
+        paths, sources = [], {}
+        sized: dict[str, list[str]] = {}
+        for name, view in self.items():
+            steps = []
+            for step, before, after in zip(view.steps, view.widths, view.widths[1:], strict=False):
+                extracts, method = step.method in EXTRACTORS, STEPS[step.method]
+                if not extracts and after == before:
+                    continue
+                label = "PCA"
+                if step.method != "rpca" or not is_exact(len(view.values), before, step.size):
+                    label, sources[step.method] = method.label, method.citation
+                steps.append(f"{label} to {after:,} {'dimensions' if extracts else 'features'}")
+            paths.append(f"{name} by {', then '.join(steps)}" if steps else f"{name} not at all")
+            if steps:
+                sized.setdefault(_size_rule(view.settings), []).append(name)
+        cited = f" ({'; '.join(sources.values())})" if sources else ""
+        yield f"The views were reduced: {'; '.join(paths)}{cited}."
+        for rule, names in sized.items():
+            yield f"For {listed(names)}, {rule}."
+
+
+def _size_rule(reduction: Reduction) -> str:
+    if reduction.preset == "guarino":
+        return (
+            "the workflow of Guarino et al. chose the sizes and the last method from all samples, "
+            "by DANCo's intrinsic dimension"
+        )
+    if reduction.features or reduction.dimension:
+        return "we set a size ourselves"
     if reduction.size != "blocks":
-        dimension = baseline_size(reduction.size, blocks.samples, blocks.features)
-        # A baseline sizes the last step; a selection before it still keeps the plateau.
-        keep = dimension if reduction.extract == NONE else max(keep, dimension)
-    steps = (
-        Step(reduction.select, reduction.features or keep),
-        Step(reduction.extract, reduction.dimension or dimension),
+        return f"the final size was {SIZE_RULES[reduction.size]}"
+    return (
+        "the sizes came from block analysis: the plateau for selection, and the dimension plus "
+        "three standard deviations for extraction where the view had structure"
     )
-    return tuple(step for step in steps if step.method != NONE)
 
 
-class ReductionStage(Stage[dict[str, ReducedView]]):
+@dataclass(eq=False, repr=False)
+class ReductionStage(Stage[ReducedViews]):
+    recipe: Recipe
+
     name = "reduced"
     title = "Reduction"
 
     def inputs(self) -> tuple[Any, ...]:
-        return tuple((view, self.inputs_of(view)) for view in self.cohort.views)
+        return tuple((view, self.recipe.inputs_of(view)) for view in self.cohort.views)
 
-    def inputs_of(self, view: str) -> tuple[Any, ...]:
-        settings = self.settings
-        reduction = settings.reduction_of(view)
-        return self.study.view_hashes[view], settings.blocks, reduction, settings.seed
-
-    def needs(self) -> list[Stage[Any]]:
-        guarino = self.study.guarino
-        return [self.study.dimensions, guarino] if guarino.views else [self.study.dimensions]
+    def builds_on(self) -> list[Stage[Any]]:
+        return self.recipe.stages
 
     def seconds(self) -> float:
-        return sum(map(self.seconds_of, self.cohort.views))
+        return sum(map(self.recipe.seconds_of, self.cohort.views))
 
-    def seconds_of(self, view: str) -> float:
-        return reduction_seconds(self.steps(view), self.study.dimensions()[view])
-
-    def steps(self, view: str, progress: Progress = silent) -> tuple[Step, ...]:
-        reduction = self.settings.reduction_of(view)
-        if reduction.preset == "guarino":
-            found = self.study.guarino(progress)[view]
-            sizes = map(int, found.steps["features"].iloc[1:])
-            return tuple(map(Step, ("filter", "genie", found.chosen), sizes))
-        return steps_for(reduction, self.study.dimensions(progress)[view])
-
-    def recipe(self, view: str, progress: Progress = silent) -> ViewRecipe:
-        samples, cleaner = ViewSamples.of(self.cohort, view), self.cohort.views[view].cleaner()
-        return ViewRecipe(samples, cleaner, self.steps(view, progress), self.settings.seed)
-
-    def compute(self, progress: Progress, show: Any) -> dict[str, ReducedView]:
-        tasks = {}
-        for name, blocks in self.study.dimensions(progress).items():
-            values = self.cohort.views[name].values
+    def compute(self, progress: Progress, show: Any) -> ReducedViews:
+        tasks, slow = {}, False
+        for name, blocks in self.recipe.dimensions().items():
+            steps, values = self.recipe.steps(name), self.cohort.views[name].values
             before = Estimate(blocks.global_id, blocks.global_sd)
-            arguments = (
-                self.recipe(name, progress),
-                values.index,
-                values.columns,
+            how = (
+                self.settings.reduction_of(name),
+                steps,
                 before,
                 blocks.settings,
+                self.settings.seed,
             )
-            tasks[name] = self.inputs_of(name), arguments
-        slow = any(STEPS[step.method].slow_start for name in tasks for step in self.steps(name))
+            arguments = ViewSamples.of(self.cohort, name), values.index, values.columns, *how
+            tasks[name] = Task((self.hashes.views[name], how), partial(tuple, arguments))
+            slow |= any(STEPS[step.method].slow_start for step in steps)
         quick = not slow and is_quick(self.seconds(), len(self.cohort.samples), len(tasks))
-        reduced = dict(self.in_workers(_reduce, tasks, progress, "Reducing the views", quick))
-        return {name: reduced[name] for name in tasks}
+        return ReducedViews(
+            self.workers.each(_reduce, tasks, progress, "Reducing the views", quick)
+        )
 
 
 def _reduce(
-    recipe: ViewRecipe,
+    view: ViewSamples,
     samples: pd.Index,
     features: pd.Index,
+    settings: Reduction,
+    steps: tuple[Step, ...],
     before: Estimate,
     blocks: BlockSettings,
+    seed: int,
 ) -> ReducedView:
-    reducer = recipe.reducer()
-    x: np.ndarray = reducer.fit_transform(recipe.samples)[recipe.samples.present]
-    selected = columns = features[reducer.cleaner.support_]
+    reducer = ViewReducer(steps, seed)
+    x = reducer.fit_transform(view)[view.present]
+    selected = columns = features[reducer.cleaner_.support_]
     widths = [len(selected)]
-    for step, transformer in zip(recipe.steps, reducer.transformers, strict=True):
+    for step, transformer in zip(steps, reducer.transformers_, strict=True):
         if step.method not in EXTRACTORS:
             selected = columns = selected[transformer.get_support()]
         else:
@@ -128,11 +168,12 @@ def _reduce(
     samples = samples.rename("sample")
     return ReducedView(
         values=pd.DataFrame(x, samples, columns),
-        steps=recipe.steps,
+        settings=settings,
+        steps=steps,
         widths=tuple(widths),
         selected=tuple(selected),
         id_before=before,
-        id_after=global_id(x, blocks, recipe.seed, jobs=1),
-        map=pd.DataFrame(map_2d(x, recipe.seed), samples, ["x", "y"]),
-        notes=reducer.notes_,
+        id_after=global_id(x, blocks, seed, jobs=1),
+        map=pd.DataFrame(map_2d(x, seed), samples, ["x", "y"]),
+        notes=tuple(reducer.notes_),
     )

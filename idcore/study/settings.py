@@ -1,48 +1,51 @@
 """Every choice of an analysis, in one frozen object."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import Field
 
 from idcore.dimension.settings import BlockSettings
-from idcore.fuse import FUSIONS
-from idcore.model.plan import (
-    NONE,
-    ClinicalWay,
-    Extractor,
-    Fusion,
-    FusionMethod,
-    Reduction,
-    Selector,
-    SizeRule,
-)
-from idcore.model.settings import EvaluationSettings
+from idcore.evaluate.settings import ComparisonSettings, EvaluationSettings, Screened
+from idcore.model.plan import FusionSettings, Reduction
 from idcore.options import Options
-from idcore.reduce import EXTRACTORS, SELECTORS
-
-Some = Field(min_length=1)
-
-
-class Contest(Options):
-    """What a comparison tries: every combination of these."""
-
-    select: Annotated[tuple[Selector, ...], Some] = (*SELECTORS, NONE)
-    extract: Annotated[tuple[Extractor, ...], Some] = (*EXTRACTORS, NONE)
-    fuse: Annotated[tuple[FusionMethod, ...], Some] = tuple(FUSIONS)
-    sizes: Annotated[tuple[SizeRule, ...], Some] = ("blocks",)
-    clinical: Annotated[tuple[ClinicalWay, ...], Some] = ("append",)
-    view_subsets: bool = False
-    protocol: Literal["published", "strict"] = "published"
 
 
 class Settings(Options):
+    """Every choice of an analysis. Each group can be given as a dictionary.
+
+    Parameters
+    ----------
+    blocks
+        Block analysis: `estimator`, `metric`, `rule`, `tries`.
+    reduction, view_reductions
+        For all views, and the exceptions by view: `preset`, `select`, `extract`, `size`,
+        `features`, `dimension`.
+    fusion
+        `method`, `variant`, `views`, `clinical`.
+    evaluation : EvaluationSettings
+    contest
+        What a comparison tries: `select`, `extract`, `fuse`, `sizes`, `clinical`, `view_subsets`,
+        `protocol`, `judge`.
+    screened
+        Set by adopting a pipeline from a comparison, so that the verdict can say so.
+    subtypes : int, optional
+        How many to find. By default the data suggest it.
+    seed : int
+
+    Examples
+    --------
+    >>> idcore.Settings(fusion={"method": "concat"}).replace(seed=1)
+    Settings(fusion=FusionSettings(method='concat'), seed=1)
+    """
+
     blocks: BlockSettings = BlockSettings()
     reduction: Reduction = Reduction()
-    view_reductions: dict[str, Reduction] = Field(default_factory=dict)  # exceptions, by view
-    fusion: Fusion = Fusion()
+    view_reductions: dict[str, Reduction] = Field(default_factory=dict)
+    fusion: FusionSettings = FusionSettings()
     evaluation: EvaluationSettings = EvaluationSettings()
-    contest: Contest = Contest()
-    subtypes: Annotated[int, Field(ge=2)] | None = None  # None: the suggested number
+    contest: ComparisonSettings = ComparisonSettings()
+    screened: Screened | None = None
+    subtypes: Annotated[int, Field(ge=2)] | None = None
     seed: Annotated[int, Field(ge=0, lt=2**31)] = 0
 
     def reduction_of(self, view: str) -> Reduction:

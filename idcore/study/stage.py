@@ -1,35 +1,47 @@
 """A cached step of a study."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar, get_args
+from typing import Any, ClassVar, Generic, TypeVar, get_args
 
-from idcore.parallel import in_processes, in_threads, one_blas_thread
+from idcore.parallel import one_blas_thread
 from idcore.progress import Progress, silent
-from idcore.study.provenance import digest
+from idcore.result import Described, Result
+from idcore.study.given import Given
+from idcore.study.provenance import digest, versions
 
-if TYPE_CHECKING:
-    from idcore.study.study import Study
-
-Result = TypeVar("Result")
-Name = TypeVar("Name")
+Found = TypeVar("Found", bound=Result)
 
 
 def unseen(partial: object) -> None:
     """The `show` of callers who want no partial results."""
 
 
-class Stage(ABC, Generic[Result]):
-    """Call it for its result. It is computed once for the same data and settings."""
+@dataclass
+class Slot:
+    """Where a stage keeps its result. Stages with the same key share one."""
 
-    name: ClassVar[str]  # its attribute on a Study
+    result: Any = None
+    partial: Any = None  # of stopped work
+    versions: dict[str, str] = field(default_factory=versions)  # of the software that made it
+
+
+@dataclass(eq=False, repr=False)
+class Stage(Described, ABC, Generic[Found]):
+    """Call it for its result. Subclasses add a field for each stage that they build on."""
+
+    given: Given
+
+    name: ClassVar[str]  # its attribute on a Study, and its result's name in a project file
     title: ClassVar[str]  # what it is called while it runs
+    resumable: ClassVar[bool] = False  # whether its partial results are kept and exported
 
-    def __init__(self, study: "Study"):
-        self.study = study
-        self.cohort = study.cohort
-        self.settings = study.settings
+    def __post_init__(self) -> None:
+        self.cohort, self.settings = self.given.cohort, self.given.settings
+        self.hashes, self.workers = self.given.hashes, self.given.workers
+        self.slot = Slot()
 
     @classmethod
     def kind(cls) -> Any:
@@ -38,80 +50,74 @@ class Stage(ABC, Generic[Result]):
 
     @abstractmethod
     def inputs(self) -> tuple[Any, ...]:
-        """All that the result depends on. Quick: it never computes or hashes a view."""
+        """All that the result depends on. It is quick: it never computes or hashes a view."""
 
     @abstractmethod
-    def compute(self, progress: Progress, show: Callable[[Result], None]) -> Result:
-        """`show` takes partial results."""
+    def compute(self, progress: Progress, show: Callable[[Found], None]) -> Found:
+        """The stages that it builds on are ready. `show` takes partial results."""
+
+    def builds_on(self) -> list["Stage[Any]"]:
+        values = (getattr(self, own.name) for own in fields(self))
+        return [value for value in values if isinstance(value, Stage)]
 
     def needs(self) -> list["Stage[Any]"]:
-        """The stages that it builds on, earliest first. Calling it runs them too."""
-        return []
+        """Every stage that calling it runs first, the earliest first."""
+        return list(dict.fromkeys(s for own in self.builds_on() for s in (*own.needs(), own)))
+
+    def check(self) -> None:
+        """Raises at once if it cannot run, before any work is spent on its needs."""
 
     def seconds(self) -> float | None:
         """A rough time for it, where one is known. Ask once its `needs` are met."""
         return None
 
+    def is_final(self, result: Found) -> bool:
+        """Whether computing it again would give the same, so that it may be cached."""
+        return True
+
     @cached_property
     def key(self) -> str:
         return digest(self.name, self.inputs())
 
-    def peek(self) -> Result | None:
-        """The result if it is ready. Its key is its inputs, so it is never stale."""
-        results = self.study.results
-        if self.key not in results and (cached := self.study.cache.get(self.key)) is not None:
-            results[self.key] = cached
-        return results.get(self.key)
+    @property
+    def summary(self) -> str:
+        return f"{self.title}, {'not run yet' if self.peek() is None else 'ready'}. Call it."
+
+    def peek(self) -> Found | None:
+        """The result, if this study has run or opened it. It is never stale."""
+        return self.slot.result
 
     def __call__(
-        self, progress: Progress = silent, show: Callable[[Result], None] = unseen
-    ) -> Result:
-        if (result := self.peek()) is None:
-            for earlier in self.needs():
-                earlier(progress)
+        self, progress: Progress = silent, show: Callable[[Found], None] = unseen
+    ) -> Found:
+        if self.slot.result is not None:
+            return self.slot.result
+        self.check()
+        for earlier in self.needs():
+            earlier(progress)
+        cache = self.workers.cache
+
+        def keep(partial: Found) -> None:
+            if self.resumable:
+                self.slot.partial = partial
+                cache.put(self._cache_key("partial"), partial)
+            show(partial)
+
+        if (result := cache.get(self._cache_key("whole"))) is None:
             with one_blas_thread():
-                result = self.compute(progress, show)
-            self.study.results[self.key] = result
-            self.study.cache.put(self.key, result)
+                result = self.compute(progress, keep)
+            cache.put(self._cache_key("whole" if self.is_final(result) else "partial"), result)
+        self.slot.result, self.slot.partial, self.slot.versions = result, None, versions()
         return result
 
-    def in_workers(
-        self,
-        function: Callable[..., Any],
-        tasks: Mapping[Name, tuple[Any, tuple[Any, ...]]],
-        progress: Progress,
-        message: str,
-        quick: bool = False,
-    ) -> Iterator[tuple[Name, Any]]:
-        """Yield each task's name and result, computing in workers those that are not cached.
+    def recall(self) -> None:
+        """Take back what was computed through this study's own `Cache` object."""
+        slot, cache = self.slot, self.workers.cache
+        if slot.result is None:
+            slot.result = cache.get_used(self._cache_key("whole"))
+        if slot.result is None and slot.partial is None and self.resumable:
+            slot.partial = cache.get_used(self._cache_key("partial"))
 
-        A task is what its result depends on, and the function's arguments. Results are cached as
-        they arrive, so stopped work resumes, and workers need no disk. `quick` tasks run in this
-        process, where they wait neither for workers to start nor for other people's work.
-        """
-        missing = []
-        for name, (inputs, _) in tasks.items():
-            if (result := self.from_cache(function, inputs)) is None:
-                missing.append(name)
-            else:
-                yield name, result
-        work = [tasks[name][1] for name in missing]
-        jobs, cluster = self.study.jobs, self.study.cluster
-        done: Iterable[tuple[int, Any]]
-        if quick:
-            progress(0, message)
-            done = enumerate(in_threads(lambda task: function(*task), work, jobs))
-        else:
-            done = in_processes(function, work, jobs, progress, message, cluster)
-        for position, result in done:
-            name = missing[position]
-            self.study.cache.put(_task_key(function, tasks[name][0]), result)
-            yield name, result
-
-    def from_cache(self, function: Callable[..., Any], inputs: Any) -> Any:
-        """What `in_workers` already has for a task, or None."""
-        return self.study.cache.get(_task_key(function, inputs))
-
-
-def _task_key(function: Callable[..., Any], inputs: Any) -> str:
-    return digest(function.__module__, function.__qualname__, inputs)
+    def _cache_key(self, part: str) -> str:
+        # What is built on an opened project's results stays apart from what fresh runs find.
+        return digest(self.key, part, self.given.project)

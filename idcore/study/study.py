@@ -2,28 +2,66 @@
 
 from collections.abc import Mapping
 from copy import copy
-from typing import Any, Self
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, Self
 
 from idcore.cohort.cohort import Cohort
 from idcore.errors import IdcoreError
+from idcore.evaluate.verdict import Verdict
+from idcore.progress import Progress, silent
+from idcore.result import Described, Result
 from idcore.study.cache import Cache
 from idcore.study.comparison import ComparisonStage
 from idcore.study.dimensions import DimensionStage, SecondOpinionStage
-from idcore.study.evaluation import EvaluationStage
+from idcore.study.evaluation import EvaluationStage, EvidenceStage, QuickEvaluationStage
 from idcore.study.explanation import RankingStage, SubtypeStage, WorthStage
 from idcore.study.fusion import FusionStage
+from idcore.study.given import Given, Hashes
 from idcore.study.guarino import GuarinoStage
+from idcore.study.multimodal import to_mudata
 from idcore.study.origins import Origins
-from idcore.study.provenance import digest, versions
+from idcore.study.provenance import versions
+from idcore.study.recipe import Recipe
 from idcore.study.reduction import ReductionStage
 from idcore.study.settings import Settings
-from idcore.study.stage import Stage
+from idcore.study.stage import Slot, Stage
+from idcore.study.workers import Workers
+
+if TYPE_CHECKING:
+    from mudata import MuData
 
 DEFAULTS = Settings()
 
 
-class Study:
-    """Each stage is an attribute: `study.evaluation()` runs it, and whatever it builds on."""
+class Study(Described):
+    """A cohort with its settings. Call a stage for its result; it runs what it builds on first.
+
+    Parameters
+    ----------
+    cohort : Cohort
+    settings : Settings, optional
+    jobs : int, optional
+        The cores to use; by default all.
+    cluster : str, optional
+        The address of a Dask scheduler.
+
+    Attributes
+    ----------
+    dimensions, second_opinions, guarino, reduced, fused
+        The stages that size, reduce and fuse the views.
+    evidence, quick_evaluation, evaluation, comparison
+        Those that test the prediction. `quick_evaluation` is `evaluation` without the forest.
+    ranking, worth, subtypes
+        Those that explain it.
+
+    Examples
+    --------
+    >>> study = idcore.Study(cohort, idcore.Settings(evaluation={"holdouts": 5}), jobs=1)
+    >>> study.evaluation.peek() is None
+    True
+    >>> study.verdict().metric
+    'uno_c'
+    """
 
     def __init__(
         self,
@@ -35,49 +73,79 @@ class Study:
         cache: Cache | None = None,
         origins: Origins | None = None,
     ):
-        self.cohort = cohort
+        if not isinstance(cohort, Cohort):
+            raise IdcoreError("A Study takes a cohort. Make one with idcore.build_cohort first.")
         self.origins = origins
-        self.jobs = jobs
-        self.cluster = cluster
-        self.cache = cache or Cache()
-        self.versions = versions()  # an opened project keeps those that made its results
-        self.results: dict[str, Any] = {}  # by stage key
-        # The data is hashed once, here, so that looking a result up is free.
-        self.view_hashes = {
-            name: digest(cohort.samples, view.values, view.scale, view.cleaning, cohort.batch)
-            for name, view in cohort.views.items()
-        }
-        # As one text, which hashes far faster than its items.
-        self.symbols_hash = digest(repr([view.symbols for view in cohort.views.values()]))
-        self.covariates_hash = digest(cohort.covariates)
-        self.outcome_hash = digest(cohort.outcome, cohort.groups)
-        self.clinical_hash = digest(cohort.clinical, cohort.settings, cohort.outcome)
-        self._configure(settings)
+        self.saved: dict[str, Slot] = {}  # an opened project's results, by stage key
+        workers = Workers(jobs, cluster, cache or Cache())
+        self._make_stages(Given(cohort, Hashes.of(cohort), settings, workers))
+
+    def _make_stages(self, given: Given) -> None:
+        """A row a stage, in the order of the report's methods."""
+        self.given, self.cohort, self.settings = given, given.cohort, given.settings
+        self.dimensions = DimensionStage(given)
+        self.second_opinions = SecondOpinionStage(given)
+        self.guarino = GuarinoStage(given)
+        self.recipe = recipe = Recipe(given, self.dimensions, self.guarino)
+        self.reduced = ReductionStage(given, recipe)
+        self.fused = FusionStage(given, recipe, self.reduced)
+        self.evidence = EvidenceStage(given)
+        self.quick_evaluation = QuickEvaluationStage(given, recipe, self.evidence, self.fused)
+        self.evaluation = EvaluationStage(given, recipe, self.quick_evaluation, self.fused)
+        self.comparison = ComparisonStage(given, self.dimensions)
+        self.worth = WorthStage(given, self.quick_evaluation)
+        self.ranking = RankingStage(given, self.quick_evaluation, self.fused, self.reduced)
+        self.subtypes = SubtypeStage(given, self.fused)
 
     def with_settings(self, settings: Settings) -> Self:
         """The same cohort under other settings, keeping every result that they leave valid."""
+        return self.with_given(replace(self.given, settings=settings))
+
+    def with_given(self, given: Given) -> Self:
+        slots = {stage.key: stage.slot for stage in self.stages.values()} | self.saved
         study = copy(self)
-        study._configure(settings)
+        study._make_stages(given)
+        for stage in study.stages.values():
+            stage.slot = slots.get(stage.key, stage.slot)
         return study
+
+    def verdict(self, progress: Progress = silent) -> Verdict:
+        """Whether the omics add anything. It does not wait for the forest."""
+        return (self.evaluation.peek() or self.quick_evaluation(progress)).verdict
+
+    def to_mudata(self) -> "MuData":
+        """The views and clinical table, with the reductions, fusion, subtypes and risks so far."""
+        return to_mudata(self.cohort, self.finished())
+
+    def finished(self) -> dict[str, Result]:
+        """What this study has run or opened, by stage. A stopped comparison counts."""
+        slots = {name: stage.slot for name, stage in self.stages.items()}
+        results = {
+            name: own for name, slot in slots.items() if (own := slot.result or slot.partial)
+        }
+        if "evaluation" in results:
+            results.pop("quick_evaluation", None)
+        return results
+
+    def recall(self) -> None:
+        """Take back the results that were computed through this study's own `Cache` object."""
+        for stage in self.stages.values():
+            stage.recall()
 
     @property
     def stages(self) -> Mapping[str, Stage[Any]]:
         return {stage.name: stage for stage in vars(self).values() if isinstance(stage, Stage)}
 
-    def _configure(self, settings: Settings) -> None:
-        views = self.cohort.views
-        for name in (*settings.view_reductions, *settings.fusion.views):
-            if name not in views:
-                raise IdcoreError(f"There is no view {name!r}. The views are: {', '.join(views)}.")
-        self.settings = settings
-        self.fused_views = sorted(set(settings.fusion.views or views))
-        self.dimensions = DimensionStage(self)
-        self.second_opinions = SecondOpinionStage(self)
-        self.guarino = GuarinoStage(self)
-        self.reduced = ReductionStage(self)
-        self.fused = FusionStage(self)
-        self.evaluation = EvaluationStage(self)
-        self.ranking = RankingStage(self)
-        self.worth = WorthStage(self)
-        self.subtypes = SubtypeStage(self)
-        self.comparison = ComparisonStage(self)
+    @property
+    def fused_views(self) -> list[str]:
+        return self.given.fused_views
+
+    @property
+    def versions(self) -> dict[str, str]:
+        """Of the software that made the results: today's, unless all were opened."""
+        made = [self.stages[name].slot.versions for name in self.finished()]
+        return made[-1] if made and versions() not in made else versions()
+
+    @property
+    def summary(self) -> str:
+        return f"{self.cohort.summary} Finished: {', '.join(self.finished()) or 'nothing yet'}."

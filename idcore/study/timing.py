@@ -3,10 +3,13 @@
 from collections.abc import Sequence
 
 from idcore.dimension.result import BlockAnalysis
+from idcore.evaluate.settings import EvaluationSettings
+from idcore.model import FORESTS
 from idcore.model.plan import Step
 from idcore.reduce import STEPS
 
 QUICK_SECONDS = 1.5
+TUNING_TREES = 6500  # the search costs as much as this many trees of the default kind
 
 
 def reduction_seconds(steps: Sequence[Step], blocks: BlockAnalysis) -> float:
@@ -18,8 +21,19 @@ def reduction_seconds(steps: Sequence[Step], blocks: BlockAnalysis) -> float:
     return seconds
 
 
+def regression_seconds(samples: int, width: int, views: int) -> float:
+    """The omics scores and the regressions of one holdout, on one core."""
+    return 0.03 + samples**2 * (3e-8 * views + 3e-11 * (3 * samples + width))
+
+
+def forest_seconds(settings: EvaluationSettings, samples: int, width: int) -> float:
+    """The forest of one holdout, on one core."""
+    trees = settings.trees + settings.tune * TUNING_TREES * min(settings.trees, 100) // 100
+    return FORESTS[settings.model].seconds(samples, width, trees)
+
+
 def is_quick(seconds: float, samples: int, maps: int) -> bool:
-    """Whether fits of `seconds`, with their maps of the patients, end before Cancel is missed."""
+    """Whether the fits and their 2-D maps are so short that nobody would want to cancel them."""
     return seconds + maps * 6e-7 * samples**2 < QUICK_SECONDS
 
 

@@ -1,6 +1,7 @@
 """Pay for imports, compiling and starting workers before anyone waits on them."""
 
 from contextlib import AbstractContextManager, nullcontext
+from importlib import import_module
 
 import numpy as np
 
@@ -27,6 +28,7 @@ def workers_loading(jobs: int | None) -> AbstractContextManager[object]:
 
 def _load_worker() -> None:
     with uncollected():
+        import_module("idcore.evaluate.trials")
         _cleaned_noise()
 
 

@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 
 from idcore.cohort.cohort import Cohort, Outcome
-from idcore.cohort.columns import as_text
+from idcore.cohort.columns import as_numbers, as_text
 from idcore.cohort.covariates import CovariateEncoder
 from idcore.cohort.events import event_cells, event_values
 from idcore.cohort.outcome import read_outcome
-from idcore.dimension.result import counted
 from idcore.errors import IdcoreError
 from idcore.io.names import few
-from idcore.transfer.new_samples import optional_column
+from idcore.model.alignment import optional_column
+from idcore.wording import counted
 
 
 def new_covariates(
@@ -40,6 +40,8 @@ def new_covariates(
 
 def new_outcome(cohort: Cohort, trained: Outcome, clinical: pd.DataFrame, name: str) -> Outcome:
     """The outcomes in the column `name`, each value meaning what it meant in training."""
+    if trained.kind == "number":
+        return replace(trained, label=as_numbers(clinical[name]).dropna())
     known = event_cells(cohort.clinical[trained.name])
     codes = dict(zip(known.str.casefold(), trained.label, strict=True))
     cells = event_cells(clinical[name]).dropna()
@@ -57,7 +59,7 @@ def new_outcome(cohort: Cohort, trained: Outcome, clinical: pd.DataFrame, name: 
         raise IdcoreError(f"{name} is blank for every new patient.")
     label, settings = cells.str.casefold().map(codes), cohort.settings
     if trained.time is None or any(optional_column(clinical, c) is None for c in settings.time):
-        return Outcome(label, trained.classes, name=trained.name)
+        return replace(trained, label=label, time=None)
     plain = clinical.assign(**{name: label.map({0: "no event", 1: "event"})})
     outcome = read_outcome(plain, settings.replace(event=name, event_value=None))
     return replace(outcome, classes=trained.classes)

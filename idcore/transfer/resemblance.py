@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from idcore.cohort.cleaning import Cleaner
-from idcore.model.features import ViewSamples
+from idcore.model.samples import ViewSamples
 
 # Root-mean-square differences, in standard deviations.
 SAME_SAMPLE, SAME_NUMBERS = 0.1, 0.002

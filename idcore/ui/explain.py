@@ -2,30 +2,22 @@
 
 import streamlit as st
 
-from idcore.explain.enrichment import ranked_list, read_names
-from idcore.explain.ranking import TOP_SHARE, Ranking
-from idcore.explain.subtypes import follow_up
+from idcore.explain.enrichment import read_names
+from idcore.explain.ranking import SHOWN, TOP_SHARE, Ranking
 from idcore.plots import explain as plots
-from idcore.plots import subtypes as subtype_plots
-from idcore.plots.reduce import map_figure
 from idcore.plots.style import colours
-from idcore.plots.survival import kaplan_meier
-from idcore.report.tables import subtype_table
-from idcore.report.text import file_stem, rnk_bytes
 from idcore.study.study import Study
-from idcore.ui import uploads, widgets, work
+from idcore.ui import results, uploads, widgets, work
 from idcore.ui.workspace import Workspace
-
-SHOWN = 20
 
 
 def features(workspace: Workspace, study: Study) -> None:
     if not study.ranking.peek():
-        widgets.answer("Which genes, proteins or other features does the predicted risk follow?")
+        widgets.answer("Which genes, proteins or other features does the prediction follow?")
     if not (ranking := work.result_of(workspace, study.ranking, "Rank the features")):
         return
     widgets.answer(ranking.summary)
-    _caution(study, "take these as leads, not findings")
+    widgets.notes(ranking.cautions)
     left, right = st.columns(2)
     with left:
         view = st.selectbox("View", study.fused_views, None, placeholder="All views")
@@ -45,47 +37,32 @@ def features(workspace: Workspace, study: Study) -> None:
         widgets.heading(f"{chosen['symbol'] or chosen['feature']} ({chosen['view']})", about)
         arguments = study.cohort, chosen["view"], chosen["feature"]
         widgets.chart(plots.feature_by_outcome(*arguments), "feature by outcome")
-        if study.evaluation.outcome.time is not None:
+        if study.cohort.outcome and study.cohort.outcome.time is not None:
             widgets.chart(plots.feature_survival(*arguments), "survival by feature")
         st.caption("Descriptive: the feature was picked on these same patients.")
     if (section := widgets.details("The whole ranking")).open:
         with section:
             widgets.table(table, "features")
-    with widgets.details("Lists for enrichment tools"):
-        _ranked_lists(workspace, study, ranking)
+    with results.opened("Lists for enrichment tools") as is_open:
+        if is_open:
+            _ranked_lists(workspace, ranking)
 
 
-def _caution(study: Study, consequence: str) -> None:
-    if (evaluation := study.evaluation.peek()) and evaluation.verdict.answer != "yes":
-        st.caption(f"The Survival verdict was not yes, so {consequence}.")
-
-
-def _ranked_lists(workspace: Workspace, study: Study, ranking: Ranking) -> None:
-    names = {}
+def _ranked_lists(workspace: Workspace, ranking: Ranking) -> None:
     if file := st.file_uploader("Your own names (optional): a table of feature ID, then name"):
         with uploads.borrowed(workspace) as store:
-            names = read_names(store(file))
+            ranking = ranking.named(read_names(store(file)))
     with st.container(horizontal=True):
-        for view in study.fused_views:
-            st.download_button(
-                widgets.text(f"{view}.rnk"),
-                lambda view=view: rnk_bytes(ranked_list(ranking, view, names)),  # type: ignore[misc]
-                f"{file_stem(view)}.rnk",
-                key=f"rnk {view}",
-                on_click="ignore",
-                icon=":material/download:",
-            )
+        for name, content in ranking.files().items():
+            icon = ":material/download:"
+            st.download_button(widgets.text(name), content, name, on_click="ignore", icon=icon)
 
 
 def views(workspace: Workspace, study: Study) -> None:
     if not study.worth.peek():
         widgets.answer("How much worse does the prediction get without each view?")
     if worth := work.result_of(workspace, study.worth, "Leave each view out"):
-        widgets.answer(worth.summary)
-        _caution(study, "these patients cannot show which views you could do without")
-        widgets.chart(plots.worth_bars(worth, colours(study.cohort.views)), "worth of views")
-        st.caption("Under the strict protocol, with corrected 95% intervals.")
-        widgets.table(worth.views, "worth of views")
+        results.show(worth, study, "worth")
 
 
 def subtypes(workspace: Workspace, study: Study) -> None:
@@ -97,36 +74,9 @@ def subtypes(workspace: Workspace, study: Study) -> None:
     found = work.result_of(workspace, study.subtypes, "Find subtypes")
     with opening:
         widgets.answer(found.summary if found else "Do the patients fall into distinct groups?")
-    if not found:
-        return
-    fused, outcome = study.fused(), study.cohort.outcome
-    left, right = st.columns(2)
-    with left:
-        widgets.heading("Fused similarity", "Patients ordered by subtype.")
-        widgets.chart(subtype_plots.subtype_heatmap(found, fused.similarity), "subtype heatmap")
-    with right:
-        widgets.heading("Map of the patients", "Patients who are alike lie close together.")
-        widgets.chart(map_figure(fused.map, found.labels), "subtype map")
-    left, right = st.columns(2)
-    with left:
-        widgets.heading("How many subtypes?", f"The data suggest {found.suggested}.")
-        widgets.chart(subtype_plots.number_of_groups(found), "number of subtypes")
-    if outcome and outcome.time is not None:
-        with right:
-            hint = "Found without the outcome. The log-rank p is descriptive."
-            widgets.heading("Survival by subtype", hint)
-            curves = kaplan_meier(*follow_up(study.cohort, found.labels), outcome.time_unit)
-            widgets.chart(curves, "survival by subtype")
-    widgets.notes(found.notes)
-    if (section := widgets.details("Marker features")).open:
-        with section:
-            st.caption("The features that best tell the subtypes apart. The FDR is descriptive.")
-            widgets.chart(subtype_plots.marker_heatmap(found), "markers")
-            widgets.table(found.markers, "markers")
-    if len(found.associations) and (section := widgets.details("Against the clinical table")).open:
-        with section:
-            widgets.heading("Tests", "A small fdr means that the column differs between subtypes.")
-            widgets.table(found.associations, "subtype tests")
-            widgets.heading("Counts and medians", "")
-            widgets.table(found.table, "subtypes by clinical column")
-    widgets.download("Each patient's subtype", subtype_table(found), "subtypes")
+    if found:
+        widgets.notes(found.cautions)
+        panels = found.panels(study)
+        results.figures([panel for panel in panels if not panel.fold], "subtypes")
+        results.folded(panels, "subtypes")
+        results.downloads(found, "subtypes")

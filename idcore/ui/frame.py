@@ -27,16 +27,18 @@ ASSETS = files("idcore.ui") / "assets"
 class Page:
     script: str
     icon: str
-    stages: tuple[str, ...] = ()  # the first one's result ticks the page off
+    stages: tuple[str, ...] = ()
+    answers: int = 1  # a result of any of so many first stages ticks the page off
 
 
+SURVIVAL = ("quick_evaluation", "evaluation", "evidence")
 PAGES = {
     "Home": Page("app.py", "home"),
     "Data": Page("pages/1_Data.py", "table"),
-    "Dimension": Page("pages/2_Dimension.py", "show_chart", ("dimensions",)),
+    "Dimension": Page("pages/2_Dimension.py", "show_chart", ("dimensions", "second_opinions")),
     "Reduce": Page("pages/3_Reduce.py", "compress", ("reduced", "guarino")),
     "Fuse": Page("pages/4_Fuse.py", "merge", ("fused",)),
-    "Survival": Page("pages/5_Survival.py", "monitor_heart", ("evaluation",)),
+    "Survival": Page("pages/5_Survival.py", "monitor_heart", SURVIVAL, 2),
     "Compare": Page("pages/6_Compare.py", "leaderboard", ("comparison",)),
     "Explain": Page("pages/7_Explain.py", "lightbulb", ("ranking", "worth", "subtypes")),
     "Export": Page("pages/8_Export.py", "download"),
@@ -88,7 +90,7 @@ def go_to(workspace: Workspace, name: str) -> None:
 
 
 def page_of(stage: str) -> str:
-    return next(name for name, step in PAGES.items() if stage in step.stages)
+    return next((name for name, step in PAGES.items() if stage in step.stages), "")
 
 
 @st.fragment(run_every=1)
@@ -113,7 +115,7 @@ def _steps(workspace: Workspace, running: list[str]) -> None:
     for name, step in PAGES.items():
         done = name == "Data" and study is not None
         if study and step.stages:
-            done = study.stages[step.stages[0]].peek() is not None
+            done = any(study.stages[stage].peek() for stage in step.stages[: step.answers])
         busy = any(stage in step.stages for stage in running)
         link(workspace, name, icon="hourglass_top" if busy else "check_circle" if done else "")
 

@@ -1,11 +1,8 @@
-"""The choices of model and protocol, which the Survival and Compare pages share."""
+"""The choices of holdouts and forest, which the Survival and Compare pages share."""
 
 import streamlit as st
 
-from idcore.evaluate.evaluation import Evaluation
-from idcore.fuse import FUSIONS
-from idcore.model import MODELS
-from idcore.report.page import SCORES_EXPLAINED
+from idcore.model import FORESTS
 from idcore.study.study import Study
 from idcore.ui import widgets
 from idcore.ui.workspace import Workspace
@@ -17,53 +14,31 @@ PROTOCOLS = {
 }
 
 
-def settings_form(workspace: Workspace, study: Study, protocol: bool = True) -> None:
-    with widgets.details("Model and holdouts"):
+def settings_form(workspace: Workspace, study: Study, comparing: bool = False) -> None:
+    outcome = study.cohort.outcome
+    assert outcome is not None
+    with widgets.details("Holdouts and the forest"):
         left, middle, right = st.columns([2, 1, 1])
-        timed = study.evaluation.outcome.time is not None
-        with left:
-            if protocol:
+        if not comparing:
+            with left:
                 widgets.choose_from(workspace, (*EVALUATION, "protocol"), "Protocol", PROTOCOLS)
-            widgets.choose_method(workspace, (*EVALUATION, "model"), "Model", MODELS)
         with middle:
             widgets.number(workspace, (*EVALUATION, "holdouts"), "Holdouts", 1)
+        if outcome.time is not None or study.settings.evaluation.horizon:
+            with right:
+                label = f"Horizon in {outcome.time_unit}" if outcome.time_unit else "Horizon"
+                hints = {"placeholder": "Automatic", "help": "Survival is scored up to this time."}
+                widgets.number(workspace, (*EVALUATION, "horizon"), label, 0.0, **hints)
+        if comparing and study.settings.contest.judge != "forest":
+            return
+        if not comparing:
+            st.caption("The forest is the papers' model. Its controls do not move the verdict.")
+        left, middle, right = st.columns([2, 1, 1])
+        with left:
+            widgets.choose_method(workspace, (*EVALUATION, "model"), "Forest", FORESTS)
+        with middle:
             widgets.number(workspace, (*EVALUATION, "trees"), "Trees", 1)
         with right:
-            if timed:
-                widgets.number(
-                    workspace,
-                    (*EVALUATION, "horizon"),
-                    f"Horizon {study.evaluation.outcome.time_unit and 'in '}"
-                    f"{study.evaluation.outcome.time_unit}",
-                    0.0,
-                    placeholder="Automatic",
-                    help="Survival is scored up to this time.",
-                )
-            widgets.bound(
-                workspace,
-                (*EVALUATION, "tune"),
-                st.checkbox,
-                "Tune the forest",
-                help="Select features and search parameters in each training part. Much slower.",
-            )
-
-
-def legend(study: Study, evaluation: Evaluation) -> str:
-    """What the rows of the score table are."""
-    settings = study.settings
-    reduction = "each view's reduction" if settings.view_reductions else settings.reduction.label
-    steps = (
-        reduction,
-        FUSIONS[settings.fusion.method].label,
-        MODELS[settings.evaluation.model].label,
-    )
-    covariates = widgets.text(", ".join(study.cohort.covariates))
-    models = {
-        "pipeline": f"**Pipeline**: {widgets.text(', then '.join(steps))}.",
-        "clinical": f"**Clinical**: a regression on {covariates}.",
-        "combined": "**Combined**: that regression, plus a risk score from the omics.",
-    }
-    return " ".join(models[model] for model in evaluation.models) + (
-        f"\n\nMeans of {settings.evaluation.holdouts} holdouts (tests on patients set aside) "
-        f"under the {settings.evaluation.protocol} protocol, with 95% intervals. {SCORES_EXPLAINED}"
-    )
+            hint = "Select features and search parameters in each training part. Much slower."
+            address = (*EVALUATION, "tune")
+            widgets.bound(workspace, address, st.checkbox, "Tune the forest", help=hint)

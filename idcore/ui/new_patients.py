@@ -7,15 +7,12 @@ import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from idcore.io.inputs import Source
-from idcore.plots.new_patients import survival_curves
-from idcore.plots.survival import kaplan_meier
 from idcore.progress import Progress
-from idcore.report.tables import score_summary
 from idcore.study.predictor import Predictions, Predictor
 from idcore.study.stage import Stage
 from idcore.study.study import Study
-from idcore.transfer.new_samples import load_newcomers
-from idcore.ui import uploads, widgets, work
+from idcore.transfer.loading import load_new_samples
+from idcore.ui import results, uploads, widgets, work
 from idcore.ui.workspace import Workspace
 
 
@@ -30,7 +27,8 @@ class Scoring(Stage[Predictions]):
         views: Mapping[str, list[UploadedFile]],
         clinical: UploadedFile | None,
     ):
-        super().__init__(study)
+        super().__init__(study.given)
+        self.study = study
         self.workspace, self.views, self.clinical = workspace, views, clinical
 
     def inputs(self) -> tuple[Any, ...]:
@@ -43,7 +41,7 @@ class Scoring(Stage[Predictions]):
         with uploads.borrowed(self.workspace) as store:
             views = {view: Source(tuple(map(store, own))) for view, own in self.views.items()}
             clinical = Source((store(self.clinical),)) if self.clinical else None
-            tables = load_newcomers(self.cohort, views, clinical)
+            tables = load_new_samples(self.cohort, views, clinical)
         return Predictor(self.study, progress).predict(*tables)
 
 
@@ -64,27 +62,9 @@ def draw(workspace: Workspace, study: Study) -> None:
     if not (views := {view: own for view, own in files.items() if own}):
         return
     stage = Scoring(workspace, study, views, clinical)
+    stage.recall()
     if not (found := work.result_of(workspace, stage, "Score these patients")):
         return
-    widgets.answer(found.summary)
-    if found.horizon:
-        st.caption(
-            f"Risk is the chance of the event within {widgets.text(found.horizon)}. Each survival "
-            "column is the chance of being free of it at that time."
-        )
+    results.opening(found, "new patients")
     widgets.table(found.patients, "new patients")
-    widgets.notes(found.notes)
-    if len(found.validation):
-        widgets.heading("External validation", "Scores on these patients, with 95% intervals.")
-        widgets.table(score_summary(found.validation), "validation")
-    if found.horizon:
-        left, right = st.columns(2)
-        unit = study.evaluation.outcome.time_unit
-        with left:
-            widgets.heading("Predicted survival", "One curve a patient.")
-            widgets.chart(survival_curves(found, unit), "predicted survival")
-        if (outcome := found.outcome) and outcome.time is not None:
-            with right:
-                widgets.heading("Observed survival", "By predicted risk group.")
-                groups = found.patients["group"][outcome.label.index]
-                widgets.chart(kaplan_meier(outcome.time, outcome.label, groups, unit), "observed")
+    results.figures(found.panels(study), "new patients")

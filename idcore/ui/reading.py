@@ -1,7 +1,7 @@
 """The task that turns a visitor's uploads and choices into a study."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from idcore.cohort.build import build_cohort
 from idcore.cohort.settings import CohortSettings
@@ -14,9 +14,6 @@ from idcore.ui.choices import Choices
 from idcore.ui.fitting import Fit, fit_choices
 from idcore.ui.tables import Tables, read_tables
 
-if TYPE_CHECKING:
-    from idcore.ui.workspace import Workspace
-
 
 @dataclass
 class Loaded:
@@ -28,10 +25,19 @@ class Loaded:
     studies: dict[str, Study] = field(default_factory=dict)  # likewise
 
 
+class Reader(Protocol):
+    """The part of a workspace that reading needs."""
+
+    loaded: Loaded
+
+    @property
+    def machine(self) -> dict[str, Any]: ...
+
+
 class Reading:
     title = "Reading the files"
 
-    def __init__(self, workspace: "Workspace", choices: Choices):
+    def __init__(self, workspace: Reader, choices: Choices):
         self.workspace = workspace
         self.choices = choices
         # Stored uploads never change, so their paths stand for their content.
@@ -77,9 +83,11 @@ class Reading:
         cohort = build_cohort(tables.views, tables.clinical, self.settings, span(progress, 0.7, 1))
         progress(1, "Done")
         study = Study(cohort, origins=tables.origins, **workspace.machine)
+        study.recall()
         workspace.loaded.studies = {self.key: study}
 
     def opened(self, study: Study) -> None:
+        study.recall()
         self.workspace.loaded = Loaded(self.files_key, studies={self.key: study})
 
 

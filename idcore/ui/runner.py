@@ -1,17 +1,14 @@
 """Runs one visitor's long work outside the page script, so that it survives clicks and reloads."""
 
-import logging
 import threading
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from idcore.errors import IdcoreError
+from idcore.errors import IdcoreError, for_users
 from idcore.parallel import worker_count
 from idcore.progress import Cancelled, Progress
-
-log = logging.getLogger("idcore")
 
 # All visitors share these, so heavy work queues instead of swamping the machine.
 _slots = threading.Semaphore(max(2, worker_count(None) // 2))
@@ -46,9 +43,6 @@ class Job:
             raise Cancelled
         self.fraction, self.message = min(max(fraction, 0), 1), message
 
-    def show(self, partial: Any) -> None:
-        self.partial = partial
-
     @property
     def seconds_left(self) -> float | None:
         spent = time.monotonic() - self.began
@@ -61,7 +55,7 @@ class Runner:
     def __init__(self, after_each: Callable[[], None]):
         self.jobs: list[Job] = []
         self.errors: dict[str, IdcoreError] = {}  # by task key
-        self.stopped: dict[str, Job] = {}  # the last cancelled job, by task key
+        self.stopped: set[str] = set()  # the keys of the tasks that the user last cancelled
         self._after_each = after_each
         self._lock = threading.Lock()
 
@@ -71,6 +65,7 @@ class Runner:
             idle = not self.jobs
             for task in wanted:
                 self.errors.pop(task.key, None)
+                self.stopped.discard(task.key)
                 if self.job_of(task) is None:
                     self.jobs = [*self.jobs, Job(task)]
             if idle and self.jobs:
@@ -87,8 +82,11 @@ class Runner:
         for job in self.jobs:
             if not job.cancelled and unwanted(job.task):
                 job.cancelled = True
-                if job.partial is not None:
-                    self.stopped = {job.task.key: job}
+
+    def stop(self) -> None:
+        """The user's Cancel."""
+        self.stopped = {job.task.key for job in self.live}
+        self.cancel()
 
     def wait(self, seconds: float) -> None:
         for job in self.jobs[-1:]:
@@ -102,7 +100,7 @@ class Runner:
             except Cancelled:
                 pass
             except Exception as error:
-                self._fail(job, _for_users(error))
+                self._fail(job, for_users(error))
             self._after_each()
             with self._lock:
                 self.jobs = self.jobs[1:]
@@ -111,12 +109,17 @@ class Runner:
                     return
 
     def _run(self, job: Job) -> None:
+        def show(partial: Any) -> None:
+            job.partial = partial
+            if getattr(job.task, "resumable", False):
+                self._after_each()  # so that the partial result outlives a killed server
+
         while not _slots.acquire(timeout=0.2):
             job.report(0, job.message)
         try:
             job.began = time.monotonic()
             job.report(0, "Starting")
-            job.task(job.report, job.show)
+            job.task(job.report, show)
         finally:
             _slots.release()
 
@@ -124,17 +127,3 @@ class Runner:
         if not job.cancelled:
             self.errors.update({later.task.key: error for later in self.live})
             self.cancel()
-
-
-def _for_users(error: Exception) -> IdcoreError:
-    if isinstance(error, IdcoreError):
-        return error
-    if isinstance(error, MemoryError):
-        return IdcoreError(
-            "This machine ran out of memory. Close other programs, or use less data."
-        )
-    log.error("Unexpected failure", exc_info=error)
-    return IdcoreError(
-        f"idcore failed unexpectedly ({type(error).__name__}: {error}). Your data and earlier "
-        "results are safe. Try other settings, and please report this with the server's log."
-    )

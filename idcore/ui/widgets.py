@@ -10,8 +10,8 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from idcore.errors import IdcoreError
+from idcore.io.text import csv_bytes, file_stem
 from idcore.methods import Method
-from idcore.report.text import csv_bytes, file_stem
 from idcore.ui.choices import Address
 from idcore.ui.workspace import Workspace
 
@@ -72,12 +72,12 @@ def table(values: pd.DataFrame, name: str) -> None:
     download(f"Download{size.format(*values.shape)} as CSV", values, name)
 
 
-def grid(values: pd.DataFrame, index: bool) -> None:
+def grid(values: pd.DataFrame, index: bool, key: str | None = None) -> None:
     numbers = {
         name: st.column_config.NumberColumn(format=number_format(column))
         for name, column in values.select_dtypes("floating").items()
     }
-    st.dataframe(values, hide_index=not index, column_config=numbers, placeholder="–")
+    st.dataframe(values, hide_index=not index, column_config=numbers, placeholder="–", key=key)
 
 
 def number_format(column: pd.Series) -> str:
@@ -127,7 +127,7 @@ def bound(
             workspace.choose(address, st.session_state[key])
             then()
         except IdcoreError as error:
-            st.toast(text(error), icon=":material/error:")
+            st.toast(text(error.naming(label)), icon=":material/error:")
 
     return widget(label, *arguments, key=key, on_change=changed, **options)
 

@@ -2,21 +2,19 @@
 
 import time
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import streamlit as st
 
 from idcore.errors import IdcoreError
 from idcore.io.names import few
-from idcore.study.stage import Stage
+from idcore.study.stage import Found, Stage
 from idcore.study.study import Study
 from idcore.study.timing import in_words
 from idcore.ui import frame, widgets
 from idcore.ui.reading import NoView
 from idcore.ui.runner import Job
 from idcore.ui.workspace import Workspace
-
-Result = TypeVar("Result")
 
 REFRESH_SECONDS = 0.4
 
@@ -35,18 +33,12 @@ def require_outcome(workspace: Workspace) -> Study:
     """The study, if its outcome can be evaluated."""
     study = require_study(workspace)
     try:
-        study.evaluation.holdouts()
+        study.evidence.check()
     except IdcoreError as error:
         st.info(widgets.text(error), icon=":material/info:")
         frame.link(workspace, "Data", "Go to Data")
         st.stop()
     return study
-
-
-def stopped_at(workspace: Workspace, stage: Stage[Result]) -> Result | None:
-    """The partial result of a stage that was cancelled."""
-    job = workspace.runner.stopped.get(stage.key)
-    return job.partial if job and not workspace.runner.job_of(stage) else None
 
 
 def read_files(workspace: Workspace) -> Study | None:
@@ -65,14 +57,18 @@ def read_files(workspace: Workspace) -> Study | None:
 
 def result_of(
     workspace: Workspace,
-    stage: Stage[Result],
+    stage: Stage[Found],
     button: str,
-    draw_partial: Callable[[Result], None] | None = None,
+    draw_partial: Callable[[Found], None] | None = None,
     *,
     primary: bool = True,
+    then: Stage[Any] | None = None,
     refresh: float = REFRESH_SECONDS / 2,
-) -> Result | None:
-    """The stage's result for the present settings. Until there is one, draws the way to it."""
+) -> Found | None:
+    """The stage's result for the present settings. Until there is one, draws the way to it.
+
+    The button also starts `then`, a later stage that nobody has to wait for.
+    """
     place = st.container()  # always, so that figures below stay put when the progress bar goes
     if (result := stage.peek()) is not None:
         workspace.shown.add(stage.name)
@@ -86,8 +82,15 @@ def result_of(
         return None
     if (result := stage.peek()) is not None:  # it ended between the two looks
         return result
+    try:
+        stage.check()
+    except IdcoreError as refusal:
+        widgets.problem(refusal)
+        return None
     if error := workspace.runner.errors.get(stage.key):
         widgets.problem(error)
+    elif stage.key in workspace.runner.stopped:
+        st.info("Cancelled. The steps that had finished are kept.", icon=":material/cancel:")
     elif stage.name in workspace.shown:
         st.warning(
             "The data or settings have changed, so the earlier result is out of date.",
@@ -96,7 +99,7 @@ def result_of(
     _explain_wait(workspace, stage)
 
     def start() -> None:
-        workspace.run(stage)
+        workspace.run(then or stage)
         workspace.runner.wait(0.3)  # quick work, or its first part, then shows with this click
 
     kind: Any = "primary" if primary else "secondary"
@@ -115,11 +118,13 @@ def _offer_cure(workspace: Workspace, error: IdcoreError) -> None:
 
 
 def _explain_wait(workspace: Workspace, stage: Stage[Any]) -> None:
-    if missing := [earlier for earlier in stage.needs() if earlier.peek() is None]:
-        if missing[0].name == "guarino":
+    page = frame.page_of(stage.name)
+    missing = [earlier.name for earlier in stage.needs() if earlier.peek() is None]
+    if missing := [name for name in missing if name == "guarino" or frame.page_of(name) != page]:
+        if missing[0] == "guarino":
             st.caption("The Guarino workflow will take about a minute a view.")
         else:
-            name = frame.page_of(missing[0].name)
+            name = frame.page_of(missing[0])
             frame.link(workspace, name, f"{name} comes first. Go there, or run it all from here.")
     elif (seconds := stage.seconds()) is not None:
         say = st.warning if seconds > 1800 else st.caption
@@ -139,4 +144,4 @@ def _watch(workspace: Workspace, job: Job, drawn: object = None, redraw_at: floa
     bar, stop = st.columns([6, 1], vertical_alignment="bottom")
     bar.progress(running.fraction, widgets.text(status))
     if isinstance(job.task, Stage):  # reading would only start again
-        stop.button("Cancel", f"cancel {job.task.key}", on_click=workspace.runner.cancel)
+        stop.button("Cancel", f"cancel {job.task.key}", on_click=workspace.runner.stop)

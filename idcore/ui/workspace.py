@@ -73,6 +73,7 @@ class Workspace:
         study = reading.peek()
         if study and study.settings != (settings := self.choices.settings_for(study.cohort.views)):
             study = study.with_settings(settings)
+            study.recall()
             self.loaded.studies = {reading.key: study}
         return study
 
@@ -161,7 +162,7 @@ class Workspace:
 
     def _erase_results(self) -> None:
         self.loaded, self.shown = Loaded(), set()
-        self.runner.errors, self.runner.stopped = {}, {}
+        self.runner.errors, self.runner.stopped = {}, set()
         self.cache.delete_used()
 
     def _in_force(self) -> Choices:

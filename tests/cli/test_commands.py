@@ -6,7 +6,6 @@ import subprocess
 import sys
 import time
 from dataclasses import replace
-from types import SimpleNamespace
 
 import pandas as pd
 import psutil
@@ -14,43 +13,11 @@ import pytest
 
 import idcore
 from benchmarks.commands import hear_ctrl_c
-from idcore.cli import main
 from idcore.cli.flags import listed
-from idcore.cli.studies import InputFlags
 from idcore.report.command import repeat_command
 
-OUTCOME = ["--event", "os_event", "--time", "os_days", "--covariates", "age,sex,stage"]
 QUICK = ["--holdouts", "5", "--trees", "10", "--jobs", "1"]
 FEW = ["--select", "none", "--extract", "rpca,laplacian", "--fuse", "snf,concat"]
-
-
-@pytest.fixture(scope="module")
-def folder(small, tmp_path_factory):
-    small.write(folder := tmp_path_factory.mktemp("cohort"))
-    return folder
-
-
-@pytest.fixture(scope="module")
-def views(folder):
-    return [f"--view={name}={folder / name}.csv.gz" for name in ("mrna", "protein")]
-
-
-@pytest.fixture(scope="module")
-def inputs(folder, views):
-    return [*views, "--clinical", folder / "clinical.csv", *OUTCOME]
-
-
-@pytest.fixture
-def cli(monkeypatch, capsys):
-    def call(*arguments, status=0):
-        monkeypatch.setattr(sys, "argv", ["idcore", *map(str, arguments)])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        out, err = capsys.readouterr()
-        assert stop.value.code == status, err
-        return SimpleNamespace(out=out, err=err)
-
-    return call
 
 
 def results(folder):
@@ -63,7 +30,7 @@ def test_run_writes_its_results(cli, inputs, tmp_path):
     assert record["samples"] == 70
     assert record["views"]["protein"]["features"] == 120
     assert {"id", "sd", "plateau", "dimension"} <= set(record["views"]["mrna"])
-    for model in ("pipeline", "clinical", "combined"):
+    for model in ("pipeline", "clinical", "omics", "combined"):
         assert [len(record["models"][model][m]) for m in ("auc", "aucpr", "c_index")] == [5] * 3
     assert record["verdict"]["summary"] in printed
     assert "raw counts" in printed
@@ -71,14 +38,12 @@ def test_run_writes_its_results(cli, inputs, tmp_path):
     assert {"report.html", "project.idcore", "tables.xlsx"} <= {f.name for f in tmp_path.iterdir()}
 
 
-def test_a_repeated_run_is_replayed_until_a_file_changes(cli, small, tmp_path, monkeypatch):
+def test_a_repeated_run_says_the_same_until_a_file_changes(cli, small, tmp_path):
     protein = small.views["protein"]
     protein.to_csv(tmp_path / "a.csv")
     command = "run", f"--view=a={tmp_path / 'a.csv'}", "--jobs=1", "--out"
     first = cli(*command, tmp_path / "first").out
-    with monkeypatch.context() as patch:
-        patch.setattr(InputFlags, "study", None)
-        again = cli(*command, tmp_path / "again").out
+    again = cli(*command, tmp_path / "again").out
     assert first.splitlines()[:-1] == again.splitlines()[:-1]
     assert results(tmp_path / "again") == results(tmp_path / "first")
     protein[1:].to_csv(tmp_path / "a.csv")
@@ -172,7 +137,9 @@ def test_comparisons_are_written_and_pooled(cli, inputs, tmp_path):
         (["--view", "table.csv"], "--view mrna=table.csv"),
         (["--select", "best"], "rcur, genie"),
         (["--select", "rna=genie"], "not one of: mrna, protein"),
-        (["--holdouts", "0"], "holdouts cannot be 0"),
+        (["--holdouts", "0"], "--holdouts cannot be 0"),
+        (["--subtypes", "1"], "--subtypes cannot be 1"),
+        (["--fuse", "best"], "--fuse cannot be"),
         (["--fuse-views", "rna"], "no view 'rna'"),
     ],
 )
@@ -204,7 +171,16 @@ def test_help_and_import_load_no_heavy_library():
 @pytest.mark.skipif(os.name != "posix", reason="POSIX signals")
 @pytest.mark.parametrize("how", ["SIGINT", "SIGKILL"])
 def test_an_interrupted_comparison_leaves_its_leaderboard_and_no_process(inputs, tmp_path, how):
-    command = ["compare", *inputs, *FEW, "--holdouts=500", "--jobs=2", "--out", tmp_path]
+    command = [
+        "compare",
+        *inputs,
+        *FEW,
+        "--holdouts=500",
+        "--judge=forest",
+        "--jobs=2",
+        "--out",
+        tmp_path,
+    ]
     process = psutil.Popen(
         [sys.executable, "-m", "idcore", *map(str, command)],
         stderr=subprocess.PIPE,
@@ -219,3 +195,19 @@ def test_an_interrupted_comparison_leaves_its_leaderboard_and_no_process(inputs,
     assert b"Traceback" not in process.communicate(timeout=60)[1]  # which ends with the last child
     assert workers
     assert len(pd.read_csv(tmp_path / "leaderboard.csv")) >= 2
+
+
+def test_a_hint_names_only_a_flag_that_the_command_has(cli, inputs, tmp_path):
+    error = cli("run", *inputs, *QUICK, "--subtypes=30", "--out", tmp_path, status=2).err
+    assert "Use --subtypes." in error
+
+
+def test_the_repeat_command_repeats_a_choice_from_a_comparison(cli, inputs, tmp_path, monkeypatch):
+    cli("compare", *inputs, *QUICK, *FEW, "--out", tmp_path / "first")
+    study = idcore.open_project(tmp_path / "first" / "comparison.idcore", jobs=1)
+    study = study.with_settings(study.comparison.adopted())
+    summary = study.verdict().summary
+    monkeypatch.chdir(tmp_path)
+    for command in repeat_command(study).replace("\\\n", "").splitlines():
+        cli(*shlex.split(command)[1:], "--jobs=1")
+    assert results(tmp_path / "results")["verdict"]["summary"] == summary

@@ -6,6 +6,7 @@ from idcore.cohort.account import account
 from idcore.errors import IdcoreError
 from idcore.evaluate.holdouts import make_holdouts
 from idcore.io.ids import id_key, is_normal, patient_key
+from idcore.outcomes.kinds import make_target
 
 OTHERS = [f"other{n}" for n in range(6)]
 PATIENTS = [f"TCGA-AB-{1000 + n}" for n in range(12)]
@@ -124,7 +125,7 @@ def test_patients_and_duplicates_stay_on_one_side(build, noise, clinical):
     clinical["donor"] = ["D1", "d1", "D2", "D3", "D2", *[None] * 35]
     cohort = build(view, clinical, event="os_event", patient="donor")
     assert cohort.groups.nunique() == 37
-    for holdout in make_holdouts(cohort.outcome, cohort.groups, 20, 0):
+    for holdout in make_holdouts(make_target(cohort.outcome, cohort.groups), 20, 0):
         for a, b in ((0, 1), (2, 4), (7, 31)):
             assert (a in holdout.test) == (b in holdout.test)
 

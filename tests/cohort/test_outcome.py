@@ -7,6 +7,7 @@ from idcore.cohort.outcome import read_outcome, suggest_outcome
 from idcore.cohort.settings import CohortSettings
 from idcore.errors import IdcoreError
 from idcore.evaluate.holdouts import make_holdouts
+from idcore.outcomes.kinds import make_target
 
 STATUS, TIME = [0, 1] * 4, [30, 400, 52, 7, 900, 61, 12, 88]
 ONLY_EVENTS = [time if status else None for status, time in zip(STATUS, TIME, strict=True)]
@@ -145,7 +146,7 @@ def test_one_death_stops_only_the_evaluation(build, noise, clinical):
     cohort = build(noise(), clinical.assign(os_event=[1] + [0] * 39), event="os_event")
     assert cohort.cleaned("a").shape == (40, 30)
     with pytest.raises(IdcoreError, match="39"):
-        make_holdouts(cohort.outcome, cohort.groups, 5, 0)
+        make_holdouts(make_target(cohort.outcome, cohort.groups), 5, 0)
 
 
 def test_a_misspelt_column_gets_a_hint(build, noise, clinical):

@@ -94,5 +94,5 @@ def test_a_ranked_list_uses_the_users_names_once_each(tmp_path):
     (tmp_path / "names.csv").write_text("id,name\nENSG01.5,TP53\nENSG02,TP53\n")
     features = {"feature": ["ENSG01.2", "ENSG02.1", "ENSG03.1"], "effect": [-0.9, 0.5, 0.1]}
     ranking = Ranking(pd.DataFrame(features).assign(view="a", symbol=""), 1)
-    effects = ranked_list(ranking, "a", read_names(tmp_path / "names.csv"))
+    effects = ranked_list(ranking.named(read_names(tmp_path / "names.csv")).features, "a")
     assert list(effects.items()) == [("ENSG03", 0.1), ("TP53", -0.9)]

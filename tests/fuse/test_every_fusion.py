@@ -1,8 +1,10 @@
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.base import clone
 from sklearn.ensemble import RandomForestClassifier
 
+import idcore
 from idcore.cohort.covariates import Covariates
 from idcore.errors import IdcoreError
 from idcore.fuse import FUSIONS
@@ -127,3 +129,15 @@ def test_bad_input_is_refused(fusion, views, clinical):
             fusion.fit(bad)
     with pytest.raises(IdcoreError, match="same views and clinical"):
         fusion.fit(views, clinical=clinical).transform(views)
+
+
+@pytest.mark.parametrize("kind", [idcore.SNF, idcore.UMKL, idcore.Concatenation])
+def test_frames_are_matched_by_id(kind):
+    a, b = (
+        pd.DataFrame(x).add_prefix("s", axis=0) for x in np.random.default_rng(0).random((2, 30, 4))
+    )
+    np.testing.assert_array_equal(
+        kind().fit_transform([a, b.iloc[::-1]]), kind().fit_transform([a, b])
+    )
+    with pytest.raises(idcore.IdcoreError, match="Not every view has s3"):
+        kind().fit([a, b.rename(index={"s3": "t3"})])

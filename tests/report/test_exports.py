@@ -1,3 +1,4 @@
+import html
 import io
 from dataclasses import replace
 
@@ -7,9 +8,11 @@ import pandas as pd
 import pytest
 
 import idcore
+from idcore.io.text import csv_bytes, distinct_stems
 from idcore.reduce import STEPS
 from idcore.report.methods import methods_text
-from idcore.report.text import csv_bytes, distinct_stems
+from idcore.report.names import file_names
+from idcore.report.page import report_html
 from idcore.report.workbook import workbook_bytes
 
 
@@ -41,7 +44,7 @@ def test_the_workbook_holds_text_as_text(exported):
     cells = [cell for row in book["subtypes"].rows for cell in row]
     assert {"=1+1", "**x**"} <= {cell.value for cell in cells}
     assert "f" not in {cell.data_type for cell in cells}
-    tricky = workbook_bytes([("a", pd.DataFrame({"x": ["{=1+1}", "http://example.org"]}))])
+    tricky = workbook_bytes({"a": pd.DataFrame({"x": ["{=1+1}", "http://example.org"]})})
     sheet = openpyxl.load_workbook(io.BytesIO(tricky))["a"]
     assert (sheet["A2"].data_type, sheet["A3"].hyperlink) == ("s", None)
 
@@ -65,7 +68,7 @@ def test_the_methods_text_names_the_methods_that_really_ran(small, study_of):
     study = study_of(protein, reduction={"size": "hd2"}, evaluation={"holdouts": 1})
     study.evaluation()
     text = methods_text(study)
-    for fact in ("protein by PCA to", "(HD2)", "left out: 3 (", "no follow-up time (2)", "ridge"):
+    for fact in ("protein by PCA to", "(HD2)", "left out: 3 (", "missing for 2 of 67", "ridge"):
         assert fact in text
     for unused in ("Randomized", "Halko", "95%", STEPS["rcur"].citation):
         assert unused not in text
@@ -81,7 +84,7 @@ def test_the_report_draws_every_figure_offline(exported, browser):
         "() => [...document.querySelectorAll('.plot')].every(p => p.querySelector('.trace, .hm'))"
     )
     assert page.locator(".plot").count() > 25
-    assert "<b>x</b> has about" in page.inner_text("body")
+    assert "<b>x</b> has " in page.inner_text("body")
     assert page.locator("body b, body img").count() == 0
     assert page.locator(".plot text", has_text="<b>x</b>").count() > 0
     for kind, start in (("SVG", b"<svg"), ("PNG", b"\x89PNG")):
@@ -90,3 +93,26 @@ def test_the_report_draws_every_figure_offline(exported, browser):
         assert download.value.path().read_bytes().startswith(start)
     assert [url for url in requests if url.startswith("http")] == errors == []
     context.close()
+
+
+def test_the_names_that_are_checked_before_the_work_cover_the_files(finished, exported):
+    written = {path.name for path in exported.glob("[!.]*")}
+    assert written <= set(file_names(finished))
+
+
+def test_export_writes_what_this_study_ran_and_not_what_the_cache_holds(small, study_of, tmp_path):
+    def files(folder):
+        (study := study_of(small)).fused()
+        idcore.export(study, tmp_path / folder)
+        return sorted(path.name for path in (tmp_path / folder).iterdir())
+
+    before = files("before")
+    study_of(small).subtypes()
+    assert files("after") == before
+
+
+def test_the_report_says_all_that_each_result_says(finished):
+    text = html.unescape(report_html(finished))
+    for result in finished.finished().values():
+        for sentence in (*result.sentences(), *result.cautions, *result.methods()):
+            assert sentence in text

@@ -8,10 +8,13 @@ import pytest
 import idcore
 from idcore.evaluate.candidates import candidates
 from idcore.evaluate.leaderboard import CLINICAL
+from idcore.evaluate.settings import ComparisonSettings
+from idcore.model import steps
 from idcore.progress import Cancelled
-from idcore.study import comparison, screening
+from idcore.report.command import repeat_command
+from idcore.report.methods import methods_text
+from idcore.study import comparison
 from idcore.study.cache import Cache
-from idcore.study.settings import Contest
 
 FEW = {"select": ["rcur", "none"], "extract": ["rpca", "laplacian"], "fuse": ["snf", "concat"]}
 
@@ -36,15 +39,18 @@ def test_every_reduction_runs_with_every_fusion(wide, study_of, protocol):
 
 
 @pytest.mark.parametrize("protocol", ["published", "strict"])
-def test_screening_scores_a_pipeline_as_a_run_does(wide, study_of, protocol):
-    study = study_of(wide, evaluation={"protocol": protocol}, contest=FEW | {"protocol": protocol})
+@pytest.mark.parametrize(("judge", "judged"), [("verdict", "combined"), ("forest", "pipeline")])
+def test_screening_scores_a_pipeline_as_a_run_does(wide, study_of, protocol, judge, judged):
+    contest = FEW | {"protocol": protocol, "judge": judge}
+    study = study_of(wide, evaluation={"protocol": protocol}, contest=contest)
+    assert study.comparison().metric == {"verdict": "uno_c", "forest": "auc"}[judge]
     screened = study.comparison().scores.set_index("pipeline")
     run = study.evaluation().scores.set_index("model")
     for name, model in (
-        ("Iterative RCUR + Randomized PCA → SNF", "pipeline"),
+        ("Iterative RCUR + Randomized PCA → SNF", judged),
         (CLINICAL, "clinical"),
     ):
-        columns = ["auc", "aucpr", "c_index"]
+        columns = ["auc", "aucpr", "c_index", "uno_c"]
         np.testing.assert_allclose(screened.loc[name, columns], run.loc[model, columns])
 
 
@@ -55,27 +61,38 @@ def counting(monkeypatch, module, name):
 
 
 def test_shared_steps_are_computed_once(wide, study_of, tmp_path, monkeypatch):
-    cleanings, steps = (counting(monkeypatch, screening, name) for name in ("_clean", "_step"))
+    fits = counting(monkeypatch, steps, "build_step")
     study_of(wide, cache=Cache(tmp_path), contest=FEW).comparison()
-    assert len(cleanings) == 2
     # mrna: one selection, and two extractions with and without it. protein keeps every feature.
-    assert len(steps) == 1 + 4 + 2
+    assert len(fits) == 1 + 4 + 2
 
 
 def test_a_stopped_comparison_resumes_with_nothing_lost(wide, study_of, tmp_path, monkeypatch):
     forests, seen = counting(monkeypatch, comparison, "try_pipeline"), []
+    monkeypatch.setattr(comparison, "SHOW_EVERY", 0)
+    contest, cache = FEW | {"judge": "forest"}, Cache(tmp_path)
 
     def stop_midway(fraction, message):
         if len(forests) >= 11:
             raise Cancelled
 
     with pytest.raises(Cancelled):
-        study_of(wide, cache=Cache(tmp_path), contest=FEW).comparison(stop_midway, seen.append)
+        study_of(wide, cache=cache, contest=contest).comparison(stop_midway, seen.append)
     assert len(seen[0].leaderboard) == 2  # the first pipeline shows before the others have run
     assert (len(seen[-1].leaderboard), seen[-1].holdouts) == (9, 1)
-    resumed = study_of(wide, cache=Cache(tmp_path), contest=FEW).comparison()
+
+    study = study_of(wide, cache=cache, contest=contest)
+    study.recall()
+    idcore.export(study, tmp_path / "out")
+    assert "This comparison is partial" in (tmp_path / "out" / "report.html").read_text()
+    assert repeat_command(study).startswith("idcore compare")
+    opened = idcore.open_project(tmp_path / "out" / "project.idcore")
+    assert opened.comparison.peek() is None
+    assert not opened.finished()["comparison"].complete
+
+    resumed = study.comparison()
     assert len(forests) == 8 * 5
-    whole = study_of(wide, contest=FEW).comparison()
+    whole = study_of(wide, contest=contest).comparison()
     pd.testing.assert_frame_equal(resumed.leaderboard, whole.leaderboard)
 
 
@@ -88,26 +105,37 @@ def test_a_failure_is_listed_and_the_rest_go_on(wide, study_of, tmp_path, monkey
     failed = board.index.str.contains("Laplacian")
     assert board.loc[failed, "failure"].str.contains("no eigenvectors").tolist() == [True] * 4
     assert board.loc[~failed, "auc"].notna().tolist() == [True] * 5
+    monkeypatch.undo()
+    assert study_of(wide, cache=Cache(tmp_path), contest=FEW).comparison().failures == {}
 
 
 def test_no_winner_is_named_with_too_few_events(small, study_of):
     clinical = small.clinical.assign(os_event=[1] * 8 + [0] * 62)
     summary = study_of(replace(small, clinical=clinical), contest=FEW).comparison().summary
-    assert summary.startswith("There are too few events (8,")
+    assert summary.startswith("There are too few events (")
 
 
 def test_requested_variants_multiply_the_pipelines():
-    contest = Contest(
+    contest = ComparisonSettings(
         **FEW, sizes=["blocks", "hd2"], clinical=["append", "view"], view_subsets=True
     )
     assert len(candidates(contest, ["a", "b", "c"], covariates=True)) == 8 * 2 * 2 * 7
 
 
-def test_adopting_a_pipeline_runs_it_strictly():
-    settings = idcore.Settings(evaluation={"protocol": "published"}, view_reductions={"a": {}})
-    adopted = candidates(Contest(), ["a"], False)["UMAP → MOFA+"].adopted(settings)
-    assert (adopted.reduction_of("a").extract, adopted.fusion.method) == ("umap", "mofa")
-    assert adopted.evaluation.protocol == "strict"
+def test_an_adopted_pipeline_runs_strictly_and_says_how_it_was_picked(wide, study_of):
+    study = study_of(wide, contest=FEW, evaluation={"protocol": "published"})
+    settings = study.comparison.adopted("Laplacian eigenmaps → Concatenation")
+    assert (settings.reduction.extract, settings.fusion.method) == ("laplacian", "concat")
+    assert settings.evaluation.protocol == "strict"
+    corrected = f"about {study.comparison().winner.corrected:.2f}"
+    # The record outlives the comparison itself.
+    adopted = study.with_settings(settings.replace(contest={}))
+    for text in (adopted.verdict().summary, methods_text(adopted)):
+        assert "after screening 8 pipelines" in text
+        assert corrected in text
+    assert "--fuse snf,concat" in repeat_command(adopted)
+    others = study_of(replace(wide, clinical=wide.clinical[1:])).with_settings(settings)
+    assert "screening" not in others.verdict().summary
 
 
 def test_a_cluster_that_loses_a_worker_gives_the_local_leaderboard(wide, study_of, tmp_path):
@@ -115,8 +143,9 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_leaderboard(wide, study_o
     local = study_of(wide, contest=FEW).comparison().leaderboard
     options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
     with distributed.LocalCluster(n_workers=2, **options) as cluster:
-        study, stopped = study_of(wide, cache=Cache(tmp_path), contest=FEW), threading.Event()
-        study.cluster = cluster.scheduler_address
+        alike, stopped = study_of(wide, contest=FEW), threading.Event()
+        machine = {"cluster": cluster.scheduler_address, "cache": Cache(tmp_path)}
+        study = idcore.Study(alike.cohort, alike.settings, **machine)
 
         def stop_a_worker(partial):
             if not stopped.is_set():

@@ -11,8 +11,9 @@ import idcore
 from idcore import demo
 from idcore.cohort.cleaning import Cleaner
 from idcore.io.inputs import Source
-from idcore.model.features import ViewSamples
-from idcore.transfer.new_samples import align, load_newcomers
+from idcore.model.alignment import align
+from idcore.model.samples import ViewSamples
+from idcore.transfer.loading import load_new_samples
 from idcore.transfer.resemblance import SAME_NUMBERS, SAME_SAMPLE, resemblance
 
 TRAINING = 120
@@ -68,7 +69,7 @@ def test_other_ensembl_versions_and_extra_genes_change_nothing(predictor, new, e
 def test_one_patients_file_is_read_either_way_round(predictor, new, tmp_path, turned):
     one = new["protein"].iloc[:1]
     (one.T if turned else one).to_csv(tmp_path / "one.csv")
-    views, _ = load_newcomers(
+    views, _ = load_new_samples(
         predictor.study.cohort, {"protein": Source((tmp_path / "one.csv",))}, None
     )
     assert predictor.predict(views).patients.index.tolist() == one.index.tolist()
@@ -144,7 +145,9 @@ def test_differences_pass_over_gaps_as_scikit_learns_do(width):
     old, fresh = rng.normal(size=(2, 30, width)).astype(np.float32)
     fresh[:, 1:][rng.random((30, width - 1)) < 0.3] = np.nan
     cleaner = Cleaner().fit(old)
-    found = resemblance(cleaner, *(ViewSamples(x, np.arange(30), None) for x in (old, fresh)))
+    found = resemblance(
+        cleaner, *(ViewSamples(x, np.arange(30), None, cleaner) for x in (old, fresh))
+    )
     expected = nan_euclidean_distances(cleaner.transform(fresh) + 0 * fresh, cleaner.transform(old))
     tolerance = SAME_SAMPLE if width > 3 else SAME_NUMBERS
     np.testing.assert_allclose(found.difference * tolerance, expected / width**0.5, atol=1e-3)

@@ -1,12 +1,13 @@
 import json
 import zipfile
-from dataclasses import fields, is_dataclass
+from dataclasses import fields, is_dataclass, replace
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
 import idcore
+from idcore.report.methods import methods_text
 from idcore.report.page import report_html
 from idcore.study import project
 from idcore.study.cache import Cache
@@ -43,15 +44,14 @@ def test_saving_opening_and_saving_again_loses_nothing(finished, tmp_path):
         study = idcore.open_project(tmp_path / name, cache=Cache(tmp_path / "empty"))
     assert study.settings == finished.settings
     assert_same(finished.cohort, study.cohort)
-    for name, stage in finished.stages.items():
-        assert_same(stage(), study.stages[name].peek())
+    assert_same(finished.finished(), study.finished())
 
 
 def test_it_holds_only_json_and_parquet(finished, tmp_path):
     idcore.save_project(finished, tmp_path / "a.idcore")
     with zipfile.ZipFile(tmp_path / "a.idcore") as bundle:
         assert {Path(name).suffix for name in bundle.namelist()} == {".json", ".parquet"}
-        assert json.loads(bundle.read("project.json"), parse_constant=pytest.fail)["format"] == 1
+        assert json.loads(bundle.read("project.json"), parse_constant=pytest.fail)["format"] == 2
 
 
 def test_format_1_opens_whole_and_still_predicts(tmp_path):
@@ -95,8 +95,54 @@ def test_a_failed_save_leaves_the_old_file(finished, tmp_path, monkeypatch):
         file.write(b"half")
         raise OSError("disk full")
 
-    (path := tmp_path / "a.idcore").write_bytes(b"old")
+    (path := tmp_path / "a.idcore").write_bytes(old := FORMAT_1.read_bytes())
     monkeypatch.setattr(project, "write_bundle", fail)
     with pytest.raises(OSError, match="disk full"):
         idcore.save_project(finished, path)
-    assert [file.read_bytes() for file in tmp_path.iterdir()] == [b"old"]
+    assert [file.read_bytes() for file in tmp_path.iterdir()] == [old]
+
+
+def test_saving_replaces_no_other_kind_of_file(finished, tmp_path):
+    (path := tmp_path / "clinical.csv").write_text("mine")
+    with pytest.raises(idcore.IdcoreError, match="not a project file"):
+        idcore.save_project(finished, path)
+    assert path.read_text() == "mine"
+
+
+def test_a_saved_verdict_keeps_its_words_and_its_release(tmp_path):
+    study = idcore.open_project(FORMAT_1.with_name("format_1_explained.idcore"), jobs=1)
+    for _ in range(2):  # as 0.2.0 saved it, and then as this release does
+        assert study.verdict().summary == (
+            "Inconclusive. These patients cannot show whether your omics add to what the clinical "
+            "variables predict: Uno's C at 5 years is 0.71 with them and 0.68 without, a gain of "
+            "+0.034 (95% interval -0.090 to +0.159)."
+        )
+        assert study.verdict().release == study.ranking.peek().release == "0.2.0"
+        assert "as idcore 0.2.0 saved it" in report_html(study)
+        assert study.ranking.peek().features["feature"].iloc[0] == "protein_0036"
+        assert study.subtypes.peek().groups == 2
+        assert study.comparison.peek().winner.corrected == pytest.approx(0.64, abs=0.005)
+        assert study.worth.peek().summary.startswith("No single view")
+        assert study.evidence().release == idcore.__version__
+        assert "These results are from idcore 0.2.0" in methods_text(study)
+        idcore.save_project(study, tmp_path / "again.idcore")
+        study = idcore.open_project(tmp_path / "again.idcore", jobs=1)
+
+
+def test_a_saved_evaluation_of_classes_gets_their_names(tmp_path):
+    study = idcore.open_project(FORMAT_1.with_name("format_1_classes.idcore"), jobs=1)
+    idcore.export(study, tmp_path)
+    assert "score_mid" in pd.read_csv(tmp_path / "held_out_predictions.csv")
+    assert pd.read_csv(tmp_path / "confusion_matrix.csv", index_col=0).sum(axis=None) == 60
+
+
+def test_an_opened_projects_results_never_reach_a_fresh_run(small, study_of, tmp_path):
+    expected = study_of(small, cache=Cache(tmp_path / "empty")).fused().values
+    study = study_of(small)
+    sizes = {view: replace(found, dimension=2) for view, found in study.dimensions().items()}
+    study.dimensions.slot.result = type(study.dimensions())(sizes)  # as another release found them
+    idcore.save_project(study, tmp_path / "old.idcore")
+    opened = idcore.open_project(tmp_path / "old.idcore", jobs=1, cache=Cache(tmp_path / "shared"))
+    assert not opened.fused().values.equals(expected)
+    fresh = study_of(small, cache=Cache(tmp_path / "shared"))
+    pd.testing.assert_frame_equal(fresh.fused().values, expected)

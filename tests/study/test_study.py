@@ -1,3 +1,5 @@
+import gc
+import weakref
 from dataclasses import replace
 
 import numpy as np
@@ -6,10 +8,12 @@ import pytest
 
 import idcore
 from idcore import demo
-from idcore.model.features import ViewReducer, ViewSamples
+from idcore.evaluate.trials import try_regressions
+from idcore.model.samples import Measured, ViewSamples
+from idcore.model.steps import ViewReducer
+from idcore.progress import silent
 from idcore.study import dimensions
 from idcore.study.cache import Cache
-from idcore.study.evaluation import _predict
 
 
 def test_changing_the_fusion_keeps_earlier_stages_and_hides_later_ones(small, study_of):
@@ -45,7 +49,7 @@ def test_only_quick_fits_do_without_the_workers(small, study_of, tmp_path, monke
     def refuse(*arguments):
         raise TimeoutError
 
-    monkeypatch.setattr("idcore.study.stage.in_processes", refuse)
+    monkeypatch.setattr("idcore.study.workers.in_processes", refuse)
     cache = Cache(tmp_path)
     assert len(study_of(small, jobs=2, cache=cache).fused().values) == 70
     for slow in {"reduction": {"extract": "umap"}}, {"fusion": {"method": "mofa"}}:
@@ -54,12 +58,11 @@ def test_only_quick_fits_do_without_the_workers(small, study_of, tmp_path, monke
 
 
 def test_one_changed_value_is_a_cache_miss(small, study_of):
-    study_of(small).dimensions()
+    before = study_of(small).dimensions()["protein"].global_id
     protein = small.views["protein"].copy()
     protein.iloc[3, 3] += 0.01
-    assert (
-        study_of(replace(small, views=small.views | {"protein": protein})).dimensions.peek() is None
-    )
+    changed = study_of(replace(small, views=small.views | {"protein": protein}))
+    assert changed.dimensions()["protein"].global_id != before
 
 
 def test_order_and_worker_count_change_nothing(small, study_of, tmp_path):
@@ -81,7 +84,7 @@ def test_a_held_out_patient_influences_no_other_prediction(small, study_of, sele
     partial = replace(small, views=small.views | {"mirna": small.views["mirna"].iloc[20:]})
     reduction = {"select": select, "extract": extract, "features": 80, "dimension": 8}
     study = study_of(partial, reduction=reduction, fusion={"method": fuse})
-    holdout = study.evaluation.holdouts()[0]
+    holdout = study.quick_evaluation.trials[0].holdout
     victim = study.cohort.samples[holdout.test[-1]]
 
     views = {name: view.copy() for name, view in partial.views.items()}
@@ -94,9 +97,9 @@ def test_a_held_out_patient_influences_no_other_prediction(small, study_of, sele
     )
 
     def predictions(study):
-        stage = study.evaluation
-        tested = _predict(holdout, stage.source(), stage.outcome, study.settings.evaluation, 0)
-        return tested.predictions.set_index("row")
+        trial, model = study.quick_evaluation.trials[0], study.recipe.model()
+        tested = try_regressions(trial, model, Measured.of(study.cohort))
+        return pd.DataFrame(tested.predictions["combined"], holdout.test)
 
     before, after = predictions(study), predictions(changed)
     others = before.index != holdout.test[-1]
@@ -107,10 +110,10 @@ def test_a_held_out_patient_influences_no_other_prediction(small, study_of, sele
 def test_the_published_protocol_does_let_held_out_patients_in(small, study_of):
     def training_features(simulation):
         published = {"protocol": "published"}
-        stage = study_of(simulation, evaluation=published, reduction={"dimension": 8}).evaluation
-        return stage.source().split(holdout).train.fused
+        study = study_of(simulation, evaluation=published, reduction={"dimension": 8})
+        return study.fused.features(silent).take(holdout.train).fused
 
-    holdout = study_of(small).evaluation.holdouts()[0]
+    holdout = study_of(small).quick_evaluation.trials[0].holdout
     protein = small.views["protein"].copy()
     protein.iloc[holdout.test[0]] *= -1
     changed = replace(small, views=small.views | {"protein": protein})
@@ -165,7 +168,7 @@ def test_one_view_of_one_feature_works(small, study_of):
 def test_too_few_events_are_refused_but_earlier_steps_work(small, study_of):
     clinical = small.clinical.iloc[:40].assign(os_event=[1] + [0] * 39)
     study = study_of(replace(small, clinical=clinical))
-    with pytest.raises(idcore.IdcoreError, match=r"39.*1"):
+    with pytest.raises(idcore.IdcoreError, match="1 of 40"):
         study.evaluation()
     assert len(study.fused().values) == 40
 
@@ -187,5 +190,69 @@ def test_settings_name_what_is_wrong(small, study_of):
 def test_samples_that_lack_a_view_get_blank_rows(small):
     views = small.views | {"mirna": small.views["mirna"].iloc[5:]}
     samples = ViewSamples.of(idcore.build_cohort(views, small.clinical, demo.SETTINGS), "mirna")
-    spread = samples.take(np.array([6, 0, 5])).spread(np.array([[1.0], [2.0]]))
-    np.testing.assert_array_equal(spread, [[1], [np.nan], [2]])
+    reduced = ViewReducer((), 0).fit_transform(samples)
+    assert np.isnan(reduced).any(axis=1).tolist() == [True] * 5 + [False] * 65
+
+
+def test_the_verdict_waits_for_no_forest_and_no_control_of_it_moves_it(small, study_of):
+    study = study_of(small)
+    verdict = study.verdict()
+    assert list(study.finished()) == ["dimensions", "evidence", "quick_evaluation"]
+    forest = study.settings.evaluation.replace(trees=3, model="survival_forest")
+    other = study.with_settings(study.settings.replace(evaluation=forest))
+    assert other.quick_evaluation.peek() is study.quick_evaluation()
+    assert other.evaluation().verdict == verdict
+
+
+def test_a_superseded_result_leaves_memory(small, study_of):
+    study = study_of(small)
+    fused = weakref.ref(study.fused())
+    study = study.with_settings(study.settings.replace(fusion={"method": "concat"}))
+    gc.collect()
+    assert fused() is None
+    assert study.reduced.peek()
+
+
+def test_samples_with_none_of_the_fused_views_are_left_out_and_counted(small, study_of):
+    views = small.views | {name: small.views[name][12:] for name in ("mirna", "protein")}
+    study = study_of(replace(small, views=views), fusion={"views": ["mirna", "protein"]})
+    assert len(study.fused().values) == len(study.subtypes().labels) == 58
+    assert len(study.evaluation().patients()) == 58
+    assert len(study.ranking().features) > 100
+    assert study.evidence().patients == 70
+    for result in (study.fused(), study.evaluation()):
+        assert "none of the fused views: 12 samples" in result.cautions[0]
+
+
+def test_a_view_without_which_the_fusion_fails_costs_only_its_own_row(small, study_of, monkeypatch):
+    fuse = idcore.SNF._fit_transform
+
+    def needs_mrna(self, views, clinical):
+        if len(views) == 1 and views[0].shape[1] == 3:
+            raise idcore.IdcoreError("No factor was found.")
+        return fuse(self, views, clinical)
+
+    two = replace(small, views={name: small.views[name] for name in ("mrna", "protein")})
+    with monkeypatch.context() as patch:
+        patch.setattr(idcore.SNF, "_fit_transform", needs_mrna)
+        worth = study_of(two, view_reductions={"protein": {"dimension": 3}}).worth()
+    assert worth.views["loss"].isna().to_dict() == {"protein": False, "mrna": True}
+    assert "The pipeline fails without mrna. No factor was found." in worth.cautions
+    assert not study_of(two, view_reductions={"protein": {"dimension": 3}}).worth().failures
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"blocks": {"tries": 500}}, "tries cannot be 500. The most is"),
+        ({"fusion": {"views": 3}}, "views cannot be 3. Give a list."),
+        ({"contest": {"fuse": []}}, "fuse cannot be empty. Choose at least 1."),
+        ({"evaluation": {"holdouts": 100000}}, "The most is 1,000."),
+        ({"evaluation": {"holdout": 3}}, "There is no setting 'holdout' here"),
+        ({"fusion": "snf"}, "Give its settings as a dictionary"),
+    ],
+)
+def test_settings_are_refused_in_our_own_words(settings, message):
+    with pytest.raises(idcore.IdcoreError) as refusal:
+        idcore.Settings(**settings)
+    assert message in str(refusal.value)

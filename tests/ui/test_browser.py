@@ -46,8 +46,7 @@ def test_uploads_reach_a_verdict_through_a_reload(visit, tmp_path):
     page.wait_for_function("() => window.counts.length > 1 && counts[0] < counts.at(-1)")
 
     visitor.go("Survival")
-    visitor.sees("Reduce comes first")
-    visitor.unfold("Model and holdouts")
+    visitor.unfold("Holdouts and the forest")
     visitor.enter("Holdouts", "5")
     visitor.settle()
     visitor.press("Test the prediction")
@@ -120,14 +119,17 @@ def test_a_comparison_is_stopped_resumed_and_adopted(visit, small, tmp_path):
         remove.click()
         remove.wait_for(state="detached")
         visitor.settle()
+    visitor.choose(
+        "Judge by", "The papers' experiment: forests, AUC, wins and losses (much slower)"
+    )
     visitor.sees("This tests 4 of them")
     visitor.press("Compare the pipelines")
     visitor.sees("The best of 4 pipelines")
     visitor.press("Cancel")
     visitor.press("Resume")
-    visitor.sees("15 of 15 holdouts are done")
+    visitor.sees("over 15 holdouts")
     visitor.press("Adopt and test strictly")
-    visitor.sees(VERDICT)
+    assert "after screening 4 pipelines" in visitor.sees(VERDICT).inner_text()
 
 
 def test_five_tabs_work_at_once_and_keep_apart(visit, tmp_path, server_folder):
@@ -200,11 +202,12 @@ def test_ctrl_c_ends_the_server_in_the_middle_of_a_fit(visit, small, tmp_path):
     with serving(tmp_path) as address:
         visitor = with_data(visit(address), files_of(small, tmp_path / "files"), 70)
         visitor.go("Survival")
-        visitor.unfold("Model and holdouts")
-        visitor.enter("Trees", "300000")  # minutes a fit
+        visitor.unfold("Holdouts and the forest")
+        visitor.enter("Trees", "50000")  # a minute a fit
         visitor.settle()
         visitor.press("Test the prediction")
-        visitor.sees("Testing on held-out patients")
+        visitor.sees("Growing the forests")
+        assert visitor.page.get_by_text(VERDICT).count() == 1
         visitor.page.goto("about:blank")
         ours = {"ppid": os.getpid(), "cwd": str(tmp_path.resolve())}
         (server,) = (found for found in psutil.process_iter(list(ours)) if found.info == ours)

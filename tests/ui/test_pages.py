@@ -14,7 +14,6 @@ from idcore.bundled import APP_FOLDER
 from idcore.progress import silent
 from idcore.ui import frame, widgets, workspace
 from idcore.ui.choices import Upload
-from idcore.ui.runner import Job
 from idcore.ui.workspace import find_workspace
 
 QUICK = {
@@ -30,7 +29,9 @@ def unfolded(monkeypatch):
     monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
     monkeypatch.setattr(workspace.Workspace, "machine", {"jobs": 1})
     monkeypatch.setattr(
-        widgets, "details", lambda label: widgets.st.expander(label, True, on_change="rerun")
+        widgets,
+        "details",
+        lambda label, key=None: widgets.st.expander(label, True, key=key, on_change="rerun"),
     )
 
 
@@ -70,6 +71,7 @@ def test_a_page_without_data_points_to_the_data_page(name):
         ({"event": "os_event", "time": ["os_days"], "covariates": ["age"], "batch": "sex"}, {}),
         ({"event": "os_event"}, {"blocks": {"estimator": "danco"}, "fusion": {"method": "umkl"}}),
         ({"event": "subtype", "covariates": ["age"]}, {"fusion": {"views": ["mrna"]}}),
+        ({"event": "age", "covariates": ["sex"]}, {"evaluation": {"holdouts": 1, "trees": 5}}),
         ({}, {"view_reductions": {"mrna": {"preset": "guarino"}}}),
     ],
 )
@@ -108,10 +110,11 @@ def test_a_comparison_draws_its_tables_from_its_first_scores(small, tmp_path):
     shown(own, "Data")
     stage = own.study.comparison
     stage.compute(silent, snapshots.append)
-    own.runner.stopped = {stage.key: Job(stage, partial=snapshots[0])}
+    stage.slot.partial = snapshots[0]
     app = shown(own, "Compare")
     assert not app.error
-    assert len(app.dataframe) == 2
+    assert len(app.dataframe) == 4
+    assert "Resume" in [button.label for button in app.button]
     next(button for button in app.button if "Adopt" in button.label).click().run()
     own.runner.wait(120)
     assert own.study.settings.reduction.select == "none"

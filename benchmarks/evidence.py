@@ -1,0 +1,121 @@
+"""How often the evidence test and the verdict find a planted effect, and how often a false one.
+
+python -m benchmarks.evidence [--runs 400] [--planted 200]
+
+The omics are real. The outcomes are simulated from age and stage, with or without an omics effect.
+"""
+
+import argparse
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+import idcore
+from benchmarks.accuracy import COHORTS, real_cohort
+from benchmarks.measure import print_table
+from idcore.cohort.cohort import BatchEffect, Cohort, Outcome
+from idcore.evaluate.evidence import LEVEL
+from idcore.evaluate.global_test import global_test
+from idcore.evaluate.null_model import NullModel
+from idcore.parallel import in_processes
+from tests.reference import planted
+
+CASES = ("survival", "curved", "wide noise", "ten batches", "partial views", "labels", "number")
+# The first view of each carries the effect.
+POWER = {"kirc": ("mrna", "protein"), "gbm": ("cnv", "methylation")}
+EFFECT = 0.4
+
+
+def narrowed(view: pd.DataFrame) -> pd.DataFrame:
+    """The same inner products in no more columns than samples, which is all that the test sees."""
+    x = view.to_numpy(float)
+    if x.shape[1] <= len(x):
+        return view
+    variances, axes = np.linalg.eigh(x @ x.T)
+    return pd.DataFrame((axes * np.sqrt(variances.clip(0))).astype(np.float32), view.index)
+
+
+def with_outcome(cohort: Cohort, view: pd.DataFrame, effect: float, seed: int, curved=False):
+    table = planted.outcome(cohort.clinical, view, effect, seed, curved)
+    outcome = replace(cohort.outcome, label=table["os_event"], time=table["os_days"])
+    return replace(cohort, outcome=outcome)
+
+
+def null_p(cohort: Cohort, views: dict[str, pd.DataFrame], case: str, seed: int) -> float:
+    rng, samples = np.random.default_rng([seed, 1]), pd.Index(cohort.samples)
+    first = next(iter(views.values()))
+    cohort = with_outcome(cohort, first.iloc[:, :5], 0, seed, curved=case == "curved")
+    event, time = cohort.outcome.label, cohort.outcome.time
+    if case == "wide noise":
+        # The inner products of 20,000 standard normal features, without making them.
+        spread = np.triu(rng.normal(0, 20_000**0.5, (len(samples),) * 2), 1)
+        kernel = spread + spread.T + np.diag(rng.chisquare(20_000, len(samples)))
+        views = views | {"noise": pd.DataFrame(np.linalg.cholesky(kernel), samples)}
+    elif case == "ten batches":
+        # The batches shift every feature, and the dead are mostly in the later ones.
+        batch = pd.Series(rng.binomial(9, 0.4 + 0.2 * event), samples)
+        views = {
+            name: x + rng.normal(0, x.to_numpy().std(), (10, x.shape[1]))[batch[x.index]]
+            for name, x in views.items()
+        }
+        cohort = replace(cohort, batch_effect=BatchEffect("batch", batch.astype(str), first, None))
+    elif case == "partial views":
+        for name in list(views)[1:]:
+            has = rng.random(len(views[name])) > 0.1 + 0.5 * event[views[name].index]
+            views = views | {name: views[name][has]}
+        own = {name: replace(cohort.views[name], values=x) for name, x in views.items()}
+        cohort = replace(cohort, views=own)
+    elif case == "labels":
+        thirds = (time.rank(method="first") - 1) * 3 // len(time)
+        cohort = replace(cohort, outcome=Outcome(thirds.astype(int), ("a", "b", "c")))
+    elif case == "number":
+        cohort = replace(cohort, outcome=Outcome(np.log(time), ()))
+    return global_test(NullModel(cohort), views.values())[0]
+
+
+def false_positives(name: str, runs: int) -> list[float]:
+    cohort = real_cohort(name)
+    views = {view: narrowed(cohort.cleaned(view)) for view in cohort.views}
+    return [
+        np.mean([null_p(cohort, views, case, s) < LEVEL for s in range(runs)]) for case in CASES
+    ]
+
+
+def power(name: str, seeds: range) -> list[tuple[bool, bool]]:
+    cohort = real_cohort(name, POWER[name])
+    view = narrowed(cohort.cleaned(POWER[name][0]))
+    verdicts = [
+        idcore.Study(with_outcome(cohort, view, EFFECT, s), jobs=1).verdict() for s in seeds
+    ]
+    return [(verdict.evidence_p < LEVEL, verdict.answer == "yes") for verdict in verdicts]
+
+
+def in_order(function, tasks):
+    done = dict(in_processes(function, tasks))
+    return [done[position] for position in range(len(tasks))]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--runs", type=int, default=400)
+    parser.add_argument("--planted", type=int, default=200)
+    arguments = parser.parse_args()
+    if arguments.runs:
+        rates = in_order(false_positives, [(name, arguments.runs) for name in COHORTS])
+        table = pd.DataFrame(rates, COHORTS, CASES).T
+        table["mean"] = table.mean(axis=1)
+        rows = ([case, *(f"{rate:.1%}" for rate in row)] for case, row in table.iterrows())
+        print_table(["p < 0.05 with no effect", *table], rows)
+    if arguments.planted:
+        seeds = range(arguments.planted // len(POWER))
+        found = dict(zip(POWER, in_order(power, [(name, seeds) for name in POWER]), strict=True))
+        found["both"] = [pair for own in found.values() for pair in own]
+        rows = (
+            [name, len(own), *(f"{x:.0%}" for x in np.mean(own, 0))] for name, own in found.items()
+        )
+        print_table([f"Effect {EFFECT}", "Cohorts", "p < 0.05", "Yes"], rows)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,144 @@
+"""The result of screening many pipelines on the same holdouts."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from idcore.evaluate.candidates import Candidate
+from idcore.evaluate.leaderboard import CLINICAL, leaderboard, mean_scores, published_summaries
+from idcore.evaluate.settings import ComparisonSettings, Screened
+from idcore.evaluate.winner import Winner
+from idcore.outcomes.kinds import SCORE_LABELS
+from idcore.result import Result
+from idcore.wording import counted
+
+SHOWN = 10
+
+
+@dataclass(frozen=True, repr=False)
+class Comparison(Result):
+    """Many pipelines' scores on the same holdouts, and what picking the best is worth.
+
+    Attributes
+    ----------
+    leaderboard : DataFrame
+        A row a pipeline, the best first.
+    scores : DataFrame
+        A row for each pipeline and holdout.
+    winner
+        The best `pipeline`, its `score` and the `corrected` score to expect of it.
+    failures : dict
+        Why each pipeline that failed did so.
+
+    Examples
+    --------
+    >>> contest = {"select": ["none"], "extract": ["rpca"], "fuse": ["snf", "concat"]}
+    >>> small = study.with_settings(study.settings.replace(contest=contest))
+    >>> winner = small.comparison().winner
+    >>> winner.corrected <= winner.score
+    True
+    """
+
+    scores: pd.DataFrame  # as idcore.evaluate.leaderboard takes them
+    candidates: dict[str, Candidate]
+    failures: dict[str, str]
+    winner: Winner
+    holdouts: int  # that every scored pipeline has had
+    settings: ComparisonSettings
+    metric: str  # the score that ranks them
+    measure: str  # that score in words
+    shortage: str  # what there is too little of to tell them apart; empty if nothing
+    complete: bool = True
+
+    drawn_by = "idcore.plots.compare:panels"
+    file_names = ("leaderboard.csv", "comparison_scores.csv", "win_tie_loss.csv", "top_three.csv")
+
+    @cached_property
+    def leaderboard(self) -> pd.DataFrame:
+        board = leaderboard(self.scores, self.metric)
+        board = board.reindex([*board.index, *self.failures]).rename_axis("pipeline")
+        return board.assign(failure=[self.failures.get(name, "") for name in board.index])
+
+    @property
+    def scored(self) -> list[str]:
+        """The pipelines that have a score, the best first."""
+        return [name for name in mean_scores(self.scores, self.metric).index if name != CLINICAL]
+
+    @property
+    def summary(self) -> str:
+        pipelines = counted(len(self.scored), "pipeline")
+        if self.shortage:
+            return (
+                f"There are {self.shortage} to tell these {pipelines} apart, so their order is "
+                "mostly luck."
+            )
+        means = mean_scores(self.scores, self.metric)[self.metric]
+        clinical = ""
+        if CLINICAL in means:
+            clinical = f" The clinical regression alone scores {means[CLINICAL]:.2f}."
+        return (
+            f"The best of {pipelines}{'' if self.complete else ' so far'} is "
+            f"{self.winner.pipeline}: its {self.measure} is {self.winner.score:.2f} under the "
+            f"{self.settings.protocol} protocol. Allowing for the luck of picking the best, expect "
+            f"about {self.winner.corrected:.2f}.{clinical}"
+        )
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        failures = (f"{name} failed. {why}" for name, why in self.failures.items())
+        partial = (
+            f"This comparison is partial: {len(self.scored)} of {len(self.candidates)} pipelines "
+            f"have a score, each from at least {counted(self.holdouts, 'holdout')}."
+        )
+        return (*([] if self.complete else [partial]), *failures)
+
+    def legend(self) -> Iterator[str]:
+        judge = "the verdict's model" if self.settings.judge == "verdict" else "the papers' forest"
+        yield f"Each pipeline is judged by {judge}, over {counted(self.holdouts, 'holdout')}."
+
+    def screened(self, cohort: str) -> Screened:
+        """The record to keep with a pipeline that is picked from here."""
+        return Screened(
+            cohort=cohort,
+            contest=self.settings,
+            pipelines=len(self.scored),
+            measure=self.measure,
+            score=self.winner.score,
+            corrected=self.winner.corrected,
+        )
+
+    def overview(self) -> pd.DataFrame:
+        board, metric = self.leaderboard.dropna(subset=self.metric).head(SHOWN), self.metric
+        columns = {
+            SCORE_LABELS[metric]: board[metric],
+            "95% from": board[f"{metric}_low"],
+            "to": board[f"{metric}_high"],
+            "Ties with the best": board["ties_with_best"].map({True: "yes", False: "no"}),
+        }
+        return pd.DataFrame(columns).rename_axis("Pipeline")
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        own = {
+            "leaderboard": self.leaderboard,
+            "comparison_scores": self.scores.drop(columns="cohort"),
+        }
+        return own | published_summaries(self.scores, self.metric)
+
+    def record(self) -> dict[str, Any]:
+        about = {"metric": self.metric, "complete": self.complete, "failures": self.failures}
+        return {"comparison": asdict(self.winner) | about}
+
+    def methods(self) -> Iterator[str]:
+        model = "the verdict's model" if self.settings.judge == "verdict" else "a forest"
+        stopped = "" if self.complete else f" (of {len(self.candidates)}; it was stopped early)"
+        yield (
+            f"We screened {counted(len(self.scored), 'pipeline')}{stopped} on the same patients "
+            f"under the {self.settings.protocol} protocol, by {self.measure} of {model}, and "
+            "tested each against the best with Holm's correction. The best score, "
+            f"{self.winner.score:.2f}, was lowered to {self.winner.corrected:.2f} by twice the "
+            "optimism of selection, as found by bootstrapping patients with their held-out "
+            "predictions."
+        )

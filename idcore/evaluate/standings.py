@@ -1,0 +1,121 @@
+"""The tests of a comparison, and their results as they come in."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+
+from idcore.cohort.covariates import CovariateEncoder
+from idcore.errors import IdcoreError
+from idcore.evaluate.candidates import Candidate
+from idcore.evaluate.comparison import Comparison
+from idcore.evaluate.leaderboard import CLINICAL, best_pipeline, mean_scores
+from idcore.evaluate.settings import ComparisonSettings
+from idcore.evaluate.trials import Trial, try_as_judged, try_ranking
+from idcore.evaluate.winner import Winner, corrected_best
+from idcore.model import FORESTS
+from idcore.model.estimator import MultiOmicsModel, Samples
+from idcore.model.samples import Features
+from idcore.outcomes.target import FEWEST_EVENTS
+
+
+def whole_features(model: MultiOmicsModel, samples: Samples) -> Features:
+    """Of all samples together, as published, and cut down to what the model reads."""
+    features = clone(model).fit(samples).training_
+    if model.model in FORESTS:
+        return replace(features, views={}, present={})
+    views = {name: _narrowed(view) for name, view in features.views.items()}
+    return replace(features, views=views, fused=_narrowed(features.fused))
+
+
+def _narrowed(x: np.ndarray) -> np.ndarray:
+    """As many columns as samples, with the same inner products: all that a ridge sees."""
+    if x.shape[1] <= len(x):
+        return x
+    centred = x - x.mean(axis=0)
+    variances, axes = np.linalg.eigh((centred @ centred.T).astype(float))
+    return axes * np.sqrt(variances.clip(0))
+
+
+def try_pipeline(
+    trials: Sequence[Trial], model: MultiOmicsModel, samples: Samples, strict: bool
+) -> list[np.ndarray]:
+    samples = samples if strict else whole_features(model, samples)
+    return [try_as_judged(trial, model, samples) for trial in trials]
+
+
+def try_clinical(
+    trials: Sequence[Trial], covariates: pd.DataFrame, adjusted: bool
+) -> list[np.ndarray]:
+    """If `adjusted`, it also knows the technical factors, as the verdict's baseline does."""
+    test, rankings = try_as_judged if adjusted else try_ranking, []
+    for trial in trials:
+        encoder = CovariateEncoder().fit(covariates.iloc[trial.holdout.train])
+        columns = encoder.transform(covariates).columns
+        features = Features(columns[:, :0], {}, {}, columns, "append")
+        rankings.append(test(trial, MultiOmicsModel("clinical"), features))
+    return rankings
+
+
+class Standings:
+    def __init__(
+        self,
+        trials: Sequence[Trial],
+        candidates: dict[str, Candidate],
+        settings: ComparisonSettings,
+        seed: int,
+    ):
+        self.trials, self.candidates, self.settings, self.seed = trials, candidates, settings, seed
+        self.rankings: dict[str, list[np.ndarray]] = {}  # by pipeline, one a holdout
+        self.scores: dict[str, list[dict[str, float]]] = {}
+        self.failures: dict[str, str] = {}
+
+    @property
+    def running(self) -> list[str]:
+        return [name for name in self.candidates if name not in self.failures]
+
+    def add(self, name: str, rankings: list[np.ndarray]) -> None:
+        """Takes a pipeline's next holdouts."""
+        trials = self.trials[len(self.rankings.setdefault(name, [])) :]
+        self.scores.setdefault(name, []).extend(map(Trial.scores, trials, rankings))
+        self.rankings[name] += rankings
+
+    def fail(self, name: str, reason: str) -> None:
+        self.rankings.pop(name, None)
+        self.failures[name] = reason
+        if len(self.failures) == len(self.candidates):
+            first = self.failures[min(self.failures)]
+            raise IdcoreError(f"Every pipeline failed. The first: {first}")
+
+    def comparison(self) -> Comparison:
+        """So far, over the holdouts that every scored pipeline has had."""
+        pipelines = sorted(self.rankings.keys() - {CLINICAL})
+        done = range(min(len(self.rankings[name]) for name in pipelines))
+        labels = {name: (c.reduction_label, c.fusion_label) for name, c in self.candidates.items()}
+        columns = ("cohort", "pipeline", "reduction", "fusion", "holdout")
+        scores = pd.DataFrame(
+            dict(zip(columns, ("", name, *labels.get(name, ("", "")), number), strict=True))
+            | self.scores[name][number]
+            for number in done
+            for name in sorted(self.rankings)
+        )
+        target = self.trials[0].target
+        metric = target.metric if self.settings.judge == "verdict" else target.forest_metric
+        rankings = [np.stack([self.rankings[name][n] for name in pipelines]) for n in done]
+        holdouts = [trial.holdout for trial in self.trials]
+        corrected = corrected_best(rankings, holdouts, target, metric, self.seed)
+        best = best_pipeline(means := mean_scores(scores, metric))
+        return Comparison(
+            scores,
+            self.candidates,
+            dict(sorted(self.failures.items())),
+            Winner(best, float(means.loc[best, metric]), corrected),
+            len(done),
+            self.settings,
+            metric,
+            target.measure if metric == target.metric else target.score_labels[metric],
+            target.shortage if target.count < FEWEST_EVENTS else "",
+            complete=False,
+        )

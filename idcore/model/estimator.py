@@ -1,0 +1,244 @@
+"""The one estimator: clean, reduce, fill in, fuse and predict."""
+
+from collections import deque
+from collections.abc import Mapping, Sequence
+from copy import copy
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import ClassifierTags
+from sklearn.utils.validation import check_is_fitted
+
+from idcore.cohort.cohort import Cohort, Outcome
+from idcore.dimension.blocks import iter_blocks
+from idcore.errors import IdcoreError
+from idcore.fuse import Variant
+from idcore.model import FORESTS
+from idcore.model.inputs import as_outcome, new_samples, training_cohort
+from idcore.model.omics import OmicsScores
+from idcore.model.outcome_model import ForestModel, OutcomeModel, RegressionModel
+from idcore.model.plan import ClinicalWay, FusionSettings, Reduction, Step, steps_for
+from idcore.model.samples import Features, Measured, Reduced
+from idcore.model.steps import ViewFuser, ViewReducer
+from idcore.outcomes.classes import Classes
+from idcore.outcomes.kinds import make_target
+from idcore.outcomes.target import Target
+from idcore.parallel import one_blas_thread
+
+MODELS = ("combined", "omics", "clinical", *FORESTS)
+Samples = Measured | Reduced | Features
+
+
+class MultiOmicsModel(TransformerMixin, BaseEstimator):
+    """Predict survival, a class or a number from several omics views.
+
+    Each view is cleaned and reduced, missing views are filled in, and the views are fused. All of
+    it is learned in `fit`, so the estimator is safe inside cross-validation.
+
+    X is a mapping of views, a MuData, a DataFrame with (view, feature) columns, or a `Cohort`.
+    Only the DataFrame can be split by scikit-learn. A view named "clinical" holds the covariates.
+    y is labels, numbers, or an event and a time (two columns, or scikit-survival's array).
+
+    Parameters
+    ----------
+    model : {"combined", "omics", "clinical", "forest", "survival_forest"}
+        A regression on the covariates and an omics score, on one of them, or the papers' forest.
+    select, extract, size, features, dimension
+        The reduction of every view, as in `Settings.reduction`.
+    fuse, variant, clinical_as
+        The fusion, as `method`, `variant` and `clinical` in `Settings.fusion`.
+    covariates : list of str, optional
+        Columns of the "clinical" view (by default all of them), or of a MuData's `obs`.
+    trees, tune, horizon
+        As in `Settings.evaluation`.
+    steps : mapping, optional
+        Each view's steps with their sizes. By default block analysis finds the sizes.
+    random_state : int
+        The same seed gives the same model.
+
+    Attributes
+    ----------
+    steps_ : dict
+        Each view's steps and sizes.
+    classes_ : ndarray
+        The labels, for an outcome of classes.
+    notes_ : tuple of str
+        Whatever the fit had to cap or change.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from sklearn.model_selection import cross_val_score
+    >>> data = idcore.simulate(80, max_features=60)
+    >>> X = pd.concat(data.views, axis=1).reindex(data.clinical.index)
+    >>> scores = cross_val_score(idcore.MultiOmicsModel(), X, data.clinical["subtype"], cv=2)
+    >>> bool(scores.mean() > 0.8)
+    True
+    """
+
+    def __init__(
+        self,
+        model: str = "combined",
+        *,
+        select: str = "rcur",
+        extract: str = "rpca",
+        size: str = "blocks",
+        features: int | None = None,
+        dimension: int | None = None,
+        fuse: str = "snf",
+        variant: Variant = "full",
+        clinical_as: ClinicalWay = "append",
+        covariates: Sequence[str] | None = None,
+        trees: int = 500,
+        tune: bool = False,
+        horizon: float | None = None,
+        steps: Mapping[str, tuple[Step, ...]] | None = None,
+        random_state: int = 0,
+    ):
+        self.model = model
+        self.select = select
+        self.extract = extract
+        self.size = size
+        self.features = features
+        self.dimension = dimension
+        self.fuse = fuse
+        self.variant = variant
+        self.clinical_as = clinical_as
+        self.covariates = covariates
+        self.trees = trees
+        self.tune = tune
+        self.horizon = horizon
+        self.steps = steps
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
+        """Learn every step. `groups` marks samples of one patient. Without y it only transforms."""
+        for learned in [name for name in vars(self) if name.endswith("_")]:
+            delattr(self, learned)
+        if self.model not in MODELS:
+            advice = f"Choose one of: {', '.join(MODELS)}."
+            raise IdcoreError.of_setting("model", f"cannot be {self.model!r}. {advice}")
+        self.steps_, self.notes_ = dict(self.steps or {}), tuple[str, ...]()
+        with one_blas_thread():
+            # Inside idcore, X can have passed some steps already, and y is a Target.
+            if not isinstance(X, Samples):
+                X, y = self._take_cohort(X, y, groups)
+            if isinstance(X, Measured):
+                X = self._fit_reducers(X)
+            if isinstance(X, Reduced):
+                X = self._fit_fuser(X)
+            self.training_: Features = X
+            if y is not None:
+                self.outcome_model_ = self._fit_outcome(y, None)
+        return self
+
+    def transform(self, X: Any) -> np.ndarray:
+        """The fused features, a row a sample."""
+        return self.features_of(X).fused
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The class, the number, or for survival the log hazard (higher is riskier)."""
+        model = self._fitted_outcome()
+        predicted = model.target.point_prediction(model.predict(self.features_of(X)))
+        return self.classes_[predicted] if hasattr(self, "classes_") else predicted
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """The chance of each of `classes_`."""
+        model = self._fitted_outcome()
+        if not isinstance(model.target, Classes):
+            raise IdcoreError("Only an outcome of classes has probabilities. Use predict.")
+        predictions = model.predict(self.features_of(X))
+        return np.column_stack([predictions[name] for name in model.target.probability_columns])
+
+    def score(self, X: Any, y: Any) -> float:
+        """Harrell's C for survival, AUC for classes, and R² for a number."""
+        model = self._fitted_outcome()
+        samples, rows = new_samples(self.cohort_, sorted(self.steps_), X, y)
+        trained = self.cohort_.outcome
+        assert rows is not None and trained is not None
+        outcome = Outcome(rows.iloc[:, 0].astype(float), ()) if trained.kind == "number" else None
+        target = make_target(outcome or as_outcome(rows, getattr(self, "classes_", None))[0])
+        return target.ranking_scores(model.rank(self.features_of(samples)))[target.usual_metric]
+
+    def features_of(self, X: Any) -> Features:
+        """All that the last step gets of these samples. Each is placed on its own."""
+        check_is_fitted(self)
+        with one_blas_thread():
+            if not isinstance(X, Samples):
+                X = new_samples(self.cohort_, sorted(self.steps_), X)[0]
+            if isinstance(X, Measured):
+                views = {name: own.transform(X.views[name]) for name, own in self.reducers_.items()}
+                X = Reduced(views, X.covariates)
+            return self.fuser_.transform(X) if isinstance(X, Reduced) else X
+
+    def with_model(self, model: str, known: np.ndarray | None = None) -> Self:
+        """A copy with another last step, which shares all else that was learned.
+
+        `known` has further covariates of the training samples.
+        """
+        fitted, other = self._fitted_outcome(), copy(self).set_params(model=model)
+        if known is not None:
+            other.training_ = self.training_.beside(known)
+        with one_blas_thread():
+            other.outcome_model_ = other._fit_outcome(fitted.target, getattr(fitted, "omics", None))
+        return other
+
+    def _take_cohort(self, X: Any, y: Any, groups: Any) -> tuple[Measured, Target | None]:
+        if isinstance(X, Cohort):
+            cohort, labels = X, None
+            if X.outcome and X.outcome.kind == "classes":
+                labels = np.array(X.outcome.classes, object)
+        else:
+            cohort, labels = training_cohort(X, y, groups, self.covariates)
+        self.cohort_ = cohort
+        if labels is not None:
+            self.classes_ = labels
+        sizes = ("select", "extract", "size", "features", "dimension")
+        reduction = Reduction(**{name: getattr(self, name) for name in sizes})
+        for view in () if self.steps else cohort.views:
+            x = cohort.cleaned(view).to_numpy()
+            blocks = deque(
+                iter_blocks(x, seed=self.random_state, noise_floor=True, signal=False), maxlen=1
+            )[0]
+            self.steps_[view] = steps_for(reduction, blocks)
+        target = None
+        if cohort.outcome:
+            target = make_target(cohort.outcome, cohort.groups, self.horizon)
+            target.check_training()
+        return Measured.of(cohort, self.steps_), target
+
+    def _fit_reducers(self, samples: Measured) -> Reduced:
+        self.reducers_ = {v: ViewReducer(self.steps_[v], self.random_state) for v in samples.views}
+        views = {v: own.fit_transform(samples.views[v]) for v, own in self.reducers_.items()}
+        notes = (f"{view}: {note}" for view, own in self.reducers_.items() for note in own.notes_)
+        self.notes_ += tuple(notes)
+        return Reduced(views, samples.covariates)
+
+    def _fit_fuser(self, reduced: Reduced) -> Features:
+        settings = FusionSettings(method=self.fuse, variant=self.variant, clinical=self.clinical_as)
+        self.fuser_ = ViewFuser(settings, self.random_state)
+        features = self.fuser_.fit_transform(reduced)
+        self.notes_ += tuple(self.fuser_.fusion.notes_)
+        return features
+
+    def _fit_outcome(self, target: Target, omics: OmicsScores | None) -> OutcomeModel:
+        features = self.training_
+        if self.model in FORESTS:
+            options = self.model, self.trees, self.tune, self.random_state
+            return ForestModel(features, target, *options)
+        omics = None if self.model == "clinical" else omics or OmicsScores(features, target)
+        return RegressionModel(features, target, omics, covariates=self.model != "omics")
+
+    def _fitted_outcome(self) -> OutcomeModel:
+        check_is_fitted(self)
+        if not hasattr(self, "outcome_model_"):
+            raise IdcoreError("This model was fitted without an outcome. Give y to fit.")
+        return self.outcome_model_
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        if hasattr(self, "classes_"):  # so that scorers such as "roc_auc" accept it
+            tags.estimator_type, tags.classifier_tags = "classifier", ClassifierTags()
+        return tags

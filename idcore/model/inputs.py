@@ -1,0 +1,115 @@
+"""From what scikit-learn calls X and y to a cohort, and to new samples in the order of X."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from sklearn.utils.multiclass import type_of_target
+
+from idcore.cohort.build import build_cohort
+from idcore.cohort.cohort import Cohort, Outcome
+from idcore.cohort.columns import find_column, text_labels
+from idcore.cohort.outcome import MOST_CLASSES, read_outcome
+from idcore.cohort.settings import CohortSettings
+from idcore.errors import IdcoreError
+from idcore.io.names import few
+from idcore.io.table import Table, as_table, as_views
+from idcore.model.alignment import align
+from idcore.model.samples import Measured
+
+CLINICAL = "clinical"  # the entry of X that holds the covariates
+
+
+class Tables(NamedTuple):
+    views: dict[str, Table]
+    clinical: Table | None
+    ids: pd.Index  # as X has them: its rows, or those of each of its tables in turn
+
+    @classmethod
+    def of(cls, X: Any, covariates: Sequence[str] | None) -> "Tables":
+        views = {name: as_table(view) for name, view in as_views(X).items()}
+        if isinstance(X, pd.DataFrame) or hasattr(X, "obs_names"):
+            ids = text_labels(getattr(X, "obs", X).index)
+        else:
+            first, *rest = (text_labels(view.values.index) for view in views.values())
+            ids = first.append(rest).unique()
+        clinical = views.pop(CLINICAL, None)
+        if clinical is None and covariates and hasattr(X, "obs"):
+            clinical = as_table(X.obs)
+        return cls(views, clinical, ids)
+
+
+def training_cohort(
+    X: Any, y: Any, groups: Any, covariates: Sequence[str] | None
+) -> tuple[Cohort, np.ndarray | None]:
+    """The cohort, and the labels as `y` has them if it is one of classes."""
+    tables = Tables.of(X, covariates)
+    if covariates is None:
+        covariates = list(map(str, tables.clinical.values.columns)) if tables.clinical else []
+    settings = CohortSettings(covariates=tuple(covariates), keep_normals=True)
+    cohort = build_cohort(tables.views, tables.clinical, settings)
+    names = dict(zip(cohort.matches["id"], cohort.matches["sample"], strict=True))
+    samples = pd.Index(cohort.samples)
+    if groups is not None:
+        own = by_sample(groups, tables.ids, names).reindex(samples).iloc[:, 0]
+        cohort = replace(cohort, groups=pd.Series(pd.factorize(own)[0], samples))
+    if y is None:
+        return cohort, None
+    outcome, labels = as_outcome(by_sample(y, tables.ids, names).reindex(samples))
+    return replace(cohort, outcome=outcome), labels
+
+
+def new_samples(
+    cohort: Cohort, views: list[str], X: Any, y: Any = None
+) -> tuple[Measured, pd.DataFrame | None]:
+    """The samples of X in its order, and their rows of `y`."""
+    tables = Tables.of(X, list(cohort.covariates))
+    new = align(cohort, views, tables.views, tables.clinical)
+    order = _in_order(tables.ids, new.names)
+    if len(lost := order.difference(new.samples)):
+        raise IdcoreError(f"No view has usable values for {few(lost)}. Leave those samples out.")
+    columns = {name: find_column(new.clinical, name, "covariates") for name in cohort.covariates}
+    covariates = new.clinical[list(columns.values())].set_axis(list(columns), axis=1)
+    measured = Measured(new.views, covariates).take(new.samples.get_indexer(order))
+    return measured, None if y is None else by_sample(y, tables.ids, new.names).reindex(order)
+
+
+def by_sample(values: Any, ids: pd.Index, names: dict[str, str]) -> pd.DataFrame:
+    """A pandas object is matched by its IDs if they are those of X. Anything else, by position."""
+    table, order = pd.DataFrame(values), _in_order(ids, names)
+    given = pd.Index([names.get(name, name) for name in text_labels(table.index)])
+    if isinstance(values, pd.Series | pd.DataFrame) and given.is_unique and order.isin(given).all():
+        return table.set_axis(given)
+    if isinstance(getattr(values, "index", None), pd.Index) and order.isin(given).any():
+        raise IdcoreError(f"y lacks {few(order.difference(given))}. Give it every sample of X.")
+    if len(table) != len(order):
+        raise IdcoreError(f"X has {len(order):,} samples and y has {len(table):,}. Match them.")
+    return table.set_axis(order)
+
+
+def as_outcome(
+    y: pd.DataFrame, labels: np.ndarray | None = None
+) -> tuple[Outcome, np.ndarray | None]:
+    """Two columns are an event and a time. `labels` are the classes, if they are known already."""
+    if y.isna().any(axis=None) or y.shape[1] > 2:
+        raise IdcoreError("y must be one column, or an event and a time, with no gaps.")
+    if y.shape[1] == 2:
+        event, time = sorted(y, key=lambda name: y[name].nunique())
+        table = y[[event, time]].set_axis(["event", name := f"time ({time})"], axis=1)
+        return read_outcome(table, CohortSettings(event="event", time=(name,))), None
+    column, name = y.iloc[:, 0], str(y.columns[0] or "y")
+    if labels is None:
+        many = column.dtype.kind in "fiu" and column.nunique() > MOST_CLASSES
+        if many or type_of_target(column) == "continuous":
+            return Outcome(column.astype(float), (), name=name), None
+        labels = np.unique(column)
+    codes = pd.Series(pd.Index(labels).get_indexer(column), column.index)
+    if len(labels) < 2 or (codes < 0).any():
+        raise IdcoreError("y needs at least two classes, and none that training lacked.")
+    return Outcome(codes, tuple(map(str, labels)), name=name, is_event=False), labels
+
+
+def _in_order(ids: pd.Index, names: dict[str, str]) -> pd.Index:
+    return pd.Index([names.get(name, name) for name in ids]).unique()

@@ -1,0 +1,117 @@
+"""The last step of a model: from features to calibrated predictions."""
+
+from abc import ABC, abstractmethod
+from functools import cached_property
+
+import numpy as np
+
+from idcore.errors import IdcoreError
+from idcore.model.omics import OmicsScores
+from idcore.model.regression import Regression
+from idcore.model.samples import Features
+from idcore.outcomes.survival import Survival
+from idcore.outcomes.target import Columns, Scored, Target
+
+# The omics alone always get some weight, so that even a useless score keeps its order.
+LEAST_WEIGHT = 1e-3
+
+
+class OutcomeModel(ABC):
+    target: Target  # of the training samples
+
+    @abstractmethod
+    def scored(self, features: Features) -> Scored: ...
+
+    @property
+    @abstractmethod
+    def training(self) -> Scored:
+        """Of the training samples, from omics scores that left each patient's outcome out."""
+
+    def rank(self, features: Features) -> np.ndarray:
+        return self.scored(features).ranking
+
+    def predict(self, features: Features) -> Columns:
+        return self.target.predictions(self.scored(features), self.training)
+
+
+class RegressionModel(OutcomeModel):
+    """The clinical model without `omics`, the omics model without `covariates`, or combined."""
+
+    def __init__(
+        self, features: Features, target: Target, omics: OmicsScores | None, covariates: bool
+    ):
+        self.target, self.omics = target, omics
+        self._known = slice(None if covariates else 0)
+        self._covariates = known = features.covariates[:, self._known]
+        if omics is None:
+            self.regression = Regression(target, known)
+        else:
+            least = 0 if known.shape[1] else LEAST_WEIGHT
+            self.regression = Regression(target, known, omics.held_out_, omics.least_spread_, least)
+
+    def scored(self, features: Features) -> Scored:
+        scores = self.omics.score(features) if self.omics else None
+        return self._scored(features.covariates[:, self._known], scores)
+
+    @cached_property
+    def training(self) -> Scored:
+        return self._scored(self._covariates, self.omics.held_out_ if self.omics else None)
+
+    def omics_score(self, features: Features | None = None) -> np.ndarray:
+        """The omics' part of the prediction, as samples × the target's main columns.
+
+        Without `features` it is the training samples', each made without that patient's outcome.
+        """
+        assert self.omics is not None
+        scores = self.omics.held_out_ if features is None else self.omics.score(features)
+        return self.regression.blend(scores)[:, self.target.main_columns]
+
+    @property
+    def uses_omics(self) -> bool:
+        return bool(self.regression.uses_scores[self.target.main_columns].any())
+
+    def _scored(self, covariates: np.ndarray, scores: np.ndarray | None) -> Scored:
+        linear = self.regression.linear(covariates, scores)
+        return Scored(self.target.ranking(linear, scores is not None), linear)
+
+
+class ForestModel(OutcomeModel):
+    """Samples are ranked by their votes, as published. Calibration waits until it is needed."""
+
+    def __init__(
+        self, training: Features, target: Target, kind: str, trees: int, tuned: bool, seed: int
+    ):
+        from idcore.model.fused_forest import FusedForest  # the verdict does not wait for it
+
+        check_forest(kind, target)
+        self.forest, self.target = FusedForest(training, target, kind, trees, tuned, seed), target
+
+    def rank(self, features: Features) -> np.ndarray:
+        return self.forest.score(features)
+
+    def scored(self, features: Features) -> Scored:
+        return self._scored(self.rank(features))
+
+    @cached_property
+    def training(self) -> Scored:
+        return self._scored(self._held_out)
+
+    @cached_property
+    def _held_out(self) -> np.ndarray:
+        return self.forest.held_out()
+
+    @cached_property
+    def _calibration(self) -> Regression:
+        return Regression(self.target, self._held_out[:, :0], self._held_out[:, :, None])
+
+    def _scored(self, votes: np.ndarray) -> Scored:
+        return Scored(votes, self._calibration.linear(votes[:, :0], votes[:, :, None]))
+
+
+def check_forest(kind: str, target: Target) -> None:
+    if kind == "survival_forest" and not isinstance(target, Survival):
+        raise IdcoreError(
+            "A survival forest needs a follow-up time. Choose a time column, or the random forest.",
+            option="model",
+            choices=("forest",),
+        )

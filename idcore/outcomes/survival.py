@@ -1,0 +1,247 @@
+"""An event with a follow-up time."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
+
+import numpy as np
+import pandas as pd
+from scipy.special import xlogy
+
+from idcore.cohort.cohort import Outcome
+from idcore.errors import IdcoreError
+from idcore.outcomes.horizon import STEPS, FollowUp, choose_horizon, describe_time, time_grid
+from idcore.outcomes.likelihoods import RiskSets, logistic_loss
+from idcore.outcomes.scores import class_scores, resampled_auc, resampled_concordance
+from idcore.outcomes.target import (
+    FEWEST_EVENTS,
+    FOLDS,
+    Columns,
+    Loss,
+    Scored,
+    Target,
+    risk_groups,
+)
+from idcore.outcomes.time_scores import TimeScorer
+
+SURVIVAL_COLUMNS = [f"survival_{step}" for step in range(1, STEPS + 1)]
+
+
+@dataclass(frozen=True)
+class Survival(Target):
+    """Models give a `score` for whether the event comes, and a `hazard` for how soon."""
+
+    time: np.ndarray  # NaN where missing
+    unit: str
+    # These three are the whole cohort's, so that every part of it is scored alike.
+    horizon: float
+    scorer: TimeScorer
+    # Where nearly everyone had the event, `score` is for having it by this time. Else infinite.
+    early: float
+
+    score_labels: ClassVar = {
+        "auc": "AUC",
+        "aucpr": "AUCPR",
+        "c_index": "Harrell's C",
+        "uno_c": "Uno's C",
+        "td_auc": "Time-dependent AUC",
+        "brier": "Integrated Brier score",
+    }
+    metric, usual_metric, forest_metric = "uno_c", "c_index", "auc"
+    chance = 0.5
+    figures = ("risk_groups", "roc", "precision_recall", "calibration", "auc_over_time")
+    regression = "logistic (for the event) and Cox (for time)"
+    scores_explained = (
+        "AUC and C say how often a model ranks two patients in the right order: 0.5 is chance "
+        "and 1 is perfect. A lower Brier score is better."
+    )
+
+    @classmethod
+    def of(cls, outcome: Outcome, patient: np.ndarray, horizon: float | None) -> Self:
+        label, time = outcome.label.to_numpy(), np.asarray(outcome.time, dtype=float)
+        timed = ~np.isnan(time)
+        followed = FollowUp(time[timed], label[timed] == 1)
+        horizon = horizon or choose_horizon(followed, patient[timed], outcome.time_unit)
+        spared = len(np.unique(patient[label == 0]))
+        early = np.inf
+        if spared < FOLDS and followed.event.any():
+            early = np.median(followed.time[followed.event])
+        names = outcome.name, outcome.classes
+        scorer = TimeScorer(followed, horizon)
+        return cls(label, patient, *names, time, outcome.time_unit, horizon, scorer, early)
+
+    def take(self, rows: np.ndarray) -> Self:
+        return replace(super().take(rows), time=self.time[rows])
+
+    @property
+    def usable(self) -> np.ndarray:
+        return np.flatnonzero(~np.isnan(self.time))
+
+    @property
+    def followed(self) -> FollowUp:
+        """Of the `usable` rows."""
+        return FollowUp(self.time[self.usable], self.label[self.usable] == 1)
+
+    def _patients(self, chosen: np.ndarray) -> int:
+        return len(np.unique(self.patient[chosen]))
+
+    def check(self) -> None:
+        if (events := self._patients(self.label == 1)) < FOLDS:
+            raise IdcoreError(
+                f"There are too few events to test a prediction of {self.name}: {events} of "
+                f"{self.patient.max() + 1} patients had one, and at least {FOLDS} must. Add "
+                "patients or choose another outcome."
+            )
+        time, event = self.followed
+        if event.sum() < FOLDS:
+            raise self._too_few_times()
+        if np.ptp(time) == 0:
+            raise IdcoreError(
+                "The follow-up times are all equal. Choose another time column, or none.", "time"
+            )
+        if not (first := time[event].min()) < self.horizon < (last := time.max()):
+            raise IdcoreError.of_setting(
+                "horizon",
+                f"cannot be {self.horizon:g}. Choose a time after the first event ({first:g}) "
+                f"and before the end of follow-up ({f'{last:g} {self.unit}'.rstrip()}).",
+            )
+
+    def check_training(self) -> None:
+        if not self.followed.event.any():
+            raise self._too_few_times()
+
+    def _too_few_times(self) -> IdcoreError:
+        return IdcoreError(
+            f"Only {self.followed.event.sum()} of the {self.label.sum()} samples with the event "
+            "have a follow-up time, which is too few. Fill in the times, or choose no time column.",
+            "time",
+        )
+
+    @property
+    def strata(self) -> np.ndarray:
+        return ((self.label == 1) & ~(self.time > self.early)).astype(int)
+
+    @property
+    def count(self) -> int:
+        return self._patients((self.label == 1) & (self.time < self.horizon))
+
+    @property
+    def columns(self) -> list[str]:
+        return ["score", "hazard"]
+
+    @property
+    def main_columns(self) -> slice:
+        return slice(1, 2)
+
+    def response(self) -> np.ndarray:
+        """The mean of the event and its deviance residual, both standardised.
+
+        The residual is high for an early event and low for a long follow-up without one. A sample
+        with no time has only its event to go by.
+        """
+        rows, (time, event) = self.usable, self.followed
+        martingale = -RiskSets(time, event).loss(np.zeros(len(rows)))[1]
+        deviance = -2 * (martingale + xlogy(event, event - martingale))
+        severity = _standardised(self.strata)
+        severity[rows] += _standardised(np.sign(martingale) * np.sqrt(np.maximum(deviance, 0)))
+        severity[rows] /= 2
+        return np.column_stack([severity, severity])
+
+    def losses(self) -> list[tuple[np.ndarray | slice, Loss]]:
+        event = logistic_loss(self.strata.astype(float))
+        return [(slice(None), event), (self.usable, RiskSets(*self.followed).loss)]
+
+    def ranking(self, linear: np.ndarray, has_omics: bool) -> np.ndarray:
+        # The hazard has seen when each event came, which steadies a ranking by the event.
+        return np.column_stack([linear.mean(axis=1), linear[:, 1]]) if has_omics else linear
+
+    def survival(self, new: Scored, training: Scored, times: np.ndarray) -> np.ndarray:
+        """Each new sample's chance of being free of the event at these times."""
+        baseline = RiskSets(*self.followed).baseline(training.linear[self.usable, 1], times)
+        return np.exp(-np.outer(np.exp(np.minimum(new.linear[:, 1], 600)), baseline))
+
+    def predictions(self, new: Scored, training: Scored) -> Columns:
+        curves = self.survival(new, training, time_grid(self.horizon))
+        return {
+            **dict(zip(self.columns, new.ranking.T, strict=True)),
+            "risk": 1 - curves[:, -1],
+            "group": risk_groups(new, training),
+            **dict(zip(SURVIVAL_COLUMNS, curves.T, strict=True)),
+        }
+
+    def point_prediction(self, predictions: Columns) -> np.ndarray:
+        return predictions["hazard"]
+
+    def for_patients(self, predictions: pd.DataFrame) -> pd.DataFrame:
+        times = [f"survival_{time:.4g}" for time in time_grid(self.horizon)]
+        return predictions[["risk", "group"]].join(
+            predictions[SURVIVAL_COLUMNS].set_axis(times, axis=1)
+        )
+
+    def observed(self) -> Columns:
+        return {"label": self.label, "time": self.time}
+
+    def ranking_scores(self, ranking: np.ndarray) -> dict[str, float]:
+        concordance = self.scorer.concordance(self.followed, ranking[self.usable, 1])
+        return class_scores(self.strata[:, None], ranking[:, :1]) | concordance
+
+    def scores(self, predictions: Mapping[str, np.ndarray]) -> dict[str, float]:
+        curves = np.column_stack([predictions[name] for name in SURVIVAL_COLUMNS])
+        aucs = np.array(list(self.auc_by_time(predictions).values()))
+        return super().scores(predictions) | {
+            "td_auc": self.scorer.mean_auc(self.followed, aucs),
+            "brier": self.scorer.brier(self.followed, curves[self.usable]),
+        }
+
+    def auc_by_time(self, predictions: Mapping[str, np.ndarray]) -> dict[float, float]:
+        aucs = self.scorer.auc_by_time(self.followed, predictions["hazard"][self.usable])
+        return dict(zip(self.scorer.times, aucs, strict=True))
+
+    def resampled(self, metric: str, rankings: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        if metric == "auc":
+            return resampled_auc(self.strata[:, None], rankings, weights)
+        rows, followed = self.usable, self.followed
+        pairs = self.scorer.uno_pairs(followed)
+        return resampled_concordance(followed.event, pairs, rankings[:, rows, 1], weights[:, rows])
+
+    @property
+    def horizon_in_words(self) -> str:
+        return describe_time(self.horizon, self.unit)
+
+    @property
+    def measure(self) -> str:
+        return f"{super().measure} at {self.horizon_in_words}"
+
+    @property
+    def prediction(self) -> str:
+        return "predicted risk"
+
+    @property
+    def shortage(self) -> str:
+        later = ((self.label == 1) & (self.time >= self.horizon)).any()
+        when = f" before {self.horizon_in_words}" if later else ""
+        return f"too few events ({self.count}{when}, where {FEWEST_EVENTS} are needed)"
+
+    @property
+    def description(self) -> str:
+        return f"{self.name} ({self.label.sum():,} events in {len(self.label):,} samples)"
+
+    def directions(self, effect: np.ndarray, column: np.ndarray) -> list[str]:
+        return np.where(effect > 0, "higher risk", "lower risk").tolist()
+
+    def notes(self) -> Iterator[str]:
+        if missing := int(np.isnan(self.time).sum()):
+            yield (
+                f"The follow-up time is missing for {missing} of {len(self.time)} samples. They "
+                "count in AUC and AUCPR, and are left out of time-based fits and scores."
+            )
+        if np.isfinite(self.early):
+            yield (
+                f"{'Every' if self.label.all() else 'Nearly every'} patient had the event, so AUC, "
+                "AUCPR and the random forest are about having it by the median time, "
+                f"{describe_time(self.early, self.unit)}."
+            )
+
+
+def _standardised(values: np.ndarray) -> np.ndarray:
+    return (values - values.mean()) / (values.std() or 1)

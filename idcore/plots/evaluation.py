@@ -1,0 +1,271 @@
+"""Figures of an evaluation."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+from numpy.typing import ArrayLike
+
+from idcore.evaluate import MODEL_LABELS
+from idcore.evaluate.evaluation import Evaluation
+from idcore.evaluate.verdict import USEFUL_GAIN
+from idcore.outcomes.curves import calibration
+from idcore.outcomes.kinds import SCORE_LABELS
+from idcore.outcomes.scores import Rates, rates
+from idcore.plots.style import GREY, PALETTE, faded, figure, plain
+from idcore.plots.survival import kaplan_meier, time_title
+from idcore.result import Panel
+
+MODEL_COLOURS = dict(zip(MODEL_LABELS, np.take(PALETTE, [1, 3, 2, 4]).tolist(), strict=True))
+MORE = "More figures"
+_DASHED = {"color": GREY, "dash": "dash", "width": 1}
+_GRID = np.linspace(0, 1, 101)
+
+
+def panels(evaluation: Evaluation, study: Any = None) -> Iterator[Panel]:
+    hint = "A dot is one test on unseen patients."
+    yield Panel("Score in each holdout", hint, partial(holdout_scores, evaluation))
+    for position, name in enumerate(evaluation.target.figures):
+        title, hint, draw = PANELS[name]
+        yield Panel(title, hint, partial(draw, evaluation), MORE if position else "")
+    hint = "The verdict's gain, with its 95% interval."
+    yield Panel("Gain over the baseline", hint, partial(gain, evaluation), MORE)
+
+
+def holdout_scores(evaluation: Evaluation, metric: str | None = None) -> go.Figure:
+    """Each holdout's score (by default the verdict's), and the mean with its interval."""
+    metric = metric or evaluation.verdict.metric
+    fig = figure(y_title=SCORE_LABELS[metric])
+    models = evaluation.models
+    intervals = evaluation.intervals.set_index(["model", "metric"])
+    for place, model in enumerate(models if metric in evaluation.metrics else ()):
+        scores = evaluation.scores.loc[evaluation.scores["model"] == model, metric]
+        mean = intervals.loc[[(model, metric)]]
+        colour = MODEL_COLOURS[model]
+        _add_holdouts(fig, place + np.linspace(-0.25, -0.08, len(scores)), scores, colour)
+        fig.add_scatter(
+            x=[place + 0.05],
+            y=mean["mean"],
+            error_y=_error_bars(mean["mean"], mean["low"], mean["high"]),
+            **_labelled_mean(f"  {mean['mean'].iloc[0]:.2f}", "middle right", colour),
+        )
+    if metric not in ("brier", "accuracy"):
+        chance = _event_share(evaluation) if metric == "aucpr" else evaluation.target.chance
+        fig.add_hline(chance, line=_DASHED, annotation=_note("chance"))
+    fig.update_xaxes(
+        tickvals=list(range(len(models))),
+        ticktext=[MODEL_LABELS[model] for model in models],
+        range=[-0.5, len(models) - 0.5],
+        showgrid=False,
+    )
+    return fig.update_layout(showlegend=False)
+
+
+def gain(evaluation: Evaluation) -> go.Figure:
+    """The verdict's gain with its corrected interval, above the gain of each holdout."""
+    verdict, gains = evaluation.verdict, evaluation.gains["gain"]
+    baseline = "chance" if verdict.baseline == "chance" else "the same without omics"
+    fig = figure(f"Gain in {plain(verdict.measure)} over {baseline}", height=220)
+    colour = MODEL_COLOURS[verdict.model]
+    _add_holdouts(fig, gains, np.linspace(-0.2, 0.2, len(gains)), colour)
+    fig.add_scatter(
+        x=[verdict.gain],
+        y=[1],
+        error_x=_error_bars([verdict.gain], [verdict.low], [verdict.high]),
+        **_labelled_mean(f"{verdict.gain:+.3f}", "top center", colour),
+    )
+    fig.add_vline(0, line=_DASHED, annotation=_note("no gain"), annotation_position="top left")
+    fig.add_vline(USEFUL_GAIN, line=_DASHED | {"dash": "dot"}, annotation=_note("useful"))
+    fig.update_yaxes(
+        tickvals=[0, 1], ticktext=["Holdouts", "Mean"], range=[-0.5, 2.1], showgrid=False
+    )
+    return fig.update_layout(showlegend=False)
+
+
+def roc(evaluation: Evaluation) -> go.Figure:
+    """ROC curves averaged over holdouts, and over classes when there are more than two."""
+    fig = figure("False positive rate", "True positive rate")
+    for model in evaluation.models:
+        curves = [
+            np.interp(_GRID, own.false_positive, own.recall) for own in _rates(evaluation, model)
+        ]
+        _add_model(fig, evaluation, model, "auc", np.r_[0, _GRID], np.r_[0, np.mean(curves, 0)])
+    return _add_reference(fig, [0, 1], [0, 1], "Chance")
+
+
+def precision_recall(evaluation: Evaluation) -> go.Figure:
+    """Averaged like `roc`. Chance is the share of samples in the class."""
+    fig = figure("Recall", "Precision")
+    for model in evaluation.models:
+        curves = [
+            own.precision[np.searchsorted(own.recall, _GRID[1:])]
+            for own in _rates(evaluation, model)
+        ]
+        _add_model(fig, evaluation, model, "aucpr", _GRID[1:], np.mean(curves, axis=0))
+    fig.update_yaxes(range=[0, 1.02])
+    return _add_reference(fig, [0, 1], [_event_share(evaluation)] * 2, "Chance")
+
+
+def auc_over_time(evaluation: Evaluation) -> go.Figure:
+    fig = figure(time_title(evaluation.outcome.time_unit), SCORE_LABELS["td_auc"])
+    table = evaluation.auc_by_time
+    for model in evaluation.models:
+        curve = table[table["model"] == model].groupby("time")["auc"].mean()
+        _add_model(fig, evaluation, model, "td_auc", curve.index, curve)
+    return _add_reference(fig, [0, evaluation.horizon or 1], [0.5, 0.5], "Chance")
+
+
+def calibration_curve(evaluation: Evaluation, model: str | None = None) -> go.Figure:
+    """Held-out predicted risk against what happened, each patient counted once."""
+    model = model or evaluation.verdict.model
+    what = f"risk by {plain(evaluation.verdict.horizon)}" if evaluation.horizon else "probability"
+    fig = figure(f"Predicted {what}", f"Observed {what}")
+    patients = evaluation.patients(model)
+    if len(classes := evaluation.outcome.classes) > 2:  # how often the likeliest class is right
+        right = np.take(classes, patients["label"]) == patients["predicted"]
+        patients = patients.assign(
+            risk=patients.filter(regex="^probability_").max(axis=1), label=right
+        )
+    bins = calibration(patients, evaluation.horizon)
+    fig.add_scatter(
+        x=bins["predicted"],
+        y=bins["observed"],
+        error_y=_error_bars(bins["observed"], bins["low"], bins["high"]),
+        customdata=bins["patients"],
+        hovertemplate="%{customdata} patients: %{x:.0%} predicted, %{y:.0%} observed",
+        mode="lines+markers",
+        name=MODEL_LABELS[model],
+        line_color=MODEL_COLOURS[model],
+    )
+    fig.update_xaxes(tickformat=".0%", range=[0, 1]).update_yaxes(tickformat=".0%")
+    return _add_reference(fig, [0, 1], [0, 1], "Perfect")
+
+
+def risk_groups(evaluation: Evaluation, model: str | None = None) -> go.Figure:
+    """Kaplan-Meier curves of the held-out risk groups, each patient counted once."""
+    patients = evaluation.patients(model)
+    unit = evaluation.outcome.time_unit
+    return kaplan_meier(patients["time"], patients["label"], patients["group"], unit)
+
+
+def confusion(evaluation: Evaluation) -> go.Figure:
+    counts = evaluation.details["confusion_matrix"]
+    names = [plain(name) for name in counts.index]
+    fig = figure("Predicted", "Observed")
+    fig.add_heatmap(
+        z=counts.div(counts.sum(axis=1), axis=0).to_numpy(),
+        x=names,
+        y=names,
+        text=counts.to_numpy(),
+        texttemplate="%{text}",
+        textfont={"color": "#111111"},
+        hovertemplate="%{text} of %{y} were called %{x}<extra></extra>",
+        colorscale=[[0, "#E8F1F7"], [1, "#2B9BD8"]],
+        zmin=0,
+        zmax=1,
+        showscale=False,
+        xgap=2,
+        ygap=2,
+    )
+    fig.update_xaxes(type="category", showgrid=False)
+    return fig.update_yaxes(type="category", showgrid=False, autorange="reversed")
+
+
+def predicted_against_observed(evaluation: Evaluation) -> go.Figure:
+    samples, name = evaluation.samples(), plain(evaluation.outcome.name)
+    model = evaluation.verdict.model
+    fig = figure(f"Observed {name}", f"Predicted {name}")
+    fig.add_scatter(
+        x=samples["label"],
+        y=samples["predicted"],
+        text=samples["sample"].map(plain),
+        mode="markers",
+        marker={"color": faded(MODEL_COLOURS[model], 0.7), "size": 6},
+        name=MODEL_LABELS[model],
+        hovertemplate="%{text}: %{x:.3g} observed, %{y:.3g} predicted<extra></extra>",
+    )
+    ends = [samples["label"].min(), samples["label"].max()]
+    return _add_reference(fig, ends, ends, "Perfect")
+
+
+def _members(evaluation: Evaluation) -> np.ndarray:
+    """Samples × scored classes: the event, or each of several classes."""
+    classes = len(evaluation.outcome.classes)
+    return evaluation.target.strata[:, None] == (np.arange(classes) if classes > 2 else [1])
+
+
+def _rates(evaluation: Evaluation, model: str) -> list[Rates]:
+    """For each holdout and scored class."""
+    members, table = _members(evaluation), evaluation.predictions
+    return [
+        rates(happened, part[column].to_numpy())
+        for _, part in table[table["model"] == model].groupby("holdout")
+        for happened, column in zip(members[part["row"]].T, evaluation.target.columns, strict=False)
+        if 0 < happened.sum() < len(happened)
+    ]
+
+
+def _event_share(evaluation: Evaluation) -> float:
+    return float(_members(evaluation).mean())
+
+
+def _note(text: str) -> dict[str, object]:
+    return {"text": text, "font": {"color": GREY}}
+
+
+def _error_bars(mean: ArrayLike, low: ArrayLike, high: ArrayLike) -> dict[str, object]:
+    return {"array": np.subtract(high, mean), "arrayminus": np.subtract(mean, low)}
+
+
+def _labelled_mean(text: str, position: str, colour: str) -> dict[str, object]:
+    return {
+        "mode": "markers+text",
+        "text": [text],
+        "textposition": position,
+        "marker": {"color": colour, "size": 11, "symbol": "diamond"},
+        "name": "Mean and 95% interval",
+    }
+
+
+def _add_holdouts(fig: go.Figure, x: ArrayLike, y: ArrayLike, colour: str) -> None:
+    marker = {"color": faded(colour, 0.55), "size": 7}
+    fig.add_scatter(x=x, y=y, mode="markers", marker=marker, hoverinfo="skip")
+
+
+def _add_model(
+    fig: go.Figure, evaluation: Evaluation, model: str, metric: str, x: ArrayLike, y: ArrayLike
+) -> None:
+    mean = evaluation.scores.loc[evaluation.scores["model"] == model, metric].mean()
+    name = f"{MODEL_LABELS[model]} {mean:.2f}"
+    fig.add_scatter(x=x, y=y, mode="lines", name=name, line_color=MODEL_COLOURS[model])
+
+
+def _add_reference(fig: go.Figure, x: list[float], y: list[float], name: str) -> go.Figure:
+    return fig.add_scatter(x=x, y=y, mode="lines", name=name, line=_DASHED, hoverinfo="skip")
+
+
+# The figures that a kind of outcome can name: title, hint and function.
+ONCE = "Each patient once, as held out."
+PANELS: dict[str, tuple[str, str, Any]] = {
+    "risk_groups": ("Survival by predicted risk", f"{ONCE} The verdict is the test.", risk_groups),
+    "confusion": ("Confusion matrix", "Each sample once, as held out.", confusion),
+    "predicted_against_observed": (
+        "Predicted against observed",
+        "Each sample once, as held out.",
+        predicted_against_observed,
+    ),
+    "roc": ("ROC curve", "Further above the chance line is better.", roc),
+    "precision_recall": (
+        "Precision and recall",
+        "Of those whom a model flags, how many it flags rightly.",
+        precision_recall,
+    ),
+    "calibration": (
+        "Calibration",
+        "On the diagonal, predictions come true as often as stated.",
+        calibration_curve,
+    ),
+    "auc_over_time": ("AUC over time", "How far ahead the models can see.", auc_over_time),
+}

@@ -1,0 +1,141 @@
+"""A folder of results. It holds one analysis, whole, and no other file in it is ever touched."""
+
+import json
+import os
+import shutil
+import tempfile
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from idcore.errors import IdcoreError
+from idcore.io.atomic import write_atomically
+from idcore.io.names import few
+from idcore.report.unlisted import unlisted_files
+from idcore.study.provenance import digest
+
+LIST, DRAFT = ".idcore-files.json", ".idcore-draft"
+
+
+class ResultFolder:
+    """`LIST` has, for each command that wrote here, its patients and the hash of each file.
+
+    `inputs` are never replaced or removed, except for a `project` that idcore put here itself.
+    """
+
+    def __init__(
+        self,
+        path: Path,
+        command: str = "run",
+        inputs: Iterable[Path] = (),
+        project: Path | None = None,
+    ):
+        self.path, self.command, self.project = path.expanduser(), command, project
+        self.inputs = [*inputs, *([project] if project else [])]
+        require_writable(self.path)
+
+    def check(self, names: Iterable[str]) -> None:
+        """Raises if writing these files would replace an input, or a file of the user's."""
+        listed = self._listed()
+        taken = [name for name in sorted(set(names)) if os.path.lexists(self.path / name)]
+        if foreign := [name for name in taken if not self._is_own(name, listed)]:
+            why = "idcore did not write, or that has changed since"
+            if inputs := [name for name in foreign if self._is_input(name)]:
+                foreign, why = inputs, "is one of your input files"
+            raise IdcoreError(
+                f"The results would replace {few(foreign)} in {self.path}, which {why}. "
+                "Choose another folder, or move the file.",
+                option="out",
+                file=foreign[0],
+            )
+
+    def holds_results(self) -> bool:
+        """Of this command."""
+        return self.command in self._listed()
+
+    def write(self, files: Iterable[tuple[str, bytes]], patients: str = "") -> None:
+        """Replaces this command's earlier files, and any that are about other patients."""
+        draft = self.path / DRAFT
+        shutil.rmtree(draft, ignore_errors=True)  # left by a kill
+        (draft / "old").mkdir(parents=True)
+        try:
+            hashes = {}
+            for name, content in files:
+                write_atomically(draft / name, content)
+                hashes[name] = digest(draft / name)
+            self.check(hashes)
+            listed, kept, stale = self._listed(), {}, set[str]()
+            for command, own in listed.items():
+                other_patients = patients and own["patients"] not in ("", patients)
+                if command == self.command or other_patients:
+                    stale |= {name for name in own["files"] if self._is_own(name, listed)}
+                else:
+                    rest = {name: h for name, h in own["files"].items() if name not in hashes}
+                    kept[command] = own | {"files": rest}
+            kept[self.command] = {"patients": patients, "files": hashes}
+            write_atomically(draft / LIST, json.dumps(kept, indent=1).encode())
+            spared = {name for name in stale - hashes.keys() if self._is_input(name)}
+            self._swap(draft, [*hashes, LIST], stale - spared)
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+
+    def _swap(self, draft: Path, new: list[str], stale: set[str]) -> None:
+        """Renames only, and undoes them if one fails, as when Excel has a file open on Windows."""
+        old = [name for name in {*new, *stale} if (self.path / name).exists()]
+        moves = [(self.path / name, draft / "old" / name) for name in old]
+        moves += [(draft / name, self.path / name) for name in new]
+        done = []
+        try:
+            for source, target in moves:
+                source.replace(target)
+                done.append((source, target))
+        except BaseException:
+            for source, target in reversed(done):
+                target.replace(source)
+            raise
+
+    def _listed(self) -> dict[str, Any]:
+        if not (self.path / LIST).exists():
+            found = unlisted_files(self.path).items()
+            return {
+                command: {"patients": "", "files": {path.name: digest(path) for path in paths}}
+                for command, paths in found
+            }
+        with suppress(ValueError, TypeError, KeyError, AttributeError):
+            return {
+                command: {
+                    "patients": own["patients"],
+                    "files": {n: h for n, h in own["files"].items() if Path(n).name == n},
+                }
+                for command, own in json.loads((self.path / LIST).read_bytes()).items()
+            }
+        return {}
+
+    def _is_own(self, name: str, listed: dict[str, Any]) -> bool:
+        path = self.path / name
+        hashes = [own["files"][name] for own in listed.values() if name in own["files"]]
+        if not hashes or not path.is_file() or path.is_symlink():
+            return False
+        if self.project and path.samefile(self.project):
+            return True  # it is written again with all that it holds
+        return not self._is_input(name) and digest(path) in hashes
+
+    def _is_input(self, name: str) -> bool:
+        return is_among(self.path / name, self.inputs)
+
+
+def is_among(path: Path, others: Iterable[Path]) -> bool:
+    return path.exists() and any(other.exists() and path.samefile(other) for other in others)
+
+
+def require_writable(folder: Path) -> None:
+    """Without making it, so that a refused run leaves nothing behind."""
+    existing = next(place for place in (folder, *folder.absolute().parents) if place.exists())
+    try:
+        tempfile.TemporaryFile(dir=existing).close()
+    except OSError as error:
+        why = error.strerror if existing.is_dir() else f"{existing.name} is a file"
+        raise IdcoreError(
+            f"Nothing can be written to {folder} ({why}). Choose another folder.", option="out"
+        ) from error

@@ -1,0 +1,22 @@
+"""The names of the files that a study will give, known before the work."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from idcore.io.text import file_stem
+from idcore.study.stage import Stage
+from idcore.study.study import Study
+
+PROJECT = "project.idcore"
+ALWAYS = (PROJECT, "results.json", "report.html", "tables.xlsx")
+OF_THE_COHORT = ("dropped_samples.csv", "dropped_features.csv")
+
+
+def file_names(study: Study, planned: Iterable[Stage[Any]] = ()) -> Iterator[str]:
+    """What an export can write once these stages, and those before them, have run too."""
+    stages = [study.stages[name] for name in study.finished()]
+    stages += [own for stage in planned for own in (*stage.needs(), stage)]
+    yield from (*ALWAYS, *OF_THE_COHORT)
+    for name in (name for stage in stages for name in stage.kind().file_names):
+        stem, _, suffix = name.rpartition(".")
+        yield from {f"{file_stem(stem.format(view=view))}.{suffix}" for view in study.cohort.views}

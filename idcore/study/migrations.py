@@ -1,0 +1,101 @@
+"""Project files of earlier formats. Each migration edits the contents into the next format."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from idcore.explain.ranking import LEADS
+from idcore.explain.worth import UNPROVEN
+
+Tree = dict[str, Any]
+
+
+def from_format_1(contents: Tree) -> None:
+    results, settings, cohort = contents["results"], contents["settings"], contents["cohort"]
+    contents["made_with"] = dict.fromkeys(results, contents["versions"])
+    covariates = list(cohort["covariates"])
+    clinical_as = settings["fusion"]["clinical"] if covariates else "none"
+    _within_limits(settings["evaluation"])
+    for view, reduced in results.get("reduced", {}).items():
+        reduced["settings"] = settings["view_reductions"].get(view, settings["reduction"])
+    if fused := results.get("fused"):
+        fused["settings"]["clinical"] = clinical_as
+    if evaluation := results.get("evaluation"):
+        evaluation |= {"covariates": covariates, "clinical_as": clinical_as}
+        _within_limits(evaluation["settings"])
+        _add_gains(evaluation)
+        _name_classes(evaluation)
+        _keep_words(verdict := evaluation["verdict"], contents["versions"]["idcore"])
+        if verdict["answer"] != "yes":
+            results.get("ranking", {})["notes"] = [LEADS]
+            results.get("worth", {})["doubts"] = [UNPROVEN]
+    if comparison := results.get("comparison"):
+        settings["contest"]["judge"] = comparison["settings"]["judge"] = "forest"
+        winner, events = comparison["winner"], comparison.pop("events")
+        winner |= {"score": winner.pop("auc"), "corrected": winner.pop("corrected_auc")}
+        shortage = f"too few events ({events}, where 20 are needed)" if events < 20 else ""
+        comparison |= {"metric": "auc", "measure": "AUC", "shortage": shortage}
+
+
+def _within_limits(settings: Tree) -> None:
+    settings |= {
+        "holdouts": min(settings["holdouts"], 1000),
+        "trees": min(settings["trees"], 50_000),
+    }
+
+
+def _add_gains(evaluation: Tree) -> None:
+    verdict = evaluation["verdict"]
+    wide = evaluation["scores"].pivot(index="holdout", columns="model", values=verdict["metric"])
+    gains = pd.DataFrame({"score": wide[verdict["model"]], "baseline": wide.get("clinical", 0.5)})
+    evaluation["gains"] = gains.assign(gain=gains["score"] - gains["baseline"]).reset_index()
+
+
+def _name_classes(evaluation: Tree) -> None:
+    table, classes = evaluation["predictions"], evaluation["outcome"]["classes"]
+    if evaluation["outcome"]["time"] is not None:
+        return
+    if len(classes) == 2:
+        risk = table["risk"]
+        table = table.assign(predicted=(risk > 0.5) * 1, probability_0=1 - risk, probability_1=risk)
+    names = {
+        f"{column}_{code}": f"{column}_{name}"
+        for code, name in enumerate(classes)
+        for column in ("score", "probability")
+    }
+    table = table.assign(predicted=np.take(classes, table["predicted"]))
+    evaluation["predictions"] = table.rename(columns=names)
+
+
+def _keep_words(verdict: Tree, release: str) -> None:
+    """Format 1 did not store the verdict's sentence, so this writes it as it was shown."""
+    score, baseline, gain, low, high = (
+        float(verdict[name]) for name in ("score", "baseline_score", "gain", "low", "high")
+    )
+    measure = f"Uno's C at {verdict['horizon']}" if verdict["horizon"] else "AUC"
+    claim, denial = "add to what the clinical variables predict", "add little or nothing"
+    scores = f"is {score:.2f} with them and {baseline:.2f} without"
+    if verdict["baseline"] == "chance":
+        claim, denial = "predict the outcome better than chance", "do about as well as chance"
+        scores = f"is {score:.2f} where chance gives 0.50"
+    sentence = {
+        "yes": f"Yes, your omics {claim}",
+        "no useful gain": f"No useful gain. Your omics {denial} here",
+        "inconclusive": f"Inconclusive. These patients cannot show whether your omics {claim}",
+        "too few events": f"There are too few events ({verdict['events']}, where 20 are needed) "
+        f"to tell whether your omics {claim}",
+    }[verdict["answer"]]
+    if verdict["answer"] != "too few events" and not np.isnan(gain):
+        interval = f"95% interval {low:+.3f} to {high:+.3f}"
+        interval = "one holdout gives no interval" if np.isnan(low) else interval
+        sentence += f": {measure} {scores}, a gain of {gain:+.3f} ({interval})"
+    verdict |= {
+        "sentence": f"{sentence}.",
+        "measure": measure,
+        "evidence_p": None,
+        "release": release,
+    }
+
+
+MIGRATIONS = {1: from_format_1}

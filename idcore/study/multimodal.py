@@ -1,0 +1,48 @@
+"""A study's data and results as a MuData, for the scverse tools."""
+
+import warnings
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from idcore.cohort.cohort import Cohort
+
+if TYPE_CHECKING:
+    from mudata import MuData
+
+
+def to_mudata(cohort: Cohort, results: Mapping[str, Any]) -> "MuData":
+    import anndata
+    import mudata
+
+    views = {}
+    for name, view in cohort.views.items():
+        symbols = pd.Series(view.symbols, dtype=object).reindex(view.values.columns, fill_value="")
+        views[name] = anndata.AnnData(view.values.copy(), var=symbols.to_frame("symbol"))
+        if reduced := results.get("reduced", {}).get(name):
+            views[name].obsm["X_reduced"] = reduced.values.to_numpy(copy=True)
+            views[name].obsm["X_map"] = reduced.map.to_numpy(copy=True)
+            views[name].var["selected"] = view.values.columns.isin(reduced.selected)
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):
+        data = mudata.MuData(views)  # which announces a change of defaults that we do not use
+    samples = data.obs_names
+    columns = dict(cohort.clinical.items())
+    if fused := results.get("fused"):
+        data.obsm["X_fused"] = fused.values.reindex(samples).to_numpy()
+        data.obsm["X_map"] = fused.map.reindex(samples).to_numpy()
+        data.obsp["similarity"] = fused.similarity.reindex(samples, columns=samples).to_numpy()
+    found = {}
+    if subtypes := results.get("subtypes"):
+        found["subtype"] = subtypes.labels
+    if evaluation := results.get("evaluation") or results.get("quick_evaluation"):
+        held_out = evaluation.samples().set_index("sample")
+        found |= held_out.drop(columns=["model", "holdout", "row", "patient", "label"]).items()
+        for outcome in ("time", "score", "hazard"):
+            found.pop(outcome, None)
+    # A clinical column keeps its name, and a result of the same name gives way.
+    columns |= {f"idcore_{name}" if name in columns else name: own for name, own in found.items()}
+    for name, column in columns.items():
+        is_text = column.dtype.kind not in "fiub"
+        data.obs[name] = column.reindex(samples).astype("category" if is_text else float)
+    return data

@@ -1,0 +1,88 @@
+"""The estimator that a study's settings come to, once its views have been sized."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from idcore.fuse import FUSIONS
+from idcore.model.estimator import MultiOmicsModel
+from idcore.model.plan import FusionSettings, Step, steps_for
+from idcore.study.dimensions import DimensionStage
+from idcore.study.given import Given
+from idcore.study.guarino import GuarinoStage
+from idcore.study.stage import Stage
+from idcore.study.timing import reduction_seconds
+
+
+@dataclass(frozen=True)
+class Recipe:
+    given: Given
+    dimensions: DimensionStage
+    guarino: GuarinoStage
+
+    @property
+    def stages(self) -> list[Stage[Any]]:
+        """Those that find the sizes."""
+        return [self.dimensions, self.guarino] if self.guarino.views else [self.dimensions]
+
+    def inputs_of(self, view: str) -> tuple[Any, ...]:
+        settings = self.given.settings
+        reduction = settings.reduction_of(view)
+        return self.given.hashes.views[view], settings.blocks, reduction, settings.seed
+
+    def inputs(self) -> tuple[Any, ...]:
+        """All that the fused features depend on, known before anything has run."""
+        given = self.given
+        views = {view: self.inputs_of(view) for view in given.fused_views}
+        return views, given.settings.fusion.replace(views=()), given.hashes.covariates
+
+    def steps(self, view: str) -> tuple[Step, ...]:
+        reduction = self.given.settings.reduction_of(view)
+        if reduction.preset == "guarino":
+            found = self.guarino()[view]
+            sizes = map(int, found.steps["features"].iloc[1:])
+            return tuple(map(Step, ("filter", "genie", found.chosen), sizes))
+        return steps_for(reduction, self.dimensions()[view])
+
+    def model(self) -> MultiOmicsModel:
+        """The verdict's model, unfitted."""
+        steps = {view: self.steps(view) for view in self.given.fused_views}
+        return model_of(self.given, steps, self.given.settings.fusion)
+
+    def seconds_of(self, view: str) -> float:
+        return reduction_seconds(self.steps(view), self.dimensions()[view])
+
+    def fusion_seconds(self) -> float:
+        given = self.given
+        method, views = FUSIONS[given.settings.fusion.method], given.fused_views
+        return method.seconds(len(given.cohort.samples), self.width(), len(views))
+
+    def width(self) -> int:
+        """About how many columns the reduced views have together."""
+        return sum(
+            min([self.dimensions()[view].features, *(step.size for step in self.steps(view))])
+            for view in self.given.fused_views
+        )
+
+
+def model_of(
+    given: Given, steps: dict[str, tuple[Step, ...]], fusion: FusionSettings
+) -> MultiOmicsModel:
+    return MultiOmicsModel(
+        fuse=fusion.method,
+        variant=fusion.variant,
+        clinical_as=fusion.clinical,
+        horizon=given.settings.evaluation.horizon,
+        steps=steps,
+        random_state=given.settings.seed,
+    )
+
+
+def as_forest(given: Given, model: MultiOmicsModel) -> MultiOmicsModel:
+    settings = given.settings.evaluation
+    return model.set_params(model=settings.model, trees=settings.trees, tune=settings.tune)
+
+
+def model_inputs(given: Given, model: MultiOmicsModel) -> tuple[Any, ...]:
+    """All that the model's fits depend on, apart from the outcome and the training rows."""
+    views = {view: given.hashes.views[view] for view in model.steps or ()}
+    return views, given.hashes.covariates, model.get_params()

@@ -1,0 +1,83 @@
+"""Each kind of outcome, from a cohort to its exported files."""
+
+import html
+import re
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn import metrics
+
+import idcore
+
+FEW = {"select": ["none"], "extract": ["rpca"], "fuse": ["snf", "concat"]}
+
+
+def exported(study, folder):
+    """The words of the report, with every figure's labels."""
+    for stage in (study.evaluation, study.ranking, study.worth, study.subtypes, study.comparison):
+        stage()
+    idcore.export(study, folder)
+    return html.unescape((folder / "report.html").read_text().partition("<body>")[2])
+
+
+def assert_no_word_of_events(text):
+    assert not re.findall(r".{30}\b(?:events?|risks?|brier)\b.{30}", text, re.I)
+
+
+def test_a_number(small, study_of, tmp_path):
+    response = 40 + 5 * np.linalg.svd(small.views["protein"].apply(lambda x: x - x.mean()))[0][:, 0]
+    simulation = replace(small, clinical=small.clinical[["age"]].assign(response=response))
+    study = study_of(
+        simulation, idcore.CohortSettings(event="response", covariates="age"), contest=FEW
+    )
+    text = exported(study, tmp_path)
+    assert_no_word_of_events(text)
+    assert "Predicted against observed" in text
+    evaluation = study.evaluation()
+    assert (evaluation.verdict.answer, evaluation.metrics) == ("yes", ("r2", "spearman"))
+    part = evaluation.predictions.query("model == 'pipeline' and holdout == 0")
+    forest = evaluation.scores.query("model == 'pipeline'")["r2"].iloc[0]
+    assert forest == pytest.approx(metrics.r2_score(part["label"], part["predicted"]))
+    new = idcore.Predictor(study).predict(small.views, small.clinical).patients
+    assert np.corrcoef(new["predicted"], response)[0, 1] > 0.8
+
+
+@pytest.mark.parametrize("names", [{"A": "luminal", "B": "basal", "C": "her2"}, {"A": "responder"}])
+def test_classes_go_by_their_names(small, study_of, tmp_path, names):
+    label = small.clinical["subtype"].map(names).fillna("resistant")
+    simulation = replace(small, clinical=label.to_frame("kind"))
+    study = study_of(simulation, idcore.CohortSettings(event="kind"), contest=FEW)
+    assert_no_word_of_events(exported(study, tmp_path))
+    held_out = pd.read_csv(tmp_path / "held_out_predictions.csv").query("model == 'omics'")
+    assert {f"probability_{name}" for name in label} <= set(held_out)
+    confusion = pd.read_csv(tmp_path / "confusion_matrix.csv", index_col=0)
+    pair, order = (held_out["label"], held_out["predicted"]), list(confusion)
+    np.testing.assert_array_equal(confusion, metrics.confusion_matrix(*pair, labels=order))
+    by_class = pd.read_csv(tmp_path / "class_scores.csv", index_col=0)
+    recall = metrics.recall_score(*pair, labels=order, average=None)
+    assert by_class["recall"].to_numpy() == pytest.approx(recall)
+    assert (by_class["auc"] > 0.8).all()
+    accuracy = study.evaluation().scores.query("model == 'omics'")["accuracy"].mean()
+    assert accuracy == pytest.approx(metrics.accuracy_score(*pair))
+
+
+def test_a_small_class_is_named(small, study_of):
+    label = pd.DataFrame(
+        {"grade": np.repeat(["low", "mid", "high"], [30, 25, 15])}, small.clinical.index
+    )
+    study = study_of(replace(small, clinical=label), idcore.CohortSettings(event="grade"))
+    assert study.verdict().summary.startswith("There are too few patients whose grade is high (15,")
+
+
+@pytest.mark.parametrize("survivors", [0, 3])
+def test_survival_when_nearly_everyone_died(small, study_of, survivors):
+    clinical = small.clinical.assign(os_event=(np.arange(70) >= survivors) * 1)
+    evaluation = study_of(replace(small, clinical=clinical)).evaluation()
+    assert evaluation.verdict.answer != "too few events"
+    assert evaluation.scores.notna().all(axis=None)
+    assert evaluation.scores.query("model == 'pipeline'")["c_index"].std() > 0
+    assert any("by the median time" in caution for caution in evaluation.cautions)
+    for panel in evaluation.panels():
+        assert panel.draw().data
