@@ -36,6 +36,10 @@ class Opened:
     size: int = 1
 
 
+def is_workbook(file: File) -> bool:
+    return file.start.startswith(_WORKBOOK)
+
+
 def is_hdf5(file: File) -> bool:
     """The signature may follow a block of the writer's own, as it does in mudata's files."""
     return any(file.start.startswith(b"\x89HDF", place) for place in (0, 512, 1024, 2048))
@@ -118,17 +122,6 @@ def _read_parquet(name: str, stream: io.BufferedReader) -> pd.DataFrame:
     except pa.ArrowException as error:
         raise damaged(name, error) from None
     return frame.reset_index(names=[n or "" for n in frame.index.names], allow_duplicates=True)
-
-
-def open_tables(file: File) -> dict[str, Sheet]:
-    """The sheets of a workbook that hold data, by title. Other files have none."""
-    if not file.start.startswith(_WORKBOOK):
-        return {}
-    with file.open() as stream:
-        workbook = Workbook(file.name, stream)
-    return {
-        title: workbook.sheet(title) for title in workbook.titles if workbook.promise(title) > 1
-    }
 
 
 def _open_workbook(name: str, stream: io.BufferedReader, choice: str | None) -> Opened:

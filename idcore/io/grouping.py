@@ -75,9 +75,9 @@ def group_files(files: Sequence[File]) -> Groups:
         for part in parts:
             if part.role == "clinical":
                 (groups.clinical if len(parts) == 1 else spare).append((file, part.options))
-            elif part.layout is MUTATIONS and len(parts) == 1:
+            elif part.layout is MUTATIONS and not part.name:
                 mutations.append(file)
-            elif part.role == "sample" and len(parts) == 1:
+            elif part.role == "sample" and not part.name:
                 layout = COUNTS if part.layout is TABLE else part.layout
                 samples[layout.name, _measure(file)].append(file)
             else:

@@ -1,6 +1,7 @@
 """What one file is, from its name and first rows."""
 
 import re
+from contextlib import suppress
 from typing import Literal, NamedTuple
 
 from idcore.errors import IdcoreError
@@ -8,7 +9,7 @@ from idcore.io.annotated import describe_annotated
 from idcore.io.clinical import looks_clinical
 from idcore.io.columns import choose_columns, is_text
 from idcore.io.files import File, blaming
-from idcore.io.formats import is_hdf5, open_sheet, open_tables
+from idcore.io.formats import is_hdf5, is_workbook, open_sheet
 from idcore.io.layouts import GCT, GEO, SAMPLE_SHEET, TABLE, Layout, recognise
 from idcore.io.listings import lists_sequenced
 from idcore.io.long import looks_long
@@ -17,6 +18,7 @@ from idcore.io.numbers import is_word
 from idcore.io.orientation import like_samples
 from idcore.io.settings import ReadOptions
 from idcore.io.sheet import Sheet
+from idcore.io.workbooks import Workbook
 from idcore.progress import silent
 
 Role = Literal["view", "clinical", "sample"]  # "sample" is one sample's counts
@@ -71,13 +73,28 @@ def parts_of(file: File) -> list[Part]:
             modalities, annotations = describe_annotated(file)
             parts = [Part("view", TABLE, ReadOptions(modality=m), m) for m in modalities]
             return (parts or [Part("view")]) + [Part("clinical")] * looks_clinical(annotations)
-        sheets = open_tables(file)
-        if len(sheets) < 2:
-            with open_sheet(file, None, silent) as opened:
-                part = Part(*role_of(opened.sheet))
-                # A series matrix also describes its samples.
-                return [part, Part("clinical")] if part[:2] == ("view", GEO) else [part]
-        return [Part(*role_of(s), ReadOptions(sheet=title), title) for title, s in sheets.items()]
+        if parts := _parts_of_workbook(file):
+            return parts
+        with open_sheet(file, None, silent) as opened:
+            part = Part(*role_of(opened.sheet))
+        # A series matrix also describes its samples.
+        return [part, Part("clinical")] if part[:2] == ("view", GEO) else [part]
+
+
+def _parts_of_workbook(file: File) -> list[Part]:
+    """Its sheets of data, without those that make no table. Other files have none."""
+    if not is_workbook(file):
+        return []
+    with file.open() as stream:
+        workbook = Workbook(file.name, stream)
+    titles = [title for title in workbook.titles if workbook.promise(title) > 1]
+    parts = []
+    for title in titles:
+        with suppress(IdcoreError):
+            part = Part(*role_of(workbook.sheet(title)))
+            named = part._replace(options=ReadOptions(sheet=title), name=title)
+            parts.append(named if len(titles) > 1 else part)
+    return parts
 
 
 def role_of(sheet: Sheet) -> tuple[Role, Layout]:
