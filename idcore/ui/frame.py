@@ -41,7 +41,7 @@ PAGES = {
     "Survival": Page("pages/5_Survival.py", "monitor_heart", SURVIVAL, 2),
     "Compare": Page("pages/6_Compare.py", "leaderboard", ("comparison",)),
     "Explain": Page("pages/7_Explain.py", "lightbulb", ("ranking", "worth", "subtypes")),
-    "Export": Page("pages/8_Export.py", "download"),
+    "Export": Page("pages/10_Export.py", "download"),
 }
 
 
