@@ -123,11 +123,12 @@ def cleaning_form(workspace: Workspace, view: str) -> None:
 
     def toggled() -> None:
         others = {name: own for name, own in settings.view_cleaning.items() if name != view}
-        own = {} if view in settings.view_cleaning else {view: settings.cleaning}
-        workspace.choose(address[:2], others | own)
+        cleaning = settings.view_cleaning.get(view, settings.cleaning)
+        workspace.choose(address[:2], others | ({view: cleaning} if st.session_state[key] else {}))
 
     own = view in settings.view_cleaning
-    if not st.toggle("Clean this view differently", own, f"clean {view} {own}", on_change=toggled):
+    key = f"clean {view} {own}"
+    if not st.toggle("Clean this view differently", own, key, on_change=toggled):
         return
     first, second, third = st.columns(3)
     share = {"max_value": 1.0, "step": 0.05}
@@ -149,21 +150,29 @@ def _subset(workspace: Workspace, clinical: pd.DataFrame) -> None:
     columns, subset = list(clinical.columns), workspace.reading.settings.subset
     for chosen in subset:
         st.session_state["subset column"] = chosen
+
+    def keep(kept: dict[str, tuple[str, ...]]) -> None:
+        if kept != subset:  # Streamlit can report a change that nobody made
+            workspace.choose(("cohort", "subset"), kept)
+
+    def column_changed() -> None:
+        keep(subset if st.session_state["subset column"] in subset else {})
+
     column = st.selectbox(
         "Keep a subset by",
         columns,
         None,
         key="subset column",
         placeholder="Keep everyone",
-        on_change=lambda: workspace.choose(("cohort", "subset"), {}),
+        on_change=column_changed,
     )
     if column is None:
         return
     key = f"subset {column}"
 
     def changed() -> None:
-        kept = st.session_state[key]
-        workspace.choose(("cohort", "subset"), {column: kept} if kept else {})
+        kept = tuple(st.session_state[key])
+        keep({column: kept} if kept else {})
 
     st.session_state[key] = list(subset.get(column, ()))
     st.multiselect("Values to keep", _values(clinical[column]), key=key, on_change=changed)

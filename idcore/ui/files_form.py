@@ -166,6 +166,8 @@ def _offer_sheets(workspace: Workspace, tables: Tables, place: Address, key: str
 
     def add() -> None:
         sheet, st.session_state[menu] = st.session_state[menu], None
+        if sheet is None:
+            return
         options = ReadOptions(sheet=sheet)
         role: Use = "clinical" if guess_role(upload.paths[0], options) == "clinical" else "view"
         new = Upload(name=sheet, paths=upload.paths, role=role, options=options)

@@ -119,10 +119,16 @@ def bound(
     **options: Any,
 ) -> Any:
     """A widget that shows, and changes, one of the workspace's choices."""
-    key, value = " ".join(address), workspace.value(address)
-    st.session_state[key] = list(value) if isinstance(value, tuple) else value
+    value = workspace.value(address)
+    shown = list(value) if isinstance(value, tuple) else value
+    key = _key_showing(" ".join(address), shown)
 
     def changed() -> None:
+        nonlocal shown
+        # After an interrupted run, Streamlit also calls this for a widget that nobody touched.
+        if st.session_state[key] == shown:
+            return
+        shown = st.session_state[key]
         try:
             workspace.choose(address, st.session_state[key])
             then()
@@ -130,6 +136,20 @@ def bound(
             st.toast(text(error.naming(label)), icon=":material/error:")
 
     return widget(label, *arguments, key=key, on_change=changed, **options)
+
+
+def _key_showing(name: str, value: Any) -> str:
+    """A value that changed from elsewhere gets a new widget.
+
+    The browser may still send the old widget's value, which would pass for the visitor's choice.
+    """
+    drawn = st.session_state.setdefault("bound widgets", {})
+    key, last = drawn.get(name, (name, value))
+    if value != last and value != st.session_state.get(key):
+        key = f"{name}#{int(key.removeprefix(name)[1:] or 0) + 1}"
+    drawn[name] = key, value
+    st.session_state[key] = value
+    return key
 
 
 def choose_from(

@@ -94,8 +94,8 @@ class Tab:
         return self.settle()
 
     def control(self, key):
-        (found,) = (node for node in self.app.main if getattr(node, "key", None) == key)
-        return found
+        keyed = (node for node in self.app.main if getattr(node, "key", None))
+        return next(node for node in keyed if node.key.partition("#")[0] == key)
 
     def choose(self, setting, value):
         self.control(f"cohort {setting}").set_value(value)
@@ -203,6 +203,14 @@ def test_the_time_follows_its_event(tab):
     assert tab.choose("event", "PFS_STATUS").cohort.settings.time == ("PFS_MONTHS",)
     assert "another endpoint" in tab.choose("time", ["OS_MONTHS"]).messages
     assert tab.choose("event", "OS_STATUS").cohort.settings.time == ("OS_MONTHS",)
+
+
+def test_a_late_message_from_the_browser_is_no_choice(tab):
+    stale = tab.control("cohort time").key
+    tab.choose("event", "PFS_STATUS")
+    assert tab.control("cohort time").key != stale
+    chosen = tab.control("cohort covariates").key
+    assert tab.choose("covariates", ["age"]).control("cohort covariates").key == chosen
 
 
 def test_classes_and_numbers_are_offered(tab):
