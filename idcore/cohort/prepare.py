@@ -100,7 +100,8 @@ class Matrix:
                     raise IdcoreError(f"{cell}. Replace it with a usable number, or a blank.")
                 raise IdcoreError(
                     f"{cell}, but counts and abundances cannot be negative. "
-                    "Check whether these values are logs or z-scores already."
+                    "Check whether these values are logs or z-scores already.",
+                    "scale",
                 )
             start += piece.shape[1]
 

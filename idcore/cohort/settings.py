@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, ConfigDict, Field
 
 from idcore.options import Options
 
@@ -71,6 +71,8 @@ class CohortSettings(Options):
     >>> idcore.CohortSettings(event="os_event", time="os_days").time
     ('os_days',)
     """
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)  # as in event_value=1
 
     event: str | None = None
     event_value: str | tuple[str, ...] | None = None

@@ -68,11 +68,12 @@ def _durations(
     filled = [column for column in columns if as_text(table[column]).notna().any()]
     dated = [column for column in filled if holds_dates(table[column])]
     if not dated:
-        units = {_unit(table, column) for column in columns} - {""}
+        written = {column: _written_units(table[column]) for column in columns}
+        units = {unit or _unit(table, column) for column, (_, unit) in written.items()} - {""}
         if len(units) > 1:
             both = " and ".join(columns)
             raise IdcoreError(f"{both} are in different units. Convert one.", "time")
-        spans = {column: as_numbers(without_codes(table[column])) for column in columns}
+        spans = {column: as_numbers(without_codes(cells)) for column, (cells, _) in written.items()}
         return pd.DataFrame(spans), "".join(units), []
     if dated != filled:
         raise IdcoreError(
@@ -149,6 +150,18 @@ def _contradictions(table: pd.DataFrame, spans: pd.DataFrame, label: pd.Series) 
         yield from note(late, f"a {second} after their {first}", f"Their {first} is used.")
 
 
+def _written_units(column: pd.Series) -> tuple[pd.Series, str]:
+    """The cells without a unit that they all share, as in "14 months", and that unit."""
+    if column.dtype.kind in "fium":
+        return column, ""
+    cells = as_text(column)
+    for unit, spellings in names.UNITS.items():
+        bare = cells.str.extract(rf"(?i)^(-?[\d.]+) ?(?:{spellings})(?: 00:00:00)?$")[0]
+        if 0 < bare.count() == cells.count():
+            return bare.rename(column.name), unit
+    return column, ""
+
+
 def _unit(table: pd.DataFrame, column: str) -> str:
     """From the column's name, or from a column such as Xena's `OS.unit`."""
     if table[column].dtype.kind == "m":
@@ -168,7 +181,8 @@ def _suggest_durations(table: pd.DataFrame, event: str) -> tuple[str, ...]:
     patients = event_cells(table[event]).notna().to_numpy()
 
     def times(name: str) -> pd.Series:
-        return pd.to_numeric(as_text(table[name][patients]).dropna(), errors="coerce")
+        cells = _written_units(table[name][patients])[0]
+        return pd.to_numeric(as_text(cells).dropna(), errors="coerce")
 
     def usable(name: str) -> bool:
         if name == event or _NO_TIME.search(words(name)) or differ_in_endpoint(event, name):

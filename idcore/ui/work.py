@@ -48,7 +48,8 @@ def read_files(workspace: Workspace) -> Study | None:
         if job := runner.job_of(reading):
             _watch(workspace, job)
         elif isinstance(error := runner.errors.get(reading.key), NoView):
-            st.info(widgets.text(error), icon=":material/info:")
+            if not (reading.tables and reading.tables.errors):  # or their rows say what to do
+                st.info(widgets.text(error), icon=":material/info:")
         elif error:
             widgets.problem(error)
             _offer_cure(workspace, error)

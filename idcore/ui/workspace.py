@@ -108,8 +108,10 @@ class Workspace:
         self.save()
 
     def forget_set_aside(self) -> None:
-        now, suggested = self._in_force(), self.choices.left_to_suggestions
-        self.choose((), now.replace(suggested=suggested))
+        now, suggested = self._in_force(), set(self.choices.left_to_suggestions)
+        if self.choices.cohort and self.choices.cohort.event != self.reading.settings.event:
+            suggested |= {"event", "event_value", "time"}
+        self.choose((), now.replace(suggested=sorted(suggested)))
 
     def read_again(self) -> None:
         """For a failure whose cause may have passed, like a lack of memory."""

@@ -35,6 +35,12 @@ def test_stray_negative_values_leave_the_logarithm_on(build, rng, chosen, share,
     assert any(f"down to {lowest}, read as 0" in line for line in account(cohort))
 
 
+def test_one_negative_cell_in_real_abundances(build, shared):
+    view = idcore.read_view(shared / "cohorts/acc/mrna.csv.gz").copy()
+    view.iloc[3, 7] = -0.1
+    assert build(view).views["a"].scale == "abundance"
+
+
 def test_logs_and_z_scores_keep_their_negative_values(build, rng):
     logs, scores = rng.normal(6, 3, (40, 200)), rng.lognormal(0, 3, (40, 200)) - 1.5
     logs[0, 0] = 5000

@@ -137,6 +137,13 @@ def test_names_of_the_time(name, unit):
     assert suggested(table).time_unit == unit
 
 
+@pytest.mark.parametrize(("form", "unit"), [("{} days", "days"), ("{}m", "months")])
+def test_a_unit_in_every_cell(form, unit):
+    table = pd.DataFrame({"dead": [2, 1, 2], "time": [*map(form.format, (30, 7)), None]})
+    outcome = suggested(table, event_value=2)
+    assert (outcome.time.dropna().tolist(), outcome.time_unit) == ([30, 7], unit)
+
+
 def test_a_time_belongs_to_its_event(clinical):
     times = dict.fromkeys(["OS_MONTHS", "PFS_MONTHS", "DFS_MONTHS"], clinical["os_days"])
     events = dict.fromkeys(["OS_STATUS", "PFS_STATUS", "DSS_STATUS", "relapse"], [0, 1] * 20)
