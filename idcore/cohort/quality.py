@@ -58,11 +58,12 @@ def _histogram(x: np.ndarray, stage: str) -> pd.DataFrame:
 def _outliers(squares: np.ndarray, width: int, missing: np.ndarray, ids: pd.Index) -> pd.DataFrame:
     """An outlier lies over 1.5 times the usual distance from the centre, and 3.5 robust sd out.
 
-    It also stands clear of the farthest tenth. Where many samples are alike, such as tumours
-    without copy-number changes, the others are a group and no outliers.
+    Where many samples are alike, such as tumours without copy-number changes, all the others
+    would pass that test. Then an outlier must also stand clear of the farthest tenth.
     """
     distance = np.sqrt(squares / (np.median(squares) or squares.mean()))
     spread = 1.4826 * np.median(np.abs(distance - 1))
-    crowd = 1.25 * np.quantile(distance, 0.9, method="lower")
-    outlier = distance > max(1.5, 1 + 3.5 * spread, 1 + 4 / np.sqrt(width), crowd)
+    outlier = distance > max(1.5, 1 + 3.5 * spread, 1 + 4 / np.sqrt(width))
+    if outlier.mean() > 0.1:
+        outlier &= distance > 1.25 * np.quantile(distance, 0.9, method="lower")
     return pd.DataFrame({"distance": distance, "missing": missing, "outlier": outlier}, ids)

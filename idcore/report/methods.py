@@ -35,7 +35,8 @@ def _cohort(cohort: Cohort) -> Iterator[str]:
         clipped = f", clipped at ±{cleaning.clip:g} and standardised again" if cleaning.clip else ""
         reasons = "; ".join(f"{n:,} {why}" for why, n in view.dropped.value_counts().items())
         yield (
-            f"{name} ({len(view.values):,} samples) was {SCALES[view.scale]}; "
+            f"{name} ({len(view.values):,} samples) was {SCALES[view.scale]}"
+            f"{', with zeros taken as missing' if view.zeros_missing else ''}; "
             f"{view.features_kept:,} of its {view.features_read:,} features were kept"
             f"{f' (dropped: {reasons})' if reasons else ''}{gaps if view.gaps_filled else ''}, "
             f"and features were standardised{clipped}."

@@ -20,6 +20,10 @@ def case(shared, build):
     return load
 
 
+def verdict(cohort):
+    return idcore.Study(cohort, idcore.Settings(evaluation={"holdouts": 5}), jobs=1).verdict()
+
+
 def said(cohort, *parts):
     return any(all(part in line for part in parts) for line in account(cohort))
 
@@ -28,6 +32,7 @@ def test_patient_column(case):
     cohort = case("patient_column")
     assert (len(cohort.samples), cohort.groups.nunique()) == (120, 40)
     assert said(cohort, "Patient ID", "40 patients")
+    assert verdict(cohort).answer != "yes"
 
 
 def test_zero_missing(case, shared, build):
@@ -55,7 +60,9 @@ def test_status_contradicts(case):
 
 
 def test_all_events(case):
-    outcome = case("all_events").outcome
+    cohort = case("all_events")
+    outcome = cohort.outcome
+    assert verdict(cohort).answer != "too few events"
     assert (outcome.kind, outcome.label.sum(), outcome.time.count()) == ("survival", 60, 60)
 
 

@@ -255,6 +255,23 @@ def test_files_of_one_sample_make_one_view_in_any_number_of_goes():
     assert len(tab.stored) == 12
 
 
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_download_may_come_file_by_file(shared, step):
+    tab = Tab()
+    for path in sorted((shared / "cases/gdc_download").iterdir())[::step]:
+        tab.drop((path.name, path.read_bytes()))
+    assert (len(tab.cohort.samples), len(tab.cohort.views)) == (40, 1)
+    assert "sample_sheet" not in tab.messages
+    assert tab.remove(*tab.cohort.views).stored == ["clinical.tsv"]
+
+
+def test_a_folder_keeps_the_names_within_it_and_no_more():
+    files = [(f"../run/{IDS[n]}/counts.txt", counts(n)[1]) for n in range(6)]
+    tab = Tab().drop(*files)
+    assert tab.cohort.samples == tuple(IDS[:6])
+    assert tab.stored == ["counts.txt"] * 6
+
+
 def test_a_file_dropped_twice_is_one_view(tab):
     before = tab.shown
     assert tab.drop(MRNA, CLINICAL, ("mrna (1).csv", MRNA[1])).shown == before
