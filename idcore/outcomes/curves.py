@@ -1,24 +1,38 @@
-"""Kaplan-Meier curves, the log-rank test and calibration."""
+"""Kaplan-Meier curves, median follow-up and the log-rank test."""
+
+import warnings
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.stats import binomtest
-from sksurv.compare import compare_survival
-from sksurv.nonparametric import kaplan_meier_estimator
-from sksurv.util import Surv
-
-CALIBRATION_BINS = 5
-PATIENTS_A_BIN = 20
+from scipy.stats import CensoredData, chi2, ecdf
 
 
 def survival_curve(time: ArrayLike, event: ArrayLike) -> pd.DataFrame:
     """Kaplan-Meier from time 0, with a pointwise 95% interval. No time may be missing."""
-    times, survival, (low, high) = kaplan_meier_estimator(
-        np.asarray(event, dtype=bool), np.asarray(time, dtype=float), conf_type="log-log"
+    observed = CensoredData.right_censored(np.asarray(time, float), ~np.asarray(event, bool))
+    estimate = ecdf(observed).sf
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+        interval = estimate.confidence_interval(method="log-log")
+    # At 0% and 100% there is no interval, and the band closes on the curve.
+    survival = estimate.probabilities
+    low, high = (
+        np.where((survival > 0) & (survival < 1), end.probabilities, survival)
+        for end in (interval.low, interval.high)
     )
-    curve = np.vstack([[0, 1, 1, 1], np.column_stack([times, survival, low, high])])
+    curve = np.vstack([[0, 1, 1, 1], np.column_stack([estimate.quantiles, survival, low, high])])
     return pd.DataFrame(curve, columns=["time", "survival", "low", "high"])
+
+
+def median_time(time: ArrayLike, event: ArrayLike) -> float:
+    """When the Kaplan-Meier curve first falls to a half; NaN if it never does."""
+    curve = survival_curve(time, event)
+    return float(curve.loc[curve["survival"] <= 0.5 + 1e-12, "time"].min())
+
+
+def median_follow_up(time: ArrayLike, event: ArrayLike) -> float:
+    """By the reverse Kaplan-Meier method (Schemper and Smith 1996)."""
+    return median_time(time, ~np.asarray(event, bool))
 
 
 def log_rank_p(time: ArrayLike, event: ArrayLike, groups: ArrayLike) -> float:
@@ -30,29 +44,15 @@ def log_rank_p(time: ArrayLike, event: ArrayLike, groups: ArrayLike) -> float:
     table = table[table["time"] >= table.loc[table["event"], "time"].min()]
     if table["group"].nunique() < 2 or table["time"].nunique() < 2:
         return np.nan
-    outcome = Surv.from_dataframe("event", "time", table)
-    return float(compare_survival(outcome, table["group"].to_numpy())[1])
-
-
-def calibration(patients: pd.DataFrame, horizon: float | None) -> pd.DataFrame:
-    """Predicted against observed risk, with a 95% interval, in equal bins of predicted risk.
-
-    `patients` has `risk`, `label` (1 where it came true) and, with a horizon, `time`.
-    """
-    patients = patients.dropna(subset="time") if horizon else patients
-    bins = np.clip(len(patients) // PATIENTS_A_BIN, 2, CALIBRATION_BINS)
-    rank = patients["risk"].rank(method="min") - 1
-    rows = []
-    for _, part in patients.groupby(rank * bins // max(len(patients), 1)):
-        happened = part["label"] == 1
-        if horizon:
-            curve = survival_curve(part["time"], happened)
-            last = curve[curve["time"] <= horizon].iloc[-1]
-            observed = 1 - last[["survival", "high", "low"]]
-            if part["time"].max() < horizon and last["survival"] > 0:
-                continue  # nobody here was followed that long
-        else:
-            interval = binomtest(int(happened.sum()), len(part)).proportion_ci(method="wilson")
-            observed = (happened.mean(), *interval)
-        rows.append((len(part), part["risk"].mean(), *observed))
-    return pd.DataFrame(rows, columns=["patients", "predicted", "observed", "low", "high"])
+    by_time = table.groupby(["time", "group"])["event"]
+    events, leaving = (
+        own.unstack(fill_value=0).to_numpy() for own in (by_time.sum(), by_time.size())
+    )
+    at_risk = leaving[::-1].cumsum(axis=0)[::-1]
+    everyone, ended = at_risk.sum(axis=1), events.sum(axis=1)
+    share = at_risk / everyone[:, None]
+    excess = events.sum(axis=0) - ended @ share
+    weight = ended * (everyone - ended) / np.maximum(everyone - 1, 1)
+    covariance = np.diag(weight @ share) - (share.T * weight) @ share
+    statistic = excess[1:] @ np.linalg.pinv(covariance[1:, 1:]) @ excess[1:]
+    return float(chi2.sf(statistic, len(excess) - 1))

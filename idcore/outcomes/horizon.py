@@ -41,10 +41,18 @@ def time_grid(horizon: float) -> np.ndarray:
     return horizon * (np.arange(1, STEPS + 1) / STEPS)
 
 
+def spoken_unit(horizon: float, unit: str) -> tuple[str, float]:
+    """The unit in which the verdict states this horizon, and its length in the table's unit."""
+    if unit in YEAR and (years := horizon / YEAR[unit]) >= 1 and (2 * years).is_integer():
+        return "years", YEAR[unit]
+    return unit, 1.0
+
+
 def describe_time(time: float, unit: str) -> str:
-    if unit in YEAR and (years := time / YEAR[unit]) >= 1 and (2 * years).is_integer():
-        return "1 year" if years == 1 else f"{years:g} years"
-    return f"{time:g} {unit}" if unit else f"time {time:g}"
+    unit, length = spoken_unit(time, unit)
+    if (unit, time) == ("years", length):
+        return "1 year"
+    return f"{time / length:g} {unit}" if unit else f"time {time:g}"
 
 
 def _round_down(time: float, unit: str) -> float:

@@ -11,16 +11,17 @@ from numpy.typing import ArrayLike
 from idcore.evaluate import MODEL_LABELS
 from idcore.evaluate.evaluation import Evaluation
 from idcore.evaluate.verdict import USEFUL_GAIN
-from idcore.outcomes.curves import calibration
+from idcore.outcomes.horizon import spoken_unit
 from idcore.outcomes.kinds import SCORE_LABELS
+from idcore.outcomes.risks import calibrations
 from idcore.outcomes.scores import Rates, rates
-from idcore.plots.style import GREY, PALETTE, faded, figure, plain
+from idcore.plots.marks import DASHED, MODEL_COLOURS, add_reference, error_bars
+from idcore.plots.risks import calibration_figure
+from idcore.plots.style import GREY, faded, figure, plain
 from idcore.plots.survival import kaplan_meier, time_title
 from idcore.result import Panel
 
-MODEL_COLOURS = dict(zip(MODEL_LABELS, np.take(PALETTE, [1, 3, 2, 4]).tolist(), strict=True))
 MORE = "More figures"
-_DASHED = {"color": GREY, "dash": "dash", "width": 1}
 _GRID = np.linspace(0, 1, 101)
 
 
@@ -48,12 +49,12 @@ def holdout_scores(evaluation: Evaluation, metric: str | None = None) -> go.Figu
         fig.add_scatter(
             x=[place + 0.05],
             y=mean["mean"],
-            error_y=_error_bars(mean["mean"], mean["low"], mean["high"]),
+            error_y=error_bars(mean["mean"], mean["low"], mean["high"]),
             **_labelled_mean(f"  {mean['mean'].iloc[0]:.2f}", "middle right", colour),
         )
     if metric not in ("brier", "accuracy"):
         chance = _event_share(evaluation) if metric == "aucpr" else evaluation.target.chance
-        fig.add_hline(chance, line=_DASHED, annotation=_note("chance"))
+        fig.add_hline(chance, line=DASHED, annotation=_note("chance"))
     fig.update_xaxes(
         tickvals=list(range(len(models))),
         ticktext=[MODEL_LABELS[model] for model in models],
@@ -73,11 +74,11 @@ def gain(evaluation: Evaluation) -> go.Figure:
     fig.add_scatter(
         x=[verdict.gain],
         y=[1],
-        error_x=_error_bars([verdict.gain], [verdict.low], [verdict.high]),
+        error_x=error_bars([verdict.gain], [verdict.low], [verdict.high]),
         **_labelled_mean(f"{verdict.gain:+.3f}", "top center", colour),
     )
-    fig.add_vline(0, line=_DASHED, annotation=_note("no gain"), annotation_position="top left")
-    fig.add_vline(USEFUL_GAIN, line=_DASHED | {"dash": "dot"}, annotation=_note("useful"))
+    fig.add_vline(0, line=DASHED, annotation=_note("no gain"), annotation_position="top left")
+    fig.add_vline(USEFUL_GAIN, line=DASHED | {"dash": "dot"}, annotation=_note("useful"))
     fig.update_yaxes(
         tickvals=[0, 1], ticktext=["Holdouts", "Mean"], range=[-0.5, 2.1], showgrid=False
     )
@@ -92,7 +93,7 @@ def roc(evaluation: Evaluation) -> go.Figure:
             np.interp(_GRID, own.false_positive, own.recall) for own in _rates(evaluation, model)
         ]
         _add_model(fig, evaluation, model, "auc", np.r_[0, _GRID], np.r_[0, np.mean(curves, 0)])
-    return _add_reference(fig, [0, 1], [0, 1], "Chance")
+    return add_reference(fig, [0, 1], [0, 1], "Chance")
 
 
 def precision_recall(evaluation: Evaluation) -> go.Figure:
@@ -105,49 +106,38 @@ def precision_recall(evaluation: Evaluation) -> go.Figure:
         ]
         _add_model(fig, evaluation, model, "aucpr", _GRID[1:], np.mean(curves, axis=0))
     fig.update_yaxes(range=[0, 1.02])
-    return _add_reference(fig, [0, 1], [_event_share(evaluation)] * 2, "Chance")
+    return add_reference(fig, [0, 1], [_event_share(evaluation)] * 2, "Chance")
 
 
 def auc_over_time(evaluation: Evaluation) -> go.Figure:
-    fig = figure(time_title(evaluation.outcome.time_unit), SCORE_LABELS["td_auc"])
+    horizon = evaluation.horizon or 1
+    unit, length = spoken_unit(horizon, evaluation.outcome.time_unit)
+    fig = figure(time_title(unit), SCORE_LABELS["td_auc"])
     table = evaluation.auc_by_time
     for model in evaluation.models:
         curve = table[table["model"] == model].groupby("time")["auc"].mean()
-        _add_model(fig, evaluation, model, "td_auc", curve.index, curve)
-    return _add_reference(fig, [0, evaluation.horizon or 1], [0.5, 0.5], "Chance")
+        _add_model(fig, evaluation, model, "td_auc", curve.index / length, curve)
+    return add_reference(fig, [0, horizon / length], [0.5, 0.5], "Chance")
 
 
 def calibration_curve(evaluation: Evaluation, model: str | None = None) -> go.Figure:
     """Held-out predicted risk against what happened, each patient counted once."""
     model = model or evaluation.verdict.model
-    what = f"risk by {plain(evaluation.verdict.horizon)}" if evaluation.horizon else "probability"
-    fig = figure(f"Predicted {what}", f"Observed {what}")
     patients = evaluation.patients(model)
     if len(classes := evaluation.outcome.classes) > 2:  # how often the likeliest class is right
         right = np.take(classes, patients["label"]) == patients["predicted"]
         patients = patients.assign(
             risk=patients.filter(regex="^probability_").max(axis=1), label=right
         )
-    bins = calibration(patients, evaluation.horizon)
-    fig.add_scatter(
-        x=bins["predicted"],
-        y=bins["observed"],
-        error_y=_error_bars(bins["observed"], bins["low"], bins["high"]),
-        customdata=bins["patients"],
-        hovertemplate="%{customdata} patients: %{x:.0%} predicted, %{y:.0%} observed",
-        mode="lines+markers",
-        name=MODEL_LABELS[model],
-        line_color=MODEL_COLOURS[model],
-    )
-    fig.update_xaxes(tickformat=".0%", range=[0, 1]).update_yaxes(tickformat=".0%")
-    return _add_reference(fig, [0, 1], [0, 1], "Perfect")
+    bins = calibrations({model: patients}, evaluation.horizon)
+    return calibration_figure(bins, evaluation.verdict.horizon)
 
 
 def risk_groups(evaluation: Evaluation, model: str | None = None) -> go.Figure:
     """Kaplan-Meier curves of the held-out risk groups, each patient counted once."""
     patients = evaluation.patients(model)
-    unit = evaluation.outcome.time_unit
-    return kaplan_meier(patients["time"], patients["label"], patients["group"], unit)
+    followed = patients["time"], patients["label"], patients["group"]
+    return kaplan_meier(*followed, evaluation.outcome.time_unit, evaluation.horizon)
 
 
 def confusion(evaluation: Evaluation) -> go.Figure:
@@ -187,7 +177,7 @@ def predicted_against_observed(evaluation: Evaluation) -> go.Figure:
         hovertemplate="%{text}: %{x:.3g} observed, %{y:.3g} predicted<extra></extra>",
     )
     ends = [samples["label"].min(), samples["label"].max()]
-    return _add_reference(fig, ends, ends, "Perfect")
+    return add_reference(fig, ends, ends, "Perfect")
 
 
 def _members(evaluation: Evaluation) -> np.ndarray:
@@ -215,10 +205,6 @@ def _note(text: str) -> dict[str, object]:
     return {"text": text, "font": {"color": GREY}}
 
 
-def _error_bars(mean: ArrayLike, low: ArrayLike, high: ArrayLike) -> dict[str, object]:
-    return {"array": np.subtract(high, mean), "arrayminus": np.subtract(mean, low)}
-
-
 def _labelled_mean(text: str, position: str, colour: str) -> dict[str, object]:
     return {
         "mode": "markers+text",
@@ -240,10 +226,6 @@ def _add_model(
     mean = evaluation.scores.loc[evaluation.scores["model"] == model, metric].mean()
     name = f"{MODEL_LABELS[model]} {mean:.2f}"
     fig.add_scatter(x=x, y=y, mode="lines", name=name, line_color=MODEL_COLOURS[model])
-
-
-def _add_reference(fig: go.Figure, x: list[float], y: list[float], name: str) -> go.Figure:
-    return fig.add_scatter(x=x, y=y, mode="lines", name=name, line=_DASHED, hoverinfo="skip")
 
 
 # The figures that a kind of outcome can name: title, hint and function.

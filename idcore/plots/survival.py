@@ -6,17 +6,27 @@ import plotly.graph_objects as go
 from numpy.typing import ArrayLike
 
 from idcore.outcomes.curves import survival_curve
+from idcore.outcomes.horizon import FollowUp, choose_horizon, spoken_unit
 from idcore.outcomes.target import RISK_GROUPS
 from idcore.plots.style import PALETTE, colours, faded, figure, plain
 
 RISK_COLOURS = dict(zip(RISK_GROUPS, (PALETTE[0], PALETTE[1], PALETTE[5]), strict=True))
 
 
-def kaplan_meier(time: ArrayLike, event: ArrayLike, groups: ArrayLike, unit: str) -> go.Figure:
-    """One curve a group, above the numbers at risk. Rows without a time are left out."""
+def kaplan_meier(
+    time: ArrayLike, event: ArrayLike, groups: ArrayLike, unit: str, horizon: float | None = None
+) -> go.Figure:
+    """One curve a group, above the numbers at risk. Rows without a time are left out.
+
+    Time is shown in the unit of the verdict's `horizon`, by default the automatic one.
+    """
     table = pd.DataFrame(
         {"time": np.asarray(time, float), "event": np.asarray(event), "group": np.asarray(groups)}
     ).dropna()
+    followed = FollowUp(table["time"].to_numpy(), table["event"].to_numpy() == 1)
+    horizon = horizon or choose_horizon(followed, np.arange(len(table)), unit)
+    unit, length = spoken_unit(horizon, unit)
+    table["time"] /= length
     names = [str(name) for name in sorted(table["group"].unique())]
     palette = colours(names)
     if set(names) <= set(RISK_GROUPS):

@@ -9,8 +9,9 @@ from sksurv.util import Surv
 from idcore.cohort.cohort import Outcome
 from idcore.evaluate.significance import CorrectedTest, corrected_t_test
 from idcore.evaluate.verdict import choose_answer
-from idcore.outcomes.curves import calibration, log_rank_p
+from idcore.outcomes.curves import log_rank_p
 from idcore.outcomes.kinds import make_target
+from idcore.outcomes.risks import calibration
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -1,0 +1,122 @@
+"""Whether predicted risks come true, and whether acting on them helps.
+
+`patients` is a table with a row a patient: `risk`, `label` (1 where it came true) and, with a
+horizon, `time`. Rows without a time are then left out.
+"""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.optimize import minimize
+from scipy.special import logit, ndtri
+from scipy.stats import binomtest
+
+from idcore.outcomes.curves import survival_curve
+from idcore.outcomes.likelihoods import RiskSets, logistic_loss
+
+CALIBRATION_BINS = 5
+PATIENTS_A_BIN = 20
+THRESHOLDS = np.arange(1, 100) / 100
+EVERYONE = "everyone"  # the strategy of acting on all patients, among a decision curve's models
+
+
+class Slope(NamedTuple):
+    slope: float
+    low: float  # the 95% interval
+    high: float
+
+
+def calibration(patients: pd.DataFrame, horizon: float | None) -> pd.DataFrame:
+    """Predicted against observed risk, with a 95% interval, in equal bins of predicted risk."""
+    patients = patients.dropna(subset="time") if horizon else patients
+    bins = np.clip(len(patients) // PATIENTS_A_BIN, 2, CALIBRATION_BINS)
+    rank = patients["risk"].rank(method="min") - 1
+    rows = []
+    for _, part in patients.groupby(rank * bins // max(len(patients), 1)):
+        happened = part["label"] == 1
+        if horizon:
+            curve = survival_curve(part["time"], happened)
+            last = curve[curve["time"] <= horizon].iloc[-1]
+            observed = 1 - last[["survival", "high", "low"]]
+            if part["time"].max() < horizon and last["survival"] > 0:
+                continue  # nobody here was followed that long
+        else:
+            interval = binomtest(int(happened.sum()), len(part)).proportion_ci(method="wilson")
+            observed = (happened.mean(), *interval)
+        rows.append((len(part), part["risk"].mean(), *observed))
+    return pd.DataFrame(rows, columns=["patients", "predicted", "observed", "low", "high"])
+
+
+def calibration_slope(patients: pd.DataFrame, horizon: float | None) -> Slope:
+    """1 is perfect, and less means risks that are too extreme. NaN if the risks do not vary.
+
+    It is the coefficient of the risk in a Cox model up to the horizon, or in a logistic one.
+    """
+    patients = patients.dropna(subset="time") if horizon else patients
+    risk, happened = patients["risk"].to_numpy().clip(1e-6, 1 - 1e-6), patients["label"] == 1
+    if horizon:
+        happened &= patients["time"] <= horizon
+        loss = RiskSets(patients["time"].to_numpy(), happened.to_numpy()).loss
+        x = np.log(-np.log1p(-risk))[:, None]
+    else:
+        loss = logistic_loss(happened.to_numpy(float))
+        x = np.column_stack([logit(risk), np.ones(len(risk))])
+    if not happened.any() or x[:, 0].std() < 1e-6:
+        return Slope(np.nan, np.nan, np.nan)
+
+    def gradient(weights: np.ndarray) -> np.ndarray:
+        return loss(x @ weights)[1] @ x
+
+    best = minimize(lambda w: loss(x @ w)[0], np.zeros(x.shape[1]), jac=gradient).x
+    curvature = [(gradient(best + h) - gradient(best - h)) / 2e-5 for h in 1e-5 * np.eye(len(best))]
+    reach = ndtri(0.975) * np.sqrt(abs(np.linalg.pinv(curvature)[0, 0]))
+    return Slope(best[0], best[0] - reach, best[0] + reach)
+
+
+def net_benefit(
+    patients: pd.DataFrame, horizon: float | None, thresholds: np.ndarray = THRESHOLDS
+) -> np.ndarray:
+    """Of acting on those whose risk reaches each threshold (Vickers and others, 2006 and 2008).
+
+    It is NaN where none of them was followed up to the horizon.
+    """
+    patients = patients.dropna(subset="time") if horizon else patients
+    flagged = patients["risk"].to_numpy() >= thresholds[:, None]
+    happened = (patients["label"] == 1).to_numpy()
+    if horizon:
+        share = _share_by(horizon, patients["time"].to_numpy(), happened, flagged)
+    else:
+        share = (flagged & happened).sum(axis=1) / np.maximum(flagged.sum(axis=1), 1)
+    return flagged.mean(axis=1) * (share - (1 - share) * thresholds / (1 - thresholds))
+
+
+def calibrations(models: Mapping[str, pd.DataFrame], horizon: float | None) -> pd.DataFrame:
+    """`calibration` of each model's patients, with `model` and its `slope` as further columns."""
+    tables = {
+        model: calibration(own, horizon).assign(slope=calibration_slope(own, horizon).slope)
+        for model, own in models.items()
+    }
+    return pd.concat(tables, names=["model"]).droplevel(1).reset_index()
+
+
+def decision_curves(models: Mapping[str, pd.DataFrame], horizon: float | None) -> pd.DataFrame:
+    """`model`, `threshold` and `net_benefit`, for models of the same patients, and EVERYONE."""
+    strategies = {**models, EVERYONE: next(iter(models.values())).assign(risk=1.0)}
+    curves = {model: net_benefit(own, horizon) for model, own in strategies.items()}
+    table = pd.DataFrame(curves).assign(threshold=THRESHOLDS)
+    table = table.melt("threshold", var_name="model", value_name="net_benefit")
+    return table[["model", "threshold", "net_benefit"]]
+
+
+def _share_by(
+    horizon: float, time: np.ndarray, event: np.ndarray, groups: np.ndarray
+) -> np.ndarray:
+    """Kaplan-Meier's risk at the horizon, for all the groups (rows of marks) at once."""
+    order = np.lexsort((~event, time))  # at a tie the event comes first
+    time, event, groups = time[order], event[order], groups[:, order]
+    at_risk = groups[:, ::-1].cumsum(axis=1)[:, ::-1]
+    free = (1 - (groups & event & (time <= horizon)) / np.maximum(at_risk, 1)).prod(axis=1)
+    known = (groups & (time >= horizon)).any(axis=1) | (free == 0) | ~groups.any(axis=1)
+    return np.where(known, 1 - free, np.nan)

@@ -1,0 +1,20 @@
+"""The colours, error bars and reference lines that the figures of models share."""
+
+import numpy as np
+import plotly.graph_objects as go
+from numpy.typing import ArrayLike
+
+from idcore.evaluate import MODEL_LABELS
+from idcore.plots.style import GREY, PALETTE
+
+LABELS = MODEL_LABELS | {"signature": "Signature"}
+MODEL_COLOURS = dict(zip(LABELS, np.take(PALETTE, [1, 3, 2, 4, 0]).tolist(), strict=True))
+DASHED = {"color": GREY, "dash": "dash", "width": 1}
+
+
+def error_bars(mean: ArrayLike, low: ArrayLike, high: ArrayLike) -> dict[str, object]:
+    return {"array": np.subtract(high, mean), "arrayminus": np.subtract(mean, low)}
+
+
+def add_reference(fig: go.Figure, x: ArrayLike, y: ArrayLike, name: str) -> go.Figure:
+    return fig.add_scatter(x=x, y=y, mode="lines", name=name, line=DASHED, hoverinfo="skip")
