@@ -36,6 +36,7 @@ class Classes(Target):
     chance = 0.5
     figures = ("confusion", "roc", "precision_recall", "calibration")
     regression = "logistic"
+    effect_name = "odds ratio"
     scores_explained = (
         "AUC says how often a model ranks a patient of a class above one outside it: 0.5 is "
         "chance and 1 is perfect. Accuracy is the share of patients put in the right class."
@@ -75,6 +76,10 @@ class Classes(Target):
     @property
     def columns(self) -> list[str]:
         return ["score"] if self._binary else [f"score_{name}" for name in self.classes]
+
+    @property
+    def contrasts(self) -> list[str]:
+        return [""] if self._binary else list(self.classes)
 
     def response(self) -> np.ndarray:
         codes = np.array([1]) if self._binary else np.arange(len(self.classes))

@@ -24,6 +24,7 @@ class Number(Target):
     chance = 0.0
     figures = ("predicted_against_observed",)
     regression = "linear"
+    effect_name = "slope"
     scores_explained = (
         "R² is the share of the differences between patients that a model predicts: 0 is no "
         "better than their average and 1 is perfect. The rank correlation is Spearman's."
@@ -68,6 +69,17 @@ class Number(Target):
     def losses(self) -> list[tuple[np.ndarray | slice, Loss]]:
         y = self.response()[:, 0]
         return [(slice(None), lambda linear: (np.square(linear - y).sum() / 2, linear - y))]
+
+    @property
+    def effect_unit(self) -> float:
+        return float(self.label.std())
+
+    def as_effect(self, coefficient: np.ndarray) -> np.ndarray:
+        return coefficient
+
+    def dispersion(self, loss: float, weights: int) -> tuple[float, float]:
+        freedom = len(self.label) - weights
+        return (2 * loss / freedom if freedom > 0 else np.nan), freedom
 
     def ranking(self, linear: np.ndarray, has_omics: bool) -> np.ndarray:
         return self.label.mean() + self.label.std() * linear

@@ -51,6 +51,7 @@ class Survival(Target):
     chance = 0.5
     figures = ("risk_groups", "roc", "precision_recall", "calibration", "auc_over_time")
     regression = "logistic (for the event) and Cox (for time)"
+    effect_name, has_intercept = "hazard ratio", False
     scores_explained = (
         "AUC and C say how often a model ranks two patients in the right order: 0.5 is chance "
         "and 1 is perfect. A lower Brier score is better."

@@ -43,6 +43,8 @@ class Target(ABC):
     figures: ClassVar[tuple[str, ...]]  # rows of `idcore.plots.evaluation.PANELS`
     regression: ClassVar[str]  # what the methods text calls its regressions
     scores_explained: ClassVar[str]
+    effect_name: ClassVar[str]  # what a regression's weight is reported as
+    has_intercept: ClassVar[bool] = True
 
     @classmethod
     def of(cls, outcome: Outcome, patient: np.ndarray, horizon: float | None) -> Self:
@@ -100,6 +102,9 @@ class Target(ABC):
     def losses(self) -> list[tuple[np.ndarray | slice, Loss]]:
         """For each column, the rows that its regression is fitted to, and its loss."""
 
+    def main_losses(self) -> list[tuple[np.ndarray | slice, Loss]]:
+        return self.losses()[self.main_columns]
+
     def residuals(self, linear: np.ndarray) -> np.ndarray:
         """Observed less expected, as `usable` rows × main columns."""
         pairs = list(zip(self.losses(), linear.T, strict=True))[self.main_columns]
@@ -128,6 +133,26 @@ class Target(ABC):
     def named(self, table: pd.DataFrame) -> pd.DataFrame:
         """A table with `observed` columns, as it is downloaded."""
         return table
+
+    # Effects
+
+    @property
+    def contrasts(self) -> list[str]:
+        """For each main column, the class that it sets against the rest. Empty if it is alone."""
+        return [""]
+
+    @property
+    def effect_unit(self) -> float:
+        """What a unit of the linear predictor is worth."""
+        return 1.0
+
+    def as_effect(self, coefficient: np.ndarray) -> np.ndarray:
+        """From a coefficient to what `effect_name` says."""
+        return np.exp(coefficient)
+
+    def dispersion(self, loss: float, weights: int) -> tuple[float, float]:
+        """The factor on the variances of a fit with this loss, and its degrees of freedom."""
+        return 1.0, np.inf
 
     # Scoring
 

@@ -1,0 +1,93 @@
+"""Unpenalised regression of any kind of outcome: hazard ratios, odds ratios or slopes."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+from scipy.optimize import minimize
+
+from idcore.outcomes.target import Loss, Target
+
+# In log odds or log hazard a standard deviation. A standard error beyond it means that the column
+# separates the outcomes, so that its effect is infinite.
+UNBOUNDED = 20.0
+
+
+def fit_effects(target: Target, inputs: pd.DataFrame) -> pd.DataFrame:
+    """Each input's effect a unit, adjusted for the others. `inputs` has the target's rows.
+
+    There is a row an input, and of more than two classes a row for each `class` against the rest.
+    `coefficient` and `se` are on the model's scale. `effect`, with its 95% interval from `low` to
+    `high`, is what `target.effect_name` says, and `p` is Wald's, two-sided. All are NaN for an
+    input that is constant, repeats earlier ones or separates the outcomes. Ties are Breslow's.
+    Several samples of a patient count for no more than one.
+    """
+    tables = []
+    for name, (rows, loss) in zip(target.contrasts, target.main_losses(), strict=True):
+        x, patient = inputs.to_numpy(float)[rows], target.patient[rows]
+        kept = independent_columns(x)
+        spread = x[:, kept].std(axis=0)
+        design = with_intercept(target, (x[:, kept] - x[:, kept].mean(axis=0)) / spread)
+        weights, information = maximum_likelihood(loss, design)
+        dispersion, freedom = target.dispersion(loss(design @ weights)[0], design.shape[1])
+        # The small ridge gives a flat direction a huge variance, and not an error.
+        variance = np.diag(np.linalg.inv(information + 1e-9 * np.eye(len(weights))))
+        se = np.sqrt(np.abs(variance) * dispersion * len(patient) / len(np.unique(patient)))
+        found = np.full((2, x.shape[1]), np.nan)
+        bounded = np.where(se < UNBOUNDED, [weights, se], np.nan)[:, : len(spread)]
+        found[:, kept] = bounded * target.effect_unit / spread
+        tables.append(_table(target, *found, freedom).set_axis(inputs.columns))
+        tables[-1].insert(0, "class", name)
+    return pd.concat(tables)
+
+
+def _table(target: Target, weights: np.ndarray, se: np.ndarray, freedom: float) -> pd.DataFrame:
+    margin = stats.t.ppf(0.975, freedom) * se
+    with np.errstate(over="ignore", divide="ignore"):
+        effect, low, high = target.as_effect(weights + np.outer([0, -1, 1], margin))
+        p = 2 * stats.t.sf(np.abs(weights / se), freedom)
+    columns = {"coefficient": weights, "se": se, "effect": effect, "low": low, "high": high, "p": p}
+    return pd.DataFrame(columns)
+
+
+def independent_columns(x: np.ndarray) -> np.ndarray:
+    """Whether each column holds something that a constant and the earlier columns do not."""
+    basis, kept = np.full((len(x), 1), len(x) ** -0.5), []
+    for column in x.T:
+        rest = column - basis @ (basis.T @ column)
+        kept.append((length := np.linalg.norm(rest)) > 1e-6 * np.linalg.norm(column))
+        if kept[-1]:
+            basis = np.column_stack([basis, rest / length])
+    return np.array(kept, bool)
+
+
+def with_intercept(target: Target, x: np.ndarray) -> np.ndarray:
+    """It comes last, where the target's regressions have one."""
+    return np.column_stack([x, np.ones(len(x))]) if target.has_intercept else x
+
+
+def maximum_likelihood(loss: Loss, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The weights of standardised columns, and the information matrix there."""
+    if not x.shape[1]:
+        return np.empty(0), np.empty((0, 0))
+
+    def objective(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        value, gradient = loss(x @ weights)
+        return value, gradient @ x
+
+    def information(weights: np.ndarray) -> np.ndarray:
+        return x.T @ curvature(lambda linear: loss(linear)[1], x @ weights, x)
+
+    start = np.zeros(x.shape[1])
+    fit = minimize(objective, start, jac=True, hess=information, method="trust-exact", tol=1e-7)
+    return fit.x, information(fit.x)
+
+
+def curvature(
+    gradient: Callable[[np.ndarray], np.ndarray], linear: np.ndarray, x: np.ndarray
+) -> np.ndarray:
+    """How the gradient changes along each column of x, by central differences."""
+    step = 1e-4
+    changes = [gradient(linear + step * own) - gradient(linear - step * own) for own in x.T]
+    return np.reshape(changes, x.shape[::-1]).T / (2 * step)
