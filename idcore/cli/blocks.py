@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from idcore.cli.flags import ALL, flag
-from idcore.cli.inputs import CleaningFlags, ReadFlags, files_at
+from idcore.cli.inputs import CleaningFlags, ReadFlags, existing
 from idcore.cli.methods import BlockFlags, Jobs, Seed
 from idcore.cli.terminal import progress_bar
 from idcore.cohort.settings import CohortSettings
@@ -29,7 +29,7 @@ def blocks(
     jobs: Jobs = None,
 ) -> None:
     """Measure how many dimensions one view has."""
-    paths, settings = files_at(file), options.settings()
+    paths, settings = [existing(file)], options.settings()
     with progress_bar("Block analysis") as progress:
         with uncollected():
             from idcore.cohort.account import left_out

@@ -1,7 +1,7 @@
 """The flags that name a cohort's files and say how to read, join and clean them."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -22,12 +22,21 @@ class ReadFlags:
     samples_in: Annotated[Each, flag("Where a file has its samples.", "[NAME=]rows|columns")] = None
     sheet: Annotated[Each, flag("The sheet of a workbook.", "[NAME=]SHEET")] = None
     modality: Annotated[Each, flag("The modality of an .h5mu file.", "[NAME=]MODALITY")] = None
+    table: Annotated[Each, flag("The table of a folder or archive.", "[NAME=]FILE")] = None
+    sample_columns: Annotated[Each, flag("The columns that are samples.", "[NAME=]A,B*")] = None
+    quantity: Annotated[Each, flag("Which of a sample's quantities.", "[NAME=]WORDS")] = None
     id_column: Annotated[Each, flag("The column that holds the IDs.", "[NAME=]COL")] = None
     decimal: Annotated[Each, flag("The decimal mark.", "[NAME=].|,")] = None
 
-    def options(self, name: str, names: Collection[str]) -> ReadOptions:
+    def options(
+        self, name: str, names: Collection[str], found: ReadOptions | None = None
+    ) -> ReadOptions:
+        """The flags for one table, over the options that it was `found` with."""
         options = by_view(names, **vars(self))
-        return ReadOptions(**options.get(name, options[ALL]))
+        own = options.get(name, options[ALL])
+        if "sample_columns" in own:
+            own = own | {"sample_columns": listed(own["sample_columns"])}
+        return (found or ReadOptions()).replace(**own)
 
 
 @dataclass
@@ -53,30 +62,46 @@ class FileFlags:
         list[str] | None,
         flag("An omics table, or a folder with one file a sample. Repeat it.", "NAME=FILE"),
     ] = None
-    clinical: Annotated[Path | None, flag("The clinical table.", "FILE")] = None
+    clinical: Annotated[
+        list[Path] | None, flag("The clinical table. Repeat it to join several.", "FILE")
+    ] = None
 
-    def paths(self) -> dict[str, tuple[Path, ...]]:
-        paths: dict[str, tuple[Path, ...]] = {}
+    def views(self) -> dict[str, "Source"]:
+        from idcore.io.inputs import Source
+
+        views = {}
         for value in self.view or ():
             name, _, path = value.partition("=")
             if not name or not path:
                 raise IdcoreError(f"Name the view, as in --view mrna={path or name}.")
-            if name in paths:
+            if name in views:
                 raise IdcoreError(f"Two views are named {name!r}. Give each its own name.")
-            paths[name] = files_at(Path(path))
-        if not paths:
+            views[name] = Source((existing(Path(path)),))
+        if not views:
             raise IdcoreError("Give at least one omics table, as in --view mrna=counts.csv.")
-        return paths
+        return views
 
-    def sources(self, reading: ReadFlags) -> tuple[dict[str, "Source"], "Source | None"]:
+    def clinical_tables(self) -> "Source | None":
         from idcore.io.inputs import Source
 
-        paths = self.paths()
-        names = [*paths, CLINICAL]
-        views = {name: Source(paths[name], reading.options(name, names)) for name in paths}
-        if self.clinical is None:
-            return views, None
-        return views, Source(files_at(self.clinical), reading.options(CLINICAL, names))
+        return Source(tuple(map(existing, self.clinical))) if self.clinical else None
+
+    def sources(self, reading: ReadFlags) -> tuple[dict[str, "Source"], "Source | None"]:
+        views, clinical = self.views(), self.clinical_tables()
+
+        def flagged(name: str, source: "Source") -> "Source":
+            options = reading.options(name, [*views, CLINICAL], source.options)
+            return replace(source, options=options)
+
+        named = {name: flagged(name, source) for name, source in views.items()}
+        return named, flagged(CLINICAL, clinical) if clinical else None
+
+    def paths(self) -> list[Path]:
+        """Every file that may be read."""
+        from idcore.io.files import walk
+
+        sources = filter(None, [*self.views().values(), self.clinical_tables()])
+        return list(dict.fromkeys(f for own in sources for path in own.paths for f in walk(path)))
 
 
 @dataclass
@@ -107,6 +132,7 @@ class CohortFlags:
         if not all(values for _, _, values in subsets):
             raise IdcoreError("Give a column and its values to keep, as in --subset stage=I,II.")
         parsed: dict[str, Any] = {
+            "event": self.event or None,
             "time": listed(self.time),
             "covariates": listed(self.covariates),
             "exclude": listed(self.exclude),
@@ -117,13 +143,8 @@ class CohortFlags:
         return CohortSettings(**vars(self) | parsed)
 
 
-def files_at(path: Path) -> tuple[Path, ...]:
+def existing(path: Path) -> Path:
     path = path.expanduser()
     if not path.exists():
-        raise IdcoreError(f"There is no file {path}. Check its name and folder.")
-    if not path.is_dir():
-        return (path,)
-    files = tuple(sorted(file for file in path.rglob("[!.]*") if file.is_file()))
-    if not files:
-        raise IdcoreError(f"The folder {path} is empty. Name a table, or a folder of count files.")
-    return files
+        raise IdcoreError(f"There is no file {path}. Check its name and folder.", file=path.name)
+    return path

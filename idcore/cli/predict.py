@@ -23,8 +23,7 @@ def predict(
 ) -> None:
     """Score new patients with a project's pipeline."""
     sources = files.sources(reading)
-    given = [source for source in (*sources[0].values(), sources[1]) if source]
-    _check_out(out, [project, *(path for source in given for path in source.paths)])
+    _check_out(out, [project, *files.paths()])
     with progress_bar("Predicting") as progress:
         study = opened(project, MachineFlags())
         from idcore.io.text import csv_bytes

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from idcore.cli import studies
 from idcore.cli.compare import screened_in
 from idcore.cli.flags import flag
-from idcore.cli.inputs import files_at
+from idcore.cli.inputs import existing
 from idcore.cli.methods import BlockFlags, FusionFlags, ModelFlags, ReductionFlags, Seed
 from idcore.cli.studies import InputFlags, MachineFlags, Out, Project
 from idcore.cli.terminal import say
@@ -26,7 +26,7 @@ class ExplainFlags:
 
     @property
     def paths(self) -> list[Path]:
-        return list(files_at(self.names)) if self.names else []
+        return [existing(self.names)] if self.names else []
 
     def table(self) -> dict[str, str] | None:
         if self.names is None:
@@ -52,7 +52,7 @@ def run(
     seed: Seed = 0,
 ) -> None:
     """Size, reduce and fuse the views, and test the prediction."""
-    reduction, exceptions = reductions.settings(inputs.files.paths())
+    reduction, exceptions = reductions.settings(inputs.files.views())
     settings = Settings(
         blocks=blocks.settings(),
         reduction=reduction,

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from idcore.cli.flags import flag
-from idcore.cli.inputs import CleaningFlags, CohortFlags, FileFlags, ReadFlags, files_at
+from idcore.cli.folder import FolderFlags, suggested
+from idcore.cli.inputs import CleaningFlags, CohortFlags, ReadFlags
 from idcore.cli.methods import Jobs
 from idcore.cli.terminal import lines_of, progress_bar, say
 from idcore.errors import IdcoreError, for_users
@@ -44,7 +45,7 @@ class MachineFlags:
 
 @dataclass
 class InputFlags:
-    files: FileFlags
+    files: FolderFlags
     cohort: CohortFlags
     reading: ReadFlags
     cleaning: CleaningFlags
@@ -52,23 +53,23 @@ class InputFlags:
 
     @cached_property
     def paths(self) -> list[Path]:
-        paths = [path for own in self.files.paths().values() for path in own]
-        return paths + list(files_at(self.files.clinical) if self.files.clinical else ())
+        return self.files.paths()
 
     @cached_property
     def fingerprint(self) -> str:
         """Of the files and all that decides the cohort."""
-        from idcore.io.limits import check_size
+        from idcore.io.limits import check_archive
         from idcore.study.provenance import digest
 
         for path in self.paths:
-            check_size(path.name, path.stat().st_size)
-        flags = self.files.view, self.cohort, self.reading, self.cleaning
+            check_archive(path.name, path.stat().st_size, 1)
+        flags = repr(self.files), self.cohort, self.reading, self.cleaning
         return digest("cohort", self.paths, list(map(str, self.paths)), flags)
 
     def study(self, settings: Settings) -> "Study":
         """Reads the files, and prints what was done to them."""
-        cohort_settings = self.cohort.settings(self.cleaning.settings(self.files.paths()))
+        cohort_settings = self.cohort.settings(self.cleaning.settings(self.files.views()))
+        say(self.files.account())
         with progress_bar("Reading the files") as progress, self.machine.workers_loading():
             with uncollected():
                 from idcore.cohort.account import account
@@ -79,14 +80,21 @@ class InputFlags:
                 from idcore.study.study import Study
             views, clinical = self.files.sources(self.reading)
 
-            def read() -> "Cohort":
+            def read() -> tuple["Cohort", list[str]]:
                 tables = load_inputs(views, clinical, span(progress, 0, 0.7), self.machine.jobs)
-                return build_cohort(*tables, cohort_settings, span(progress, 0.7, 1))
+                chosen, told = cohort_settings, list[str]()
+                if self.files.folder:
+                    chosen, told = suggested(chosen, self.cohort, tables[1])
+                try:
+                    return build_cohort(*tables, chosen, span(progress, 0.7, 1)), told
+                except IdcoreError:
+                    say(told)  # a suggestion may be the cause
+                    raise
 
-            cohort = Cache().remember(self.fingerprint, read)
+            cohort, told = Cache().remember(self.fingerprint, read)
             origins = Origins.of(views, clinical)
             study = Study(cohort, settings, origins=origins, **vars(self.machine))
-        say(account(cohort))
+        say([*told, *account(cohort)])
         return study
 
 

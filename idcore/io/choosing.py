@@ -22,6 +22,7 @@ def view_files(
         return Group("", named, listings=listings), []
     groups = group_files(files)
     views = [group for group in groups.views if table in (None, group.name)]
+    views = views or (groups.views if len(groups.views) == 1 else [])
     kept = [file for group in views for file in group.files]
     source = paths[0].name
     for file, error in groups.unusable.items():

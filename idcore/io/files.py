@@ -1,10 +1,11 @@
 """Paths to unpacked bytes. A file's kind is told by its content, never by its extension."""
 
 import io
+import json
 import tarfile
 import zlib
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path, PurePath
@@ -18,6 +19,7 @@ from idcore.errors import IdcoreError
 from idcore.io.limits import check_archive, check_size
 
 STORE_PREFIX = "idcore-"  # begins the name of a folder that the app keeps a dropped file in
+RESULTS_LIST = ".idcore-files.json"  # in a folder of results, the files that idcore wrote
 
 _GZIP = b"\x1f\x8b"
 _LOOK_AHEAD = 2**24  # bytes that `peek` shows, and so that settle the text encoding
@@ -73,7 +75,7 @@ def open_files(paths: Sequence[Path]) -> Iterator[list[File]]:
 
 
 def walk(path: Path) -> list[Path]:
-    """A file, or those under a folder, apart from hidden ones and folders of idcore's results."""
+    """A file, or those under a folder, apart from hidden ones and idcore's own results."""
     if not path.is_dir():
         return [path]
     with _explained(path.name):
@@ -84,11 +86,25 @@ def walk(path: Path) -> list[Path]:
 
 def _walk(folder: Path, seen: set[Path]) -> Iterator[Path]:
     seen.add(folder.resolve())  # links can lead in a circle
+    written = _results_in(folder)
     for path in sorted(folder.glob("[!.]*")):
-        if path.is_file():
+        if path.is_file() and path.name not in written:
             yield path
-        elif path.is_dir() and path.resolve() not in seen and not (path / "results.json").exists():
+        elif path.is_dir() and path.resolve() not in seen and not _holds_results(path):
             yield from _walk(path, seen)
+
+
+def _holds_results(folder: Path) -> bool:
+    """Release 0.2 kept no list, but always wrote the other two."""
+    unlisted = all((folder / name).exists() for name in ("results.json", "project.idcore"))
+    return unlisted or (folder / RESULTS_LIST).exists()
+
+
+def _results_in(folder: Path) -> set[str]:
+    with suppress(OSError, ValueError, TypeError, KeyError, AttributeError):
+        commands = json.loads((folder / RESULTS_LIST).read_bytes()).values()
+        return {name for command in commands for name in command["files"]}
+    return set()
 
 
 def files_in(path: Path, archives: ExitStack) -> list[File]:

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from idcore.errors import IdcoreError
 from idcore.io.files import File, blaming
@@ -17,6 +19,7 @@ from idcore.io.numbers import is_missing
 from idcore.io.pivot import Labels
 from idcore.io.settings import ReadOptions
 from idcore.io.streaming import labels_of, read_columns
+from idcore.io.table import Table
 from idcore.progress import Progress, span
 
 # The classes that change a protein, in the words of MAF, the Sequence Ontology and ANNOVAR.
@@ -80,6 +83,14 @@ def read_mutations(
         part=opened.part,
         patients=patients,
     )
+
+
+def with_genes(table: Table, genes: pd.Index) -> Table:
+    """In a view of mutations, a gene that no sample has changed is 0, not missing."""
+    if not table.layout.startswith(MUTATIONS.name):
+        return table
+    columns = table.values.columns.union(genes, sort=False)
+    return replace(table, values=table.values.reindex(columns=columns, fill_value=0))
 
 
 def _mutated(opened: Opened, progress: Progress) -> tuple[dict[str, set[str]], set[str]]:

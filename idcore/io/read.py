@@ -43,7 +43,8 @@ def read_view(path: PathLike | Sequence[PathLike], **options: Any) -> pd.DataFra
     """A view as samples × features, with the file's own values and every feature.
 
     Several paths, a folder or an archive are merged as one file a sample. The options are
-    `samples_in`, `sheet`, `modality`, `table`, `id_column` and `decimal`.
+    `samples_in`, `sheet`, `modality`, `table`, `sample_columns`, `quantity`, `id_column` and
+    `decimal`.
 
     Parameters
     ----------

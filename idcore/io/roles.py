@@ -61,6 +61,8 @@ def paperwork(file: File) -> str | None:
     for name, start in _PORTALS_OWN.items():
         if re.fullmatch(name, file.name.lower()) and re.match(start, file.start):
             return _DESCRIPTIVE
+    if re.match(rb'"sample",.*"warnings"\n', file.start):
+        return "it holds idcore's own predictions"
     place = f"{file.path.parent.name}/{file.name}".lower()
     reasons = (why for pattern, why in _PAPERWORK.items() if re.fullmatch(pattern, place))
     return None if lists_sequenced(file) else next(reasons, None)

@@ -18,6 +18,8 @@ from idcore.cohort.selection import clinical_rows
 from idcore.errors import IdcoreError
 from idcore.genes.ids import without_version
 from idcore.io.ids import patient_key
+from idcore.io.joining import for_samples
+from idcore.io.mutations import with_genes
 from idcore.io.names import few
 from idcore.io.table import Table, as_table
 from idcore.model.samples import ViewSamples
@@ -47,7 +49,7 @@ def align(
     ]
     scaled, files, blank = {}, {}, list[str]()
     for name in sorted(set(views) & set(wanted)):
-        table = as_table(views[name])
+        table = with_genes(as_table(views[name]), cohort.views[name].values.columns)
         scaled[name], thin, found = _like_training(table, cohort.views[name], name)
         if len(scaled[name]):
             files[name] = File(table.source or name, scaled[name].index.tolist(), table.repeats)
@@ -62,6 +64,8 @@ def align(
         )
     if not files:
         raise IdcoreError(f"Give at least one of the views that the model uses: {few(wanted)}.")
+    if clinical is not None:
+        clinical = for_samples(as_table(clinical), map(as_table, views.values()))
     table, file = clinical_file(clinical)
     matched = match_samples(files, file)
     scored = {patient_key(name) for sample in matched for name in sample.ids}

@@ -11,11 +11,12 @@ from typing import Any
 
 from idcore.errors import IdcoreError
 from idcore.io.atomic import write_atomically
+from idcore.io.files import RESULTS_LIST
 from idcore.io.names import few
 from idcore.report.unlisted import unlisted_files
 from idcore.study.provenance import digest
 
-LIST, DRAFT = ".idcore-files.json", ".idcore-draft"
+LIST, DRAFT = RESULTS_LIST, ".idcore-draft"
 
 
 class ResultFolder:

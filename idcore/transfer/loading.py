@@ -19,7 +19,7 @@ def load_new_samples(
     if clinical is None:
         return tables, None
     known = [sample for table in tables.values() for sample in table.values.index]
-    return tables, load_clinical(clinical.paths[0], clinical.options, known_ids=known)
+    return tables, load_clinical(clinical.paths, clinical.options, known_ids=known)
 
 
 def _load(source: Source, view: View) -> Table:

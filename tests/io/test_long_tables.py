@@ -7,6 +7,7 @@ import pytest
 from idcore import IdcoreError, read_view
 from idcore.io import limits, streaming
 from idcore.io.inputs import guess_role
+from idcore.io.mutations import with_genes
 from idcore.io.read import load_view
 
 WIDE = pd.DataFrame(
@@ -101,3 +102,8 @@ def test_a_sequenced_sample_without_mutations_is_all_zero(write):
     listed = write("stable_id: x\ncase_list_ids: a|b|c|d\n", "cases_sequenced.txt")
     for paths in ([write(MAF), listed], [write("#sequenced_samples: a d\n" + MAF, "x.maf")]):
         assert read_view(paths).sum(axis=1).to_dict() == {"a": 1, "b": 1, "c": 0, "d": 0}
+
+
+def test_a_gene_that_no_new_patient_has_changed_is_zero(write):
+    table = with_genes(load_view(write(MAF)), pd.Index(["TP53", "EGFR"]))
+    assert table.values.loc["a"].to_dict() == {"KRAS": 0, "TP53": 1, "EGFR": 0}

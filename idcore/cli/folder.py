@@ -1,0 +1,111 @@
+"""A whole cohort from one folder, with the app's suggestions for whatever no flag says."""
+
+import shlex
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from idcore.cli.flags import flag, listed
+from idcore.cli.inputs import CohortFlags, FileFlags, existing
+from idcore.cohort.settings import CohortSettings
+from idcore.errors import IdcoreError
+from idcore.io.names import few
+
+if TYPE_CHECKING:
+    from idcore.io.inputs import Source
+    from idcore.io.sorting import Sorted
+    from idcore.io.table import Table
+
+_HELP = "A folder or archive with the whole cohort. What no flag says is then suggested."
+
+
+@dataclass
+class FolderFlags(FileFlags):
+    folder: Annotated[Path | None, typer.Argument(help=_HELP, show_default=False)] = None
+    without: Annotated[str | None, flag("Views of the folder to leave out.", "A,B")] = None
+
+    @cached_property
+    def found(self) -> "Sorted":
+        """The folder's files, apart from those that flags name."""
+        from idcore.io.files import walk
+        from idcore.io.sorting import sort_files
+
+        named = {path.resolve() for path in self._named_files()}
+        files = walk(existing(self.folder)) if self.folder else []
+        return sort_files(path for path in files if path.resolve() not in named)
+
+    def views(self) -> dict[str, "Source"]:
+        if self.folder is None:
+            return super().views()
+        unwanted = listed(self.without)
+        if unknown := [name for name in unwanted if name not in self.found.views]:
+            known = list(self.found.views)
+            raise IdcoreError(f"{self.folder} has no view {few(unknown)}.", "without", known)
+        views = {n: _named(n, own) for n, own in self.found.views.items() if n not in unwanted}
+        if views := views | (super().views() if self.view else {}):
+            return views
+        why = " ".join(self.found.account())
+        raise IdcoreError(f"{self.folder} has no omics table to analyse. {why}".strip())
+
+    def clinical_tables(self) -> "Source | None":
+        return super().clinical_tables() or (self.found.clinical if self.folder else None)
+
+    def account(self) -> Iterator[str]:
+        """What each of the folder's files was taken for."""
+        if self.folder is None:
+            return
+        for name, source in self.views().items():
+            single = source.options.table if len(source.paths) == 1 else None
+            yield f"View {name}: {single or few((path.name for path in source.paths), 2)}."
+        if clinical := self.clinical_tables():
+            yield f"Clinical: {few(path.name for path in clinical.paths)}."
+        yield from self.found.account()
+
+    def _named_files(self) -> list[Path]:
+        from idcore.io.files import walk
+
+        sources = [*(super().views().values() if self.view else ()), super().clinical_tables()]
+        return [file for own in sources if own for path in own.paths for file in walk(path)]
+
+
+def suggested(
+    settings: CohortSettings, flags: CohortFlags, clinical: "Table | None"
+) -> tuple[CohortSettings, list[str]]:
+    """The settings with the gaps in the flags filled, and what to tell. An empty flag is no gap."""
+    from idcore.cohort.columns import find_column
+    from idcore.cohort.covariates import suggest_covariates
+    from idcore.cohort.outcome import suggest_outcome
+    from idcore.cohort.times import suggest_time
+
+    if clinical is None:
+        return settings, []
+    table, told = clinical.values, []
+    event, _, time = suggest_outcome(table, flags.event or None)
+    if flags.event == "" or event is None:
+        return settings, list(clinical.notes)
+    if flags.event is None:
+        settings = settings.replace(event=event)
+        told += ["--event", event]
+    if settings.kind != "auto":
+        time = suggest_time(table, event) if settings.kind == "survival" else ()
+    if flags.time is None and time:
+        settings = settings.replace(time=time)
+        told += ["--time", ",".join(time)]
+    own = {event, *(find_column(table, name, "time") for name in settings.time)}
+    covariates = [name for name in suggest_covariates(table) if name not in own]
+    if flags.covariates is None and covariates:
+        settings = settings.replace(covariates=covariates)
+        told += ["--covariates", ",".join(covariates)]
+    advice = f'Suggested, and used: {shlex.join(told)}. Give a flag to change one, or "" for none.'
+    return settings, [*clinical.notes, *([advice] if told else [])]
+
+
+def _named(name: str, source: "Source") -> "Source":
+    """The command that repeats a run names such a view's folder, which may hold others."""
+    if len(source.paths) == 1 or source.options.table:
+        return source
+    return replace(source, options=source.options.replace(table=name))
