@@ -19,7 +19,7 @@ from idcore.io.sheet import Sheet
 from idcore.io.statistical import read_statistical, statistics_program
 from idcore.io.typed_cells import csv_lines
 from idcore.io.workbooks import Workbook
-from idcore.progress import Progress
+from idcore.progress import Progress, silent
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -63,6 +63,13 @@ def open_sheet(file: File, choice: str | None, progress: Progress) -> Iterator[O
             with io.TextIOWrapper(stream, encoding) as text:
                 sheet = Sheet(file.name, _text_lines(file, text, progress))
                 yield Opened(sheet, text=partial(_open_text, file, encoding), size=file.size)
+
+
+@contextmanager
+def open_lines(file: File) -> Iterator[Iterator[str]]:
+    """The lines of a text file that is not a table."""
+    with file.open() as stream, io.TextIOWrapper(stream, _encoding(file, stream.peek())) as text:
+        yield _text_lines(file, text, silent)
 
 
 def _encoding(file: File, start: bytes) -> str:

@@ -13,7 +13,8 @@ def results(study: Study) -> dict[str, Any]:
         record["outcome"] = {"name": outcome.name, "kind": outcome.kind, "classes": outcome.counts}
     for result in finished.values():
         _merge(record, result.record())
-    record["settings"] = study.settings.model_dump() | {"cohort": cohort.settings.model_dump()}
+    settings = study.settings.model_dump(exclude={"genes": {"names", "sets"}})  # they are long
+    record["settings"] = settings | {"cohort": cohort.settings.model_dump()}
     record["versions"] = study.versions
     record["releases"] = {name: result.release for name, result in finished.items()}
     return record

@@ -4,8 +4,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
+import pandas as pd
+
 from idcore.cohort.cohort import Cohort
 from idcore.errors import IdcoreError
+from idcore.genes.names import gene_keys, shown_names
 from idcore.study.provenance import digest
 from idcore.study.settings import Settings
 from idcore.study.workers import Workers
@@ -64,3 +67,22 @@ class Given:
     def patients_key(self) -> str:
         """Equal for the same patients and outcome, whatever else is chosen."""
         return digest(self.cohort.samples, self.cohort.outcome and self.cohort.outcome.label)
+
+    @cached_property
+    def names_key(self) -> str:
+        """Among the inputs of every stage whose result names or matches features."""
+        return digest(self.hashes.symbols, repr(self.settings.genes.names))
+
+    @cached_property
+    def sets_key(self) -> str:
+        return digest(repr(self.settings.genes.sets))
+
+    def shown_names(self, view: str) -> pd.Series:
+        """By feature: what to call it, with the user's own names applied."""
+        own, names = self.cohort.views[view], self.settings.genes.names
+        return pd.Series(shown_names(own.values.columns, own.symbols, names), own.values.columns)
+
+    def gene_keys(self, view: str) -> pd.Series:
+        """By feature: its gene, or "", with the user's own names applied."""
+        own, names = self.cohort.views[view], self.settings.genes.names
+        return pd.Series(gene_keys(own.values.columns, own.symbols, names), own.values.columns)

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from idcore.dimension.settings import BlockSettings
 from idcore.evaluate.settings import ComparisonSettings, EvaluationSettings, Screened
+from idcore.genes.settings import GeneSettings
 from idcore.model.plan import FusionSettings, Reduction
 from idcore.options import Options
 
@@ -30,6 +31,8 @@ class Settings(Options):
         Set by adopting a pipeline from a comparison, so that the verdict can say so.
     subtypes : int, optional
         How many to find. By default the data suggest it.
+    genes
+        Your own names and gene sets. `Study.with_genes` reads them from files.
     seed : int
 
     Examples
@@ -46,6 +49,7 @@ class Settings(Options):
     contest: ComparisonSettings = ComparisonSettings()
     screened: Screened | None = None
     subtypes: Annotated[int, Field(ge=2)] | None = None
+    genes: GeneSettings = GeneSettings()
     seed: Annotated[int, Field(ge=0, lt=2**31)] = 0
 
     def reduction_of(self, view: str) -> Reduction:

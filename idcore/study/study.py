@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 from idcore.cohort.cohort import Cohort
 from idcore.errors import IdcoreError
 from idcore.evaluate.verdict import Verdict
+from idcore.genes.settings import OwnNames, OwnSets
 from idcore.progress import Progress, silent
 from idcore.result import Described, Result
 from idcore.study.cache import Cache
@@ -100,6 +101,21 @@ class Study(Described):
     def with_settings(self, settings: Settings) -> Self:
         """The same cohort under other settings, keeping every result that they leave valid."""
         return self.with_given(replace(self.given, settings=settings))
+
+    def with_genes(self, names: OwnNames | None = None, sets: OwnSets | None = None) -> Self:
+        """The same study with your own names for features, or one more collection of gene sets.
+
+        `names` is a table of feature ID and name, or a mapping. `sets` is a GMT file, or a mapping
+        from a set's name to its genes. Results that they change have to be called again.
+        """
+        genes = self.settings.genes
+        genes = genes if names is None else genes.with_names(names)
+        genes = genes if sets is None else genes.with_sets(sets)
+        return self.with_settings(self.settings.replace(genes=genes))
+
+    def lost_since(self, earlier: Self) -> list[Stage[Any]]:
+        """The stages whose results an earlier form of this study had, and this one lacks."""
+        return [self.stages[name] for name in earlier.finished() if name not in self.finished()]
 
     def with_given(self, given: Given) -> Self:
         slots = {stage.key: stage.slot for stage in self.stages.values()} | self.saved

@@ -1,0 +1,63 @@
+"""Reading a table of names, and gene sets in GMT format."""
+
+import csv
+from pathlib import Path, PurePath
+
+from idcore.errors import IdcoreError
+from idcore.io.files import blaming, open_files
+from idcore.io.formats import open_lines, open_sheet
+from idcore.io.names import SYMBOL_HEADER, tidy, word
+from idcore.io.numbers import is_missing
+from idcore.progress import silent
+
+MOST_SETS = 50_000
+
+
+def read_names(path: Path) -> dict[str, str]:
+    """IDs are in the first column, and names in a column of symbols or else the second.
+
+    Of several names for an ID, the first stays.
+    """
+    with open_files([path]) as files, blaming(path.name), open_sheet(files[0], None, silent) as own:
+        sheet = own.sheet
+        headed = (n for n, name in enumerate(sheet.header) if n and SYMBOL_HEADER.match(word(name)))
+        column = next(headed, 1)
+        # The header is read as a row too, since a table of two text columns may have none.
+        rows = [sheet.header, *(sheet.cells(text) for _, text in sheet.lines())]
+    pairs = (tidy([row[0], row[column]]) for row in reversed(rows) if len(row) > column)
+    if not (names := {id_: name for id_, name in pairs if id_ and not is_missing(name)}):
+        raise IdcoreError(
+            f"{path.name} holds no names. It needs two columns: a feature's ID, then its name.",
+            file=path.name,
+        )
+    return names
+
+
+def read_gmt(path: Path) -> dict[str, tuple[str, ...]]:
+    """A line a set: its name, a description and its genes, with tabs between them."""
+    sets: dict[str, tuple[str, ...]] = {}
+    with open_files([path]) as files, blaming(path.name), open_lines(files[0]) as lines:
+        for number, line in enumerate(lines, 1):
+            cells = tidy(next(csv.reader([line], delimiter="\t"), []))
+            if not any(cells) or cells[0].startswith("#"):
+                continue
+            if len(cells) < 2 or not cells[0]:
+                raise IdcoreError(
+                    f"{path.name}, line {number} is not a gene set. Each line of a GMT file has a "
+                    "name, a description and the genes, with tabs between them."
+                )
+            genes = tuple(dict.fromkeys(filter(None, cells[2:])))
+            if sets.setdefault(cells[0], genes) != genes:
+                raise IdcoreError(f"{path.name} has two sets called {cells[0]}. Rename one.")
+            if len(sets) > MOST_SETS:
+                raise IdcoreError(f"{path.name} has over {MOST_SETS:,} sets. Use a part of it.")
+        if not any(sets.values()):
+            raise IdcoreError(
+                f"{path.name} holds no gene set. Each line needs a name, a description and then "
+                "the genes, with tabs between them."
+            )
+    return sets
+
+
+def collection_name(file: str) -> str:
+    return PurePath(file.removesuffix(".gz")).stem
