@@ -63,6 +63,7 @@ def measure_signal(
         groups=whole.groups,
         bends=whole.bends,
         spectrum=pd.DataFrame({"component": np.arange(1, shown + 1), "share": shares}),
+        scores=pd.DataFrame(found.scores / np.sqrt(total), rows),
         level=float(found.level / total),
         by_samples=by_samples.rename_axis("samples").reset_index(),
     )

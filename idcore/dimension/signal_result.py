@@ -20,6 +20,7 @@ class Signal:
     groups: int  # of samples, with empty space between them
     bends: int  # components that only trace the curvature of the others
     spectrum: pd.DataFrame  # component, share: of the variance
+    scores: pd.DataFrame  # on those above the noise, by row of the view; copies are left out
     level: float  # the share that a component must exceed
     by_samples: pd.DataFrame  # samples, id, low, high: the mean and range over subsamples
 

@@ -1,0 +1,44 @@
+"""How much of a view's signal dimension is left in a reduction of it."""
+
+import numpy as np
+from sklearn.utils.extmath import randomized_svd
+
+from idcore.dimension.components import ROUNDING, Components
+from idcore.dimension.signal import Reading, read
+from idcore.dimension.signal_result import Signal
+
+HELD = 0.5  # of a pattern's variance must be left
+MOST_COLUMNS = 200
+
+
+def retained(signal: Signal, reduced: np.ndarray) -> Reading:
+    """The signal dimension of the patterns that the reduced columns still hold.
+
+    Extracted columns share no variance, so measured afresh they would look like pure noise.
+    """
+    whole = Reading(signal.id, *signal.interval)
+    if not signal.id:
+        return whole
+    scores = signal.scores.to_numpy(float)
+    patterns = np.linalg.qr(scores)[0]
+    columns = _basis(reduced[signal.scores.index], signal.components)
+    directions, correlations, _ = np.linalg.svd(patterns.T @ columns, full_matrices=False)
+    # Wachter's edge: the most that unrelated columns would explain.
+    a, b = np.array([patterns.shape[1], columns.shape[1]]) / (len(scores) - 1)
+    chance = (np.sqrt(a * (1 - b)) + np.sqrt(b * (1 - a))) ** 2
+    held = patterns @ directions[:, correlations**2 > np.clip(chance, HELD, 0.99)]
+    if held.shape[1] == signal.components:
+        return whole
+    axes, spreads, _ = np.linalg.svd(held.T @ scores, full_matrices=False)
+    found = read(Components(held @ axes * spreads, spreads**2, signal.level, 0))
+    return Reading(min(found.id, whole.id), min(found.low, whole.low), min(found.high, whole.high))
+
+
+def _basis(reduced: np.ndarray, patterns: int) -> np.ndarray:
+    """Of the columns, or of their leading components if they are enough to fit anything."""
+    half = len(reduced) // 2
+    count = reduced.shape[1]
+    if count > min(half, MOST_COLUMNS):
+        count = min(count, max(patterns, min(2 * patterns + 10, half)))
+    basis, spreads, _ = randomized_svd(reduced - reduced.mean(axis=0), count, random_state=0)
+    return basis[:, spreads > ROUNDING * spreads[0]]
