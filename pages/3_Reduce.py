@@ -1,18 +1,26 @@
-"""Shrink each view to the size that block analysis found."""
+"""Shrink each view to the size that its dimension calls for."""
+
+from collections.abc import Iterator
+from typing import Any
 
 import pandas as pd
 import streamlit as st
 
+from idcore.model.plan import NONE, Reduction
 from idcore.plots import reduce as plots
 from idcore.plots.style import colours
 from idcore.reduce import EXTRACTORS, SELECTORS
 from idcore.reduce.guarino import GuarinoResult
-from idcore.study.reduction import ReducedView
+from idcore.study.reduction import ReducedView, ReducedViews
 from idcore.ui import frame, maps, results, widgets, work
 from idcore.ui.choices import Address
 
 PRESETS = {"gliozzo": "Select, then extract", "guarino": "Guarino: choose automatically"}
 EXCEPTIONS = ("settings", "view_reductions")
+SIZES_HINT = (
+    "Block analysis leaves room for noise. Signal extracts only the components above noise. "
+    "HD1 and HD2 are rules of thumb from the counts of samples (N) and features (D)."
+)
 
 
 def reduction_form(address: Address) -> None:
@@ -33,18 +41,29 @@ def reduction_form(address: Address) -> None:
             workspace, (*address, "extract"), "Extraction", EXTRACTORS, optional=True
         )
     with size:
-        hint = "HD1 and HD2 are rules of thumb from the counts of samples (N) and features (D)."
-        widgets.choose_from(workspace, (*address, "size"), "Sizes from", widgets.SIZES, help=hint)
+        widgets.choose_from(
+            workspace, (*address, "size"), "Sizes from", widgets.SIZES, help=SIZES_HINT
+        )
         with st.popover("My own sizes", type="tertiary"):
             automatic = {"placeholder": "Automatic"}
             widgets.number(workspace, (*address, "features"), "Features to select", 1, **automatic)
             widgets.number(
                 workspace, (*address, "dimension"), "Dimensions to extract", 1, **automatic
             )
-        own = workspace.value(address)
-        for verb, count in (("Selects", own.features), ("Extracts", own.dimension)):
-            if count:
-                st.caption(f"{verb} {count:,} instead, as you chose.")
+        widgets.notes(size_notes(workspace.value(address)))
+
+
+def size_notes(own: Reduction) -> Iterator[str]:
+    for step, method, verb, count in (
+        ("Selection", own.select, "Selects", own.features),
+        ("Extraction", own.extract, "Extracts", own.dimension),
+    ):
+        if count and method == NONE:
+            yield f"Your size of {count:,} is not used while {step} is None."
+        elif count:
+            yield f"{verb} {count:,} instead, as you chose."
+    if own.size == "signal" and own.extract == NONE:
+        yield "Signal sizes only an extraction, so it changes nothing here."
 
 
 def choose_reductions() -> None:
@@ -59,18 +78,41 @@ def choose_reductions() -> None:
             reduction_form((*EXCEPTIONS, view))
     else:
         reduction_form(("settings", "reduction"))
-    toggled = {} if each else dict.fromkeys(study.cohort.views, settings.reduction)
     st.toggle(
-        "Choose for each view",
-        each,
-        key=f"each view {each}",
-        on_change=workspace.choose,
-        args=(EXCEPTIONS, toggled),
+        "Choose for each view", each, key=f"each view {each}", on_change=switch, args=[not each]
     )
 
 
-def draw_view(view: str, reduced: ReducedView) -> None:
-    colour = maps.choose_colour(study, right)
+def switch(each: bool) -> None:
+    """Turned off, the views' own choices are put by until it is turned on again."""
+    choices = workspace.choices
+    if each:
+        shared = dict.fromkeys(study.cohort.views, choices.settings.reduction)
+        workspace.choose(EXCEPTIONS, shared | choices.paused_reductions)
+    else:
+        workspace.choose(("paused_reductions",), choices.settings.view_reductions)
+        workspace.choose(EXCEPTIONS, {})
+
+
+def draw_drafts(drafts: Any) -> None:
+    """The Guarino workflow while it runs."""
+    for view, draft in drafts.items():
+        if draft.steps:
+            widgets.view_answer(view, colours(study.cohort.views)[view], draft.path)
+
+
+def draw(views: ReducedViews) -> None:
+    for view, workflow in (study.guarino.peek() or {}).items():
+        widgets.view_answer(view, colours(study.cohort.views)[view], workflow.summary)
+    results.figures(views.panels(study), "reduced")
+    widgets.notes(views.cautions)
+    widgets.heading(plots.MAP, plots.MAP_HINT)
+    left, right = st.columns(2)
+    shown = left.selectbox("View", list(views), key="reduced view", persist_state="session")
+    draw_view(shown, views[shown], maps.choose_colour(study, right))
+
+
+def draw_view(view: str, reduced: ReducedView, colour: pd.Series | None) -> None:
     widgets.chart(plots.map_figure(reduced.map, colour), f"map of {view}")
     with st.container(horizontal=True):
         widgets.download("Reduced view", reduced.values, f"reduced {view}")
@@ -81,7 +123,8 @@ def draw_view(view: str, reduced: ReducedView) -> None:
 
 
 def draw_workflow(view: str, workflow: GuarinoResult, colour: pd.Series | None) -> None:
-    widgets.heading("The Guarino workflow", f"{view} {workflow.summary}. {plots.WORKFLOW_HINT}")
+    widgets.heading(f"The Guarino workflow on {view}", plots.WORKFLOW_HINT)
+    widgets.notes(workflow.cautions)
     figure = plots.guarino_figure(workflow, colours(study.cohort.views)[view])
     widgets.chart(figure, f"guarino {view}")
     for column, row in zip(st.columns(2) * 2, workflow.candidates.itertuples(), strict=True):
@@ -95,17 +138,20 @@ with frame.page("Reduce") as workspace:
     study = work.require_study(workspace)
     opening = st.container()
     choose_reductions()
-    views = work.result_of(workspace, study.reduced, "Reduce the views")
-    if not views:
-        with opening:
-            widgets.answer("Each view shrinks to the size that its intrinsic dimension calls for.")
-        st.stop()
+    if workspace.runner.job_of(study.guarino):
+        work.result_of(
+            workspace, study.guarino, "Reduce the views", draw_drafts, then=study.reduced
+        )
+        views = None
+    else:
+        views = work.result_of(workspace, study.reduced, "Reduce the views")
     with opening:
-        before, after = (sum(view.widths[end] for view in views.values()) for end in (0, -1))
-        widgets.answer(f"The views shrink from {before:,} features to {after:,} columns in all.")
-    results.figures(views.panels(study), "reduced")
-    widgets.notes(views.cautions)
-    widgets.heading(plots.MAP, plots.MAP_HINT)
-    left, right = st.columns(2)
-    shown = left.selectbox("View", list(views))
-    draw_view(shown, views[shown])
+        if views:
+            before, after = (sum(view.widths[end] for view in views.values()) for end in (0, -1))
+            change = f"shrink from {before:,} features to {after:,} columns in all"
+            kept = f"keep all of their {before:,} features"
+            widgets.answer(f"The views {change if after < before else kept}.")
+        else:
+            widgets.answer("Each view shrinks to the size that its dimension calls for.")
+    if views:
+        draw(views)

@@ -14,7 +14,7 @@ with frame.page("Survival") as workspace:
         work.result_of(
             workspace, study.quick_evaluation, "Test the prediction", then=study.evaluation
         )
-        st.stop()
+        raise frame.PageEnd
     workspace.shown.add(study.quick_evaluation.name)
     results.opening(evaluation, "verdict")
     if not evaluation.covariates:

@@ -29,7 +29,7 @@ class ComparisonFlags:
     select: Annotated[str, flag("The selections to try.", "A,B")] = ",".join(CONTEST.select)
     extract: Annotated[str, flag("The extractions to try.", "A,B")] = ",".join(CONTEST.extract)
     fuse: Annotated[str, flag("The fusions to try.", "A,B")] = ",".join(CONTEST.fuse)
-    sizes: Annotated[str, flag("The sizes to try.", "blocks,hd1,hd2")] = "blocks"
+    sizes: Annotated[str, flag("The sizes to try.", "blocks,signal,hd1,hd2")] = "blocks"
     clinical_as: Annotated[str, flag("Ways to add covariates.", "append,view,none")] = "append"
     view_subsets: Annotated[bool, flag("Try subsets of views.", None, "--view-subsets")] = False
     protocol: Annotated[Literal["published", "strict"], flag("What holdouts may see.")] = (

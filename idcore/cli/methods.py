@@ -42,7 +42,9 @@ class ReductionFlags:
     extract: Annotated[
         Each, flag("Feature extraction (the first).", "[NAME=]" + "|".join([*EXTRACTORS, NONE]))
     ] = None
-    size: Annotated[Each, flag("What sets the sizes (blocks).", "[NAME=]blocks|hd1|hd2")] = None
+    size: Annotated[Each, flag("What sets the sizes (blocks).", "[NAME=]blocks|signal|hd1|hd2")] = (
+        None
+    )
     features: Annotated[Each, flag("Select this many instead.", "[NAME=]N")] = None
     dimension: Annotated[Each, flag("Extract this many instead.", "[NAME=]N")] = None
 

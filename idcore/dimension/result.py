@@ -104,6 +104,12 @@ class BlockAnalysis(Result):
         return self.signal.interval if self.signal else None
 
     @property
+    def components(self) -> int | None:
+        """The principal components above noise. Without a signal dimension, the noise floor's."""
+        counter = self.signal or self.noise
+        return counter.components if counter else None
+
+    @property
     def span(self) -> int:
         """The most dimensions that these samples and features can have."""
         return min(self.samples - self.duplicates - 1, self.features)
@@ -157,7 +163,7 @@ class BlockAnalysis(Result):
             "Samples": self.samples,
             "Features": self.features,
             "Signal dimension": self.signal_id,
-            "Components above noise": self.record()["components"],
+            "Components above noise": self.components,
             "Block curve": self.id,
             "Plateau": self.plateau,
             "Selection keeps": self.keep,
@@ -175,14 +181,13 @@ class BlockAnalysis(Result):
     def record(self) -> dict[str, Any]:
         signal_low, signal_high = self.signal_interval or (None, None)
         plateau_low, plateau_high = self.plateau_interval or (None, None)
-        counter = self.signal or self.noise
         return {
             "samples": self.samples,
             "features": self.features,
             "signal_id": self.signal_id,
             "signal_low": signal_low,
             "signal_high": signal_high,
-            "components": counter.components if counter else None,
+            "components": self.components,
             "global_id": self.global_id,
             "global_sd": self.global_sd,
             "id": self.id,

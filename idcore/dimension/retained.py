@@ -23,9 +23,10 @@ def retained(signal: Signal, reduced: np.ndarray) -> Reading:
     patterns = np.linalg.qr(scores)[0]
     columns = _basis(reduced[signal.scores.index], signal.components)
     directions, correlations, _ = np.linalg.svd(patterns.T @ columns, full_matrices=False)
-    # Wachter's edge: the most that unrelated columns would explain.
-    a, b = np.array([patterns.shape[1], columns.shape[1]]) / (len(scores) - 1)
-    chance = (np.sqrt(a * (1 - b)) + np.sqrt(b * (1 - a))) ** 2
+    # Wachter's edge, with a margin: the most that unrelated columns would explain.
+    shares = np.array([patterns.shape[1], columns.shape[1]]) / (len(scores) - 1)
+    angle = np.arcsin(np.sqrt(shares.clip(max=1))).sum() + 1.5 * len(scores) ** (-2 / 3)
+    chance = np.sin(min(angle, np.pi / 2)) ** 2
     held = patterns @ directions[:, correlations**2 > np.clip(chance, HELD, 0.99)]
     if held.shape[1] == signal.components:
         return whole
@@ -36,9 +37,9 @@ def retained(signal: Signal, reduced: np.ndarray) -> Reading:
 
 def _basis(reduced: np.ndarray, patterns: int) -> np.ndarray:
     """Of the columns, or of their leading components if they are enough to fit anything."""
-    half = len(reduced) // 2
+    third = len(reduced) // 3
     count = reduced.shape[1]
-    if count > min(half, MOST_COLUMNS):
-        count = min(count, max(patterns, min(2 * patterns + 10, half)))
+    if count > min(third, MOST_COLUMNS):
+        count = min(count, max(patterns, min(2 * patterns + 10, third)))
     basis, spreads, _ = randomized_svd(reduced - reduced.mean(axis=0), count, random_state=0)
     return basis[:, spreads > ROUNDING * spreads[0]]

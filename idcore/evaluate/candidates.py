@@ -9,6 +9,7 @@ from idcore.model.plan import NONE, FusionSettings, Reduction
 from idcore.options import Options
 
 CLINICAL_WAYS = {"view": "clinical as a view", "none": "without clinical"}
+SIZE_LABELS = {"blocks": "", "signal": " (signal)", "hd1": " (HD1)", "hd2": " (HD2)"}
 MOST_VIEWS_FOR_ALL_SUBSETS = 5
 
 
@@ -18,8 +19,7 @@ class Candidate(Options):
 
     @property
     def reduction_label(self) -> str:
-        size = self.reduction.size
-        return self.reduction.label + ("" if size == "blocks" else f" ({size.upper()})")
+        return self.reduction.label + SIZE_LABELS[self.reduction.size]
 
     @property
     def fusion_label(self) -> str:
@@ -36,7 +36,12 @@ def candidates(
     contest: ComparisonSettings, views: Sequence[str], covariates: bool
 ) -> dict[str, Candidate]:
     reductions = [
-        Reduction(select=select, extract=extract, size=size)
+        # The signal sizes only an extraction.
+        Reduction(
+            select=select,
+            extract=extract,
+            size="blocks" if (size, extract) == ("signal", NONE) else size,
+        )
         for select, extract, size in product(contest.select, contest.extract, contest.sizes)
         if size == "blocks" or {select, extract} != {NONE}
     ]

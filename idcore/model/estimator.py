@@ -197,9 +197,9 @@ class MultiOmicsModel(TransformerMixin, BaseEstimator):
         sizes = ("select", "extract", "size", "features", "dimension")
         reduction = Reduction(**{name: getattr(self, name) for name in sizes})
         for view in () if self.steps else cohort.views:
-            x = cohort.cleaned(view).to_numpy()
+            x, signal = cohort.cleaned(view).to_numpy(), reduction.size == "signal"
             blocks = deque(
-                iter_blocks(x, seed=self.random_state, noise_floor=True, signal=False), maxlen=1
+                iter_blocks(x, seed=self.random_state, noise_floor=True, signal=signal), maxlen=1
             )[0]
             self.steps_[view] = steps_for(reduction, blocks)
         target = None

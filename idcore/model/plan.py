@@ -18,7 +18,7 @@ NONE = "none"
 Selector = Annotated[str, one_of([*SELECTORS, NONE])]
 Extractor = Annotated[str, one_of([*EXTRACTORS, NONE])]
 FusionMethod = Annotated[str, one_of(FUSIONS)]
-SizeRule = Literal["blocks", "hd1", "hd2"]
+SizeRule = Literal["blocks", "signal", "hd1", "hd2"]
 ClinicalWay = Literal["append", "view", "none"]
 
 
@@ -55,7 +55,9 @@ class Step:
 
 def steps_for(reduction: Reduction, blocks: "BlockAnalysis") -> tuple[Step, ...]:
     keep, dimension = blocks.keep, blocks.dimension
-    if reduction.size != "blocks":
+    if reduction.size == "signal":
+        dimension = max(1, blocks.components or 0)
+    elif reduction.size != "blocks":
         dimension = baseline_size(reduction.size, blocks.samples, blocks.features)
         # A baseline sizes the last step; a selection before it still keeps the plateau.
         keep = dimension if reduction.extract == NONE else max(keep, dimension)

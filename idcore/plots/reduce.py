@@ -26,14 +26,18 @@ SCALE = ("#5B4FA0", "#2C7FA0", "#22A884", "#7AD151", "#E3C820")
 
 
 MAP, MAP_HINT = "Map of the patients", "Patients who are alike lie close together."
-WORKFLOW_HINT = "It measures with DANCo, so its dimensions can differ from the others here."
+WORKFLOW_HINT = (
+    "It measures with DANCo, which counts noise too, and so is not the signal dimension."
+)
 
 
 def panels(views: Mapping[str, ReducedView], study: Any = None) -> Iterator[Panel]:
     hint = "Features, then selected, then extracted."
     yield Panel("Columns after each step", hint, partial(sizes_figure, views))
-    hint = "Removing noise lowers it; so does cutting too far."
-    yield Panel(ID_TITLE, hint, partial(id_figure, views))
+    title, hint = ID_TITLE, "Removing noise lowers it; so does cutting too far."
+    if all(view.by_signal for view in views.values()):
+        title, hint = "Signal dimension", "A shorter bar after the reduction means lost patterns."
+    yield Panel(title, hint, partial(id_figure, views, title))
 
 
 def map_panels(view: ReducedView, study: Any = None) -> Iterator[Panel]:
@@ -129,16 +133,18 @@ def sizes_figure(views: Mapping[str, ReducedView]) -> go.Figure:
     return _light_grid(fig).update_layout(showlegend=False)
 
 
-def id_figure(views: Mapping[str, ReducedView]) -> go.Figure:
+def id_figure(views: Mapping[str, ReducedView], title: str = ID_TITLE) -> go.Figure:
     """Each view's ID before and after its reduction. Pass all of the cohort's views."""
-    fig = figure(y_title=ID_TITLE)
+    fig = figure(y_title=title)
     palette = colours(views)
     for when, opacity in ("before", 0.35), ("after", 1):
         estimates = [getattr(views[name], f"id_{when}") for name in palette]
         fig.add_bar(
             x=[plain(name) for name in palette],
             y=[estimate.id for estimate in estimates],
-            error_y={"array": [estimate.sd for estimate in estimates], "color": GREY},
+            texttemplate="%{y:.0f}",
+            textposition="outside",
+            cliponaxis=False,
             marker_color=[faded(colour, opacity) for colour in palette.values()],
             name=f"{when} ({'solid' if opacity == 1 else 'pale'})",
             hovertemplate=f"%{{x}} {when}: %{{y:.1f}}<extra></extra>",

@@ -25,6 +25,7 @@ from idcore.study.timing import is_quick
 from idcore.study.workers import Task
 from idcore.wording import counted, listed
 
+SOME_AGREEMENT = 0.05  # of neighbours shared beyond chance
 CLINICAL_WAYS = {
     "append": ", and appended the covariates for the forest",
     "view": " with the covariates as a further view",
@@ -66,14 +67,25 @@ class FusedViews(Result):
     @property
     def summary(self) -> str:
         views, method = len(self.agreement), FUSIONS[self.settings.method].label
-        if views == 1:
-            return f"{method} was given one view of {len(self.values):,} patients."
-        sentence = f"{method} joined {views} views of {len(self.values):,} patients"
+        patients = f"{len(self.values):,} patients"
+        if self.settings.clinical == "view":
+            joined = f"{views + 1} views of {patients}, counting the clinical variables as one"
+        elif views == 1:
+            return f"{method} was given one view of {patients}."
+        else:
+            joined = f"{views} views of {patients}"
         pairs = self.agreement.where(np.tri(views, k=-1, dtype=bool).T).stack().dropna()
         if pairs.empty:
-            return f"{sentence}."
+            return f"{method} joined {joined}."
         first, second = pairs.idxmax()
-        return f"{sentence}; {first} and {second} agree most on which patients are alike."
+        if pairs.max() >= SOME_AGREEMENT:
+            extent = "most" if len(pairs) > 1 else "largely" if pairs.max() > 0.5 else "in part"
+            agree = f"{first} and {second} agree {extent}"
+        elif views == 2:
+            agree = f"{first} and {second} agree little, if at all,"
+        else:
+            agree = f"even {first} and {second}, the closest pair, agree little, if at all,"
+        return f"{method} joined {joined}; {agree} on which patients are alike."
 
     def tables(self) -> dict[str, pd.DataFrame]:
         return {"fused": self.values}
@@ -133,20 +145,27 @@ class FusionStage(Stage[FusedViews]):
             cohort.covariates,
         )
         model = self.recipe.model().set_params(horizon=None)
-        task = Task((model.get_params(), reduced), lambda: (model, reduced, samples))
+        columns = {v: tuple(views[v].values.columns) for v in reduced.views}
+        inputs = model.get_params(), reduced, columns
+        task = Task(inputs, lambda: (model, reduced, samples, columns))
         quick = is_quick(self.seconds(), len(samples), 1)
         return self.workers.each(_fuse, {0: task}, progress, "Fusing the views", quick)[0]
 
 
 def _fuse(
-    model: MultiOmicsModel, reduced: Reduced, samples: pd.Index
+    model: MultiOmicsModel, reduced: Reduced, samples: pd.Index, columns: dict[str, tuple[str, ...]]
 ) -> tuple[Features, FusedViews]:
     features, fuser = model.fit(reduced).training_, model.fuser_
     similarity = fuser.fusion.similarity_
     order = heatmap_order(similarity)
     ordered = similarity[np.ix_(order, order)].astype(np.float32)
+    names = [f"fused_{i + 1}" for i in range(features.fused.shape[1])]
+    if fuser.settings.method == "concat":
+        names = [f"{view}: {column}" for view in fuser.names_ for column in columns[view]]
+        if features.clinical_as == "view":
+            names += [f"clinical: {column}" for column in fuser.encoder.names_]
     return features, FusedViews(
-        values=pd.DataFrame(features.fused, samples).rename(columns=lambda i: f"fused_{i + 1}"),
+        values=pd.DataFrame(features.fused, samples, names),
         similarity=pd.DataFrame(ordered, samples[order], samples[order].rename(None)),
         map=pd.DataFrame(map_2d(features.fused, model.random_state), samples, ["x", "y"]),
         agreement=view_agreement(reduced.views),

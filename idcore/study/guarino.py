@@ -5,8 +5,9 @@ from typing import Any
 
 import pandas as pd
 
-from idcore.progress import Progress
-from idcore.reduce.guarino import GuarinoResult, guarino_workflow
+from idcore.progress import Progress, span
+from idcore.reduce.guarino import GuarinoResult, finished
+from idcore.reduce.guarino_stages import STAGES, Draft, advance
 from idcore.result import ByView, by_view
 from idcore.study.stage import Stage
 from idcore.study.workers import Task
@@ -34,16 +35,20 @@ class GuarinoStage(Stage[GuarinoWorkflows]):
         return {view: self.hashes.views[view] for view in self.views}, self.settings.seed
 
     def compute(self, progress: Progress, show: Any) -> GuarinoWorkflows:
+        """`show` gets each view's draft."""
         views, seed = self.views, self.settings.seed
         threads = max(1, self.workers.count // max(len(views), 1))
 
+        drafts = dict.fromkeys(views, Draft(seed))
+
         def arguments(view: str) -> tuple[Any, ...]:
-            return self.cohort.cleaned(view), seed, threads
+            return drafts[view], self.cohort.cleaned(view), threads
 
-        tasks = {v: Task((self.hashes.views[v], seed), partial(arguments, v)) for v in views}
-        message = "Filtering, clustering and embedding (UMAP compiles for a minute on first use)"
-        return GuarinoWorkflows(self.workers.each(_workflow, tasks, progress, message))
-
-
-def _workflow(view: Any, seed: int, threads: int) -> GuarinoResult:
-    return guarino_workflow(view, seed, threads, clean=False)
+        for number, (doing, _) in enumerate(STAGES):
+            show(drafts)
+            inputs = {view: (self.hashes.views[view], seed, number) for view in views}
+            tasks = {view: Task(inputs[view], partial(arguments, view)) for view in views}
+            own = span(progress, number / len(STAGES), (number + 1) / len(STAGES))
+            message = f"Step {number + 1} of {len(STAGES)}. {doing}"
+            drafts = self.workers.each(advance, tasks, own, message)
+        return GuarinoWorkflows({view: finished(draft) for view, draft in drafts.items()})

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from idcore.dimension.blocks import global_id
-from idcore.dimension.result import Estimate
-from idcore.dimension.settings import BlockSettings
-from idcore.model.plan import Reduction, Step
+from idcore.dimension.result import BlockAnalysis, Estimate
+from idcore.dimension.retained import retained
+from idcore.model.plan import NONE, Reduction, Step
 from idcore.model.samples import ViewSamples
 from idcore.model.steps import ViewReducer
 from idcore.progress import Progress
@@ -22,7 +23,7 @@ from idcore.study.recipe import Recipe
 from idcore.study.stage import Stage
 from idcore.study.timing import is_quick
 from idcore.study.workers import Task
-from idcore.wording import listed
+from idcore.wording import counted, listed
 
 SIZE_RULES = {
     "hd1": "the smaller of the numbers of samples and features, less one (HD1)",
@@ -41,6 +42,7 @@ class ReducedView(Result):
     id_after: Estimate
     map: pd.DataFrame
     notes: tuple[str, ...]
+    by_signal: bool = False  # whether the IDs are signal dimensions; 0.2.0's count noise too
 
     drawn_by = "idcore.plots.reduce:map_panels"
 
@@ -49,6 +51,13 @@ class ReducedView(Result):
         if len(set(self.widths)) == 1:
             return f"keeps all {self.widths[0]:,} of its features"
         path = " → ".join(f"{width:,}" for width in dict.fromkeys(self.widths))
+        if self.by_signal:
+            before, after = round(self.id_before.id), round(self.id_after.id)
+            if not before:
+                return f"shrinks {path}; it has no pattern above noise to keep"
+            return (
+                f"shrinks {path}, and keeps {after:,} of its {counted(before, 'signal dimension')}"
+            )
         return (
             f"shrinks {path}, and its intrinsic dimension goes from "
             f"{self.id_before.id:.0f} to {self.id_after.id:.0f}"
@@ -98,9 +107,12 @@ def _size_rule(reduction: Reduction) -> str:
             "the workflow of Guarino et al. chose the sizes and the last method from all samples, "
             "by DANCo's intrinsic dimension"
         )
-    if reduction.features or reduction.dimension:
+    extracts = reduction.extract != NONE
+    if (reduction.features and reduction.select != NONE) or (reduction.dimension and extracts):
         return "we set a size ourselves"
-    if reduction.size != "blocks":
+    if reduction.size == "signal" and extracts:
+        return "extraction kept as many dimensions as there were principal components above noise"
+    if reduction.size in SIZE_RULES:
         return f"the final size was {SIZE_RULES[reduction.size]}"
     return (
         "the sizes came from block analysis: the plateau for selection, and the dimension plus "
@@ -128,16 +140,10 @@ class ReductionStage(Stage[ReducedViews]):
         tasks, slow = {}, False
         for name, blocks in self.recipe.dimensions().items():
             steps, values = self.recipe.steps(name), self.cohort.views[name].values
-            before = Estimate(blocks.global_id, blocks.global_sd)
-            how = (
-                self.settings.reduction_of(name),
-                steps,
-                before,
-                blocks.settings,
-                self.settings.seed,
-            )
+            how = self.settings.reduction_of(name), steps, blocks, self.settings.seed
             arguments = ViewSamples.of(self.cohort, name), values.index, values.columns, *how
-            tasks[name] = Task((self.hashes.views[name], how), partial(tuple, arguments))
+            inputs = self.recipe.inputs_of(name), steps, blocks.record()
+            tasks[name] = Task(inputs, partial(tuple, arguments))
             slow |= any(STEPS[step.method].slow_start for step in steps)
         quick = not slow and is_quick(self.seconds(), len(self.cohort.samples), len(tasks))
         return ReducedViews(
@@ -151,8 +157,7 @@ def _reduce(
     features: pd.Index,
     settings: Reduction,
     steps: tuple[Step, ...],
-    before: Estimate,
-    blocks: BlockSettings,
+    blocks: BlockAnalysis,
     seed: int,
 ) -> ReducedView:
     reducer = ViewReducer(steps, seed)
@@ -166,6 +171,7 @@ def _reduce(
             columns = [f"{step.method}_{i + 1}" for i in range(x.shape[1])]
         widths.append(len(columns))
     samples = samples.rename("sample")
+    before, after = _dimensions(blocks, x, seed)
     return ReducedView(
         values=pd.DataFrame(x, samples, columns),
         settings=settings,
@@ -173,7 +179,17 @@ def _reduce(
         widths=tuple(widths),
         selected=tuple(selected),
         id_before=before,
-        id_after=global_id(x, blocks, seed, jobs=1),
+        id_after=after,
         map=pd.DataFrame(map_2d(x, seed), samples, ["x", "y"]),
         notes=tuple(reducer.notes_),
+        by_signal=blocks.signal is not None,
     )
+
+
+def _dimensions(blocks: BlockAnalysis, reduced: np.ndarray, seed: int) -> tuple[Estimate, Estimate]:
+    """Before and after. A signal dimension's sd is a quarter of its interval."""
+    if (signal := blocks.signal) is None:
+        after = global_id(reduced, blocks.settings, seed, jobs=1)
+        return Estimate(blocks.global_id, blocks.global_sd), after
+    (low, high), left = signal.interval, retained(signal, reduced)
+    return Estimate(signal.id, (high - low) / 4), Estimate(left.id, (left.high - left.low) / 4)

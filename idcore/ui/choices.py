@@ -9,6 +9,7 @@ from idcore.cohort.settings import CohortSettings
 from idcore.errors import IdcoreError
 from idcore.io.inputs import Source
 from idcore.io.settings import ReadOptions
+from idcore.model.plan import Reduction
 from idcore.options import Options
 from idcore.study.settings import Settings
 
@@ -46,6 +47,7 @@ class Choices(Options):
     cohort: CohortSettings | None = None  # None until the visitor chooses any of it
     suggested: tuple[str, ...] = ()  # the cohort's settings that still follow the suggestions
     settings: Settings = Settings()
+    paused_reductions: dict[str, Reduction] = {}  # noqa: RUF012  (while all views share one)
     demo: bool = False  # whether every upload is the demo's
     project: Path | None = None  # an opened project stands in for uploads and cohort
     earlier: str | None = None  # the workspace that the visitor left for this one
@@ -90,7 +92,9 @@ class Choices(Options):
         )
         if cohort is not None:
             cohort = cohort.replace(view_cleaning=moved(cohort.view_cleaning))
-        choices = self.replace(settings=settings, cohort=cohort)
+        choices = self.replace(
+            settings=settings, cohort=cohort, paused_reductions=moved(self.paused_reductions)
+        )
         return with_value(choices, ("uploads", key, "name"), name)
 
     def settings_for(self, views: Collection[str]) -> Settings:

@@ -20,7 +20,14 @@ def features(workspace: Workspace, study: Study) -> None:
     widgets.notes(ranking.cautions)
     left, right = st.columns(2)
     with left:
-        view = st.selectbox("View", study.fused_views, None, placeholder="All views")
+        view = st.selectbox(
+            "View",
+            study.fused_views,
+            None,
+            placeholder="All views",
+            key="ranked view",
+            persist_state="session",
+        )
         table = ranking.features
         table = table[table["view"] == view] if view else table
         bars = plots.feature_bars(table.head(SHOWN), colours(study.cohort.views))

@@ -45,6 +45,10 @@ PAGES = {
 }
 
 
+class PageEnd(Exception):
+    """Ends a page early. After `st.stop`, the server keeps values that the browser forgets."""
+
+
 @contextmanager
 def page(name: str) -> Iterator[Workspace]:
     """Every page script is one `with page(...) as workspace:` block."""
@@ -70,6 +74,8 @@ def page(name: str) -> Iterator[Workspace]:
         st.caption("Demo cohort: these patients and their features are simulated.")
     try:
         yield workspace
+    except PageEnd:
+        pass
     except IdcoreError as error:
         widgets.problem(error)
 

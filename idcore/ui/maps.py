@@ -14,5 +14,8 @@ def choose_colour(study: Study, place: Any = st) -> pd.Series | None:
     if not columns:
         return None
     event = cohort.outcome.name if cohort.outcome else None
-    column = place.selectbox("Colour by", columns, columns.index(event) if event in columns else 0)
+    usual = columns.index(event) if event in columns else 0
+    column = place.selectbox(
+        "Colour by", columns, usual, key=f"colour {event}", persist_state="session"
+    )
     return cohort.clinical[column]

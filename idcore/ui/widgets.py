@@ -18,7 +18,12 @@ from idcore.ui.workspace import Workspace
 FIGURE_FORMAT = "figure_format"
 PREVIEW_ROWS, PREVIEW_COLUMNS = 1000, 30
 NO_STEP = {"none": "None"}
-SIZES = {"blocks": "Block analysis", "hd1": "HD1: min(N, D) − 1", "hd2": "HD2: min(N, D) / 2"}
+SIZES = {
+    "blocks": "Block analysis",
+    "signal": "Signal",
+    "hd1": "HD1: min(N, D) − 1",
+    "hd2": "HD2: min(N, D) / 2",
+}
 CLINICAL_WAYS = {"append": "Append them", "view": "Fuse them as a view", "none": "Leave them out"}
 
 

@@ -25,7 +25,7 @@ def require_study(workspace: Workspace) -> Study:
         if not workspace.runner.live:
             st.info("This step needs your data first.", icon=":material/info:")
             frame.link(workspace, "Data", "Go to Data")
-        st.stop()
+        raise frame.PageEnd
     return study
 
 
@@ -37,7 +37,7 @@ def require_outcome(workspace: Workspace) -> Study:
     except IdcoreError as error:
         st.info(widgets.text(error), icon=":material/info:")
         frame.link(workspace, "Data", "Go to Data")
-        st.stop()
+        raise frame.PageEnd from None
     return study
 
 

@@ -5,7 +5,7 @@ import pytest
 from idcore import IdcoreError, guarino_workflow
 from idcore.plots.reduce import guarino_figure
 from idcore.progress import Cancelled
-from idcore.reduce.guarino import block_sizes, enough_features
+from idcore.reduce.guarino_stages import block_sizes, enough_features
 
 
 @pytest.fixture(scope="module")

@@ -140,6 +140,8 @@ def test_a_shuffled_outcome_scores_at_chance_and_the_real_one_above(study_of):
     [
         ({"size": "hd1", "select": "none"}, (150, 69)),
         ({"size": "hd2", "extract": "none"}, (150, 35)),
+        ({"size": "signal", "select": "none"}, (150, 8)),
+        ({"size": "signal", "extract": "none"}, (150, 150)),
         ({"features": 40, "dimension": 7}, (150, 40, 7)),
         ({"select": "none", "extract": "none"}, (150,)),
     ],

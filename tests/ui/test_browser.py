@@ -6,6 +6,7 @@ import signal
 import zipfile
 
 import psutil
+from playwright.sync_api import expect
 
 import idcore
 from benchmarks.browsing import VERDICT, serving
@@ -61,6 +62,29 @@ def test_uploads_reach_a_verdict_through_a_reload(visit, tmp_path):
     visitor.go("Survival")
     visitor.sees("out of date")
     assert page.get_by_text(VERDICT).count() == 0
+
+
+def menu(visitor, label):
+    return visitor.page.get_by_role("combobox", name=re.compile(f"{label}$")).first
+
+
+def test_menus_and_downloads_agree_after_a_second_run(visit, small, tmp_path):
+    visitor = with_data(visit(), files_of(small, tmp_path / "files"), 70)
+    visitor.go("Reduce")
+    visitor.press("Reduce the views")
+    visitor.sees("The views shrink")
+    for label, option in (("View", "protein"), ("Colour by", "sex")):
+        visitor.settle()
+        visitor.choose(label, option)
+    visitor.settle()
+    visitor.choose("Sizes from", "Signal")
+    visitor.sees("out of date")
+    visitor.press("Reduce the views")
+    visitor.sees("The views shrink")
+    expect(menu(visitor, "View")).to_have_value("protein")
+    expect(menu(visitor, "Colour by")).to_have_value("sex")
+    visitor.page.locator(".legendtitletext", has_text="sex").wait_for()
+    assert "protein_0001" in visitor.download("Selected features").read_text()
 
 
 def test_the_demo_runs_through_every_page_and_reopens_from_its_project(visit, tmp_path):

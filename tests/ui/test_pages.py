@@ -188,3 +188,16 @@ def test_abandoned_work_is_freed_and_later_deleted(small, tmp_path, monkeypatch)
     monkeypatch.setattr(workspace.time, "time", lambda: now + workspace.KEEP_SECONDS + 60)
     workspace.sweep()
     assert not own.folder.exists()
+
+
+def test_each_views_reduction_outlasts_the_switch(small, tmp_path):
+    chosen = {"extract": "none", "dimension": 5}
+    own = workspace_of(small, tmp_path, view_reductions={"mrna": chosen})
+    app = shown(own, "Reduce")
+    captions = " ".join(caption.value for caption in app.caption)
+    assert "not used while Extraction is None" in captions
+    assert "Extracts 5" not in captions
+    app.toggle(key="each view True").set_value(False).run()
+    assert own.study.settings.reduction_of("mrna").extract == "rpca"
+    app.toggle(key="each view False").set_value(True).run()
+    assert own.study.settings.reduction_of("mrna").extract == "none"
