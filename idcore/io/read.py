@@ -194,19 +194,20 @@ def orient(matrix: Matrix, options: ReadOptions, known_ids: Collection[str]) -> 
             ("rows", "columns"),
             file=matrix.source,
         )
-    if axis == "columns" and not matrix.settled:
-        with blaming(matrix.source):
+    with blaming(matrix.source):
+        if axis == "columns" and not matrix.settled:
             matrix = keep_samples(matrix, known_ids)
+        check_samples(matrix.source, len(matrix.columns if axis == "columns" else matrix.rows))
     values, samples, features = matrix.values, matrix.rows, matrix.columns
     if axis == "columns":
         values, samples, features = values.T, features, samples
     if matrix.layout.runs:
         samples = run_names(samples)
-    check_samples(matrix.source, len(samples))
     if "" in samples:
         raise IdcoreError(
             f"Sample {samples.index('') + 1} in the {axis} of {matrix.source} has no ID. "
-            "Give it one, or remove it."
+            "Give it one, or remove it.",
+            file=matrix.source,
         )
     samples, repeats = distinct(samples)
     notes = matrix.notes + repeats_note("sample IDs", repeats)

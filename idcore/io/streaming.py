@@ -54,7 +54,7 @@ def _blocks(text: IO[str], line: int) -> Iterator[Line]:
     for _ in islice(text, line - 1):
         pass
     while block := text.read(_BLOCK) + text.readline(MAX_LINE):
-        if block.count('"') % 2:  # it may end inside a cell
+        if '"' in block and block.count('"') % 2:  # it may end inside a cell
             for more in islice(text, 100):
                 block += more
                 if more.count('"') % 2:

@@ -150,6 +150,7 @@ def test_refusals_name_the_file_and_the_cause(write, content, cause):
     with pytest.raises(IdcoreError, match=cause) as refusal:
         read_view(write(content))
     assert "table.txt" in str(refusal.value)
+    assert refusal.value.file == "table.txt"
 
 
 def test_paths_that_are_no_files(tmp_path):
