@@ -49,7 +49,7 @@ def read_follow_up(table: pd.DataFrame, label: pd.Series, settings: CohortSettin
         own = suggest_time(table, event)
         advice = f"Use {' and '.join(own)}." if own else "Choose the time to this event, or none."
         raise IdcoreError(
-            f"{columns[0]} is the time to another endpoint than {event}. {advice}", "time", own
+            f"{columns[0]} is the time to another endpoint than {event}. {advice}", "time"
         )
     spans, unit, notes = _durations(table, columns, settings)
     to_event, follow_up = spans[columns[0]], spans[columns[-1]]

@@ -79,7 +79,10 @@ def read_table(
     if layout.one_row_a_patient or is_redcap(header):
         rows = one_row_each(sheet, rows, ids)
     columns = list(zip(*rows, strict=True))
-    samples, repeats = distinct(columns[ids])
+    written = columns[ids]
+    if all(re.fullmatch(r"\d+\.0", sample) for sample in written):  # saved as decimal numbers
+        written = tuple(sample.removesuffix(".0") for sample in written)
+    samples, repeats = distinct(written)
     kept = [c for c, name in enumerate(header) if c != ids and (name or (c and any(columns[c])))]
     names, renamed = distinct([header[column] or f"column {column + 1}" for column in kept])
     reader = NumberReader(sheet.separator, options.decimal)
@@ -154,7 +157,7 @@ def _id_column(
     if declared := find(layout.ids, words):
         return min(declared, key=lambda column: is_missing(columns[column][0]))
     if is_redcap(sheet.header):
-        return 0  # whatever the project calls its records
+        return min(find(("recordid", "studyid"), words), default=0)  # as exported, it is the first
     # Row numbers and UUIDs come before the IDs that people use.
     first = int(words[0].endswith("uuid") or (not words[0] and like_codes(columns[0])))
     shared = overlap_with(known_ids)

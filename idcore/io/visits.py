@@ -12,7 +12,7 @@ _REDCAP = {"redcapeventname", "redcaprepeatinstrument", "repeatinstrument"}
 
 
 def is_redcap(header: Sequence[str]) -> bool:
-    names = [word(name) for name in header[:3]]
+    names = [word(name) for name in header]
     return not _REDCAP.isdisjoint(names) or names[:2] == ["recordid", "eventname"]
 
 

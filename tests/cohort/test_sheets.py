@@ -165,6 +165,13 @@ def test_the_last_visit_gives_the_outcome(tmp_path):
     assert table.loc["7", ["weight", "vital_status", "os_days"]].tolist() == [70, "Dead", 300]
 
 
+def test_visits_after_another_program_saved_them(tmp_path):
+    (tmp_path / "visits.csv").write_text(
+        "age,dead,redcap_event_name,record_id\n70,,first,7.0\n,1,last,7.0\n61,0,first,8.0\n"
+    )
+    assert idcore.read_clinical(tmp_path / "visits.csv")["dead"].to_dict() == {"7": 1, "8": 0}
+
+
 @pytest.mark.parametrize("ending", ["sav", "zsav", "dta", "old.dta"])
 def test_spss_and_stata_files(tmp_path, dated, clinical, ending):
     dates = dated[0].set_axis(["birth", "diagnosis", "death_date", "last_contact"], axis=1)
