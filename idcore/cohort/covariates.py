@@ -96,10 +96,10 @@ def _unbounded(column: pd.Series) -> pd.Series:
 
 def _categories(column: pd.Series) -> pd.Series:
     """Cell by cell, so that one patient's category never depends on the others'."""
-    cells = column.map(lambda cell: cell_text(cell).casefold(), na_action="ignore")
-    if re.search("sex|gender", words(column.name)):
-        cells = cells.map(lambda cell: _SEXES.get(cell, cell))
-    return cells.astype(object)
+    codes, values = pd.factorize(column.to_numpy(object))
+    spellings = _SEXES if re.search("sex|gender", words(column.name)) else {}
+    names = [spellings.get(text := cell_text(value).casefold(), text) for value in values]
+    return pd.Series(np.array([*names, np.nan], object)[codes], column.index, object, column.name)
 
 
 def _typed(column: pd.Series) -> pd.Series:
@@ -158,7 +158,10 @@ class CovariateEncoder:
         for name in self.variables_:
             column = table[find_column(table, name, "covariates")]
             if name in self.medians_:
-                parts.append(_numbers(column).fillna(self.medians_[name]).to_numpy()[:, None])
+                # A cohort's own covariates are numbers already, and every holdout comes here.
+                ready = column.dtype == float and not np.isinf(column.to_numpy()).any()
+                x = (column if ready else _numbers(column)).to_numpy()
+                parts.append(np.where(np.isnan(x), self.medians_[name], x)[:, None])
                 continue
             shares, cells = self.shares_[name], _categories(column)
             hot = cells.to_numpy()[:, None] == shares.index.to_numpy()

@@ -5,6 +5,7 @@ the omics must beat them too, but they never enter a patient's prediction.
 """
 
 import numpy as np
+import pandas as pd
 
 from idcore.cohort.cohort import Cohort
 from idcore.cohort.covariates import CovariateEncoder
@@ -14,7 +15,8 @@ PRESENCE = "which views a patient has"
 
 def technical_factors(cohort: Cohort) -> dict[str, np.ndarray]:
     """The standardised columns of each factor that varies, by its name in words."""
-    tables = {PRESENCE: cohort.presence.T.drop_duplicates().T.astype(float)}
+    # Views that the same patients lack count once.
+    tables = {PRESENCE: pd.DataFrame(np.unique(cohort.presence.to_numpy(float), axis=1))}
     if batch := cohort.batch_effect:
         labels = batch.labels[list(cohort.samples)].to_frame("batch")
         tables = {f"the batch ({batch.column})": labels, **tables}

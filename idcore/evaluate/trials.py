@@ -39,13 +39,6 @@ class Trial:
         fitted = clone(model).fit(features.take(train), self.target.take(train))
         return fitted, features.take(self.holdout.test)
 
-    def adjusted(self, fitted: MultiOmicsModel, test: Features, model: str) -> np.ndarray:
-        """The test part's ranking by a regression that also knows the technical factors."""
-        train, rows = self.holdout.train, self.holdout.test
-        if model != fitted.model or self.technical.size:
-            fitted = fitted.with_model(model, self.technical[train])
-        return fitted.outcome_model_.rank(test.beside(self.technical[rows]))
-
     def scores(self, ranking: np.ndarray) -> dict[str, float]:
         return self.target.take(self.holdout.test).ranking_scores(ranking)
 
@@ -69,21 +62,30 @@ def try_regressions(trial: Trial, model: MultiOmicsModel, samples: Samples) -> R
     fitted, test = trial.fit(model, features)
     last_step, holdout, metric = fitted.outcome_model_, trial.holdout, trial.target.metric
     assert isinstance(last_step, RegressionModel)
+    arms = {"combined": fitted, "clinical": fitted.with_model("clinical")}
     models = {"omics": fitted}
     if test.covariates.shape[1]:
-        models = {name: fitted.with_model(name) for name in ("clinical", "omics")}
-        models["combined"] = fitted
-    technical = {}
+        models = {
+            "clinical": arms["clinical"],
+            "omics": fitted.with_model("omics"),
+            "combined": fitted,
+        }
+    technical, known = {}, test
     if trial.technical.size:
-        alone = features.with_covariates(trial.technical)
+        arms = {name: fitted.with_model(name, trial.technical[holdout.train]) for name in arms}
+        known = test.beside(trial.technical[holdout.test])
+        alone = clone(model).set_params(model="clinical")
         technical = trial.scores(
-            try_ranking(trial, clone(model).set_params(model="clinical"), alone)
+            try_ranking(trial, alone, features.with_covariates(trial.technical))
         )
+    score, baseline = (
+        trial.scores(arm.outcome_model_.rank(known))[metric] for arm in arms.values()
+    )
     omics_scores = np.concatenate([last_step.omics_score(), last_step.omics_score(test)])
     return Regressions(
         predictions={name: own.outcome_model_.predict(test) for name, own in models.items()},
-        score=trial.scores(trial.adjusted(fitted, test, "combined"))[metric],
-        baseline=trial.scores(trial.adjusted(fitted, test, "clinical"))[metric],
+        score=score,
+        baseline=baseline,
         technical_scores=technical,
         omics_scores=omics_scores[holdout.order],
         uses_omics=last_step.uses_omics,

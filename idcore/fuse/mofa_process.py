@@ -32,7 +32,7 @@ _idle: defaultdict[int, dict[Worker, threading.Timer]] = defaultdict(dict)
 
 def fit_in_worker(views: list[np.ndarray], start: np.ndarray, seed: int) -> dict[str, Any]:
     """What `mofa_worker.fit` returns."""
-    # Twice, since a comparison remembers a failure, and a worker can be killed by mischance.
+    # Twice, since the system can kill a worker for reasons of its own.
     for _attempt in range(2):
         with suppress(OSError, EOFError, pickle.UnpicklingError):
             return _ask_worker(views, start, seed)

@@ -9,6 +9,7 @@ import queue
 import sys
 import threading
 from contextlib import suppress
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -40,6 +41,8 @@ def fit(views: list[np.ndarray], start: np.ndarray, seed: int) -> dict[str, Any]
 def serve() -> None:
     replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    # Before the listener starts: on Windows, loading SciPy deadlocks while a thread reads stdin.
+    import_module("mofapy2.run.entry_point")
     requests: queue.SimpleQueue[tuple[Any, ...]] = queue.SimpleQueue()
 
     def listen() -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import ClassVar, Self
 
 import numpy as np
@@ -74,11 +75,11 @@ class Survival(Target):
     def take(self, rows: np.ndarray) -> Self:
         return replace(super().take(rows), time=self.time[rows])
 
-    @property
+    @cached_property
     def usable(self) -> np.ndarray:
         return np.flatnonzero(~np.isnan(self.time))
 
-    @property
+    @cached_property
     def followed(self) -> FollowUp:
         """Of the `usable` rows."""
         return FollowUp(self.time[self.usable], self.label[self.usable] == 1)

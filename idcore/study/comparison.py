@@ -91,7 +91,7 @@ class ComparisonStage(Stage[Comparison]):
         for model in map(self._model, self.candidates.values()):
             steps = model.steps or {}
             reductions |= {(v, s): reduction_seconds(s, dimensions[v]) for v, s in steps.items()}
-            width = sum(s[-1].size if s else dimensions[v].features for v, s in steps.items())
+            width = self._width(model)
             features += FUSIONS[model.fuse].seconds(samples, width, len(steps))
             if self._by_forest:
                 tests += forest_seconds(own, samples, width if model.fuse == "concat" else samples)
@@ -167,7 +167,7 @@ class ComparisonStage(Stage[Comparison]):
                 fused |= self.workers.each(attempt, tasks, span(stretch, 0, 0.7), "Fusing")
                 stretch, sources = span(stretch, 0.7 * bool(sources), 1), fused
             tasks = {}
-            for key in keys:
+            for key in sorted(keys, key=lambda key: -self._width(models[key])):  # slowest first
                 arguments = try_pipeline, trials, models[key], sources[key], self._strict
                 tasks[key] = Task(("test", key, how), partial(tuple, arguments))
             for key, found in self.workers.run(attempt, tasks, stretch, "Testing the pipelines"):
@@ -184,6 +184,12 @@ class ComparisonStage(Stage[Comparison]):
             steps[view] = tuple(s for s in own if s.method not in SELECTORS or s.size < features)
         model = model_of(self.given, steps, candidate.fusion)
         return as_forest(self.given, model) if self._by_forest else model
+
+    def _width(self, model: MultiOmicsModel) -> int:
+        steps, dimensions = model.steps or {}, self.dimensions()
+        return sum(
+            own[-1].size if own else dimensions[view].features for view, own in steps.items()
+        )
 
     @property
     def _by_forest(self) -> bool:

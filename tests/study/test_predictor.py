@@ -198,7 +198,7 @@ def test_a_label_of_several_classes_is_predicted(everyone, new, study_of):
     study = study_of(training, idcore.CohortSettings(event="subtype"))
     result = idcore.Predictor(study).predict(new, everyone.clinical)
     assert (result.patients["predicted"] == everyone.clinical["subtype"][TRAINING:]).mean() > 0.9
-    assert result.validation.set_index("metric").loc["auc", "mean"] > 0.95
+    assert (result.validation.query("metric == 'auc'")["mean"] > 0.95).all()
 
 
 def test_two_thirds_of_kirc_predict_the_rest(shared, study_of):

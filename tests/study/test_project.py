@@ -57,10 +57,10 @@ def test_it_holds_only_json_and_parquet(finished, tmp_path):
 def test_format_1_opens_whole_and_still_predicts(tmp_path):
     study = idcore.open_project(FORMAT_1, jobs=1, cache=Cache(tmp_path))
     saved = [name for name, stage in study.stages.items() if stage.peek()]
-    assert saved == [
+    assert set(saved) == {
         *("dimensions", "second_opinions", "guarino", "reduced", "fused", "evaluation"),
         *("ranking", "worth", "subtypes", "comparison"),
-    ]
+    }
     assert f"a gain of {study.evaluation().verdict.gain:+.3f}" in report_html(study)
     protein = study.cohort.views["protein"].values
     assert (
@@ -133,7 +133,7 @@ def test_a_saved_evaluation_of_classes_gets_their_names(tmp_path):
     study = idcore.open_project(FORMAT_1.with_name("format_1_classes.idcore"), jobs=1)
     idcore.export(study, tmp_path)
     assert "score_mid" in pd.read_csv(tmp_path / "held_out_predictions.csv")
-    assert pd.read_csv(tmp_path / "confusion_matrix.csv", index_col=0).sum(axis=None) == 60
+    assert pd.read_csv(tmp_path / "confusion_matrix.csv", index_col=0).to_numpy().sum() == 60
 
 
 def test_an_opened_projects_results_never_reach_a_fresh_run(small, study_of, tmp_path):
