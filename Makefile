@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint
+.PHONY: run test lint wheels
 
 run: .venv/installed
 	$(BIN)/idcore app
@@ -14,6 +14,9 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+wheels: .venv/installed-dev
+	PATH="$(CURDIR)/$(BIN):$$PATH" .ci/wheels
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "idcore needs Python 3.11 or newer. Name one, as in: make run PYTHON=python3.12")'

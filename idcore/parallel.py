@@ -12,12 +12,13 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from functools import cache
+from functools import cache, partial
 from typing import Any, TypeVar
 
 import joblib
 from threadpoolctl import ThreadpoolController
 
+from idcore.cluster import WAITING, on_cluster
 from idcore.errors import IdcoreError
 from idcore.progress import Cancelled, Progress, silent
 
@@ -25,7 +26,6 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 HEARTBEAT_SECONDS = 0.2
-CONNECT_SECONDS = 10
 
 _blas_lock = threading.Lock()
 _blas_limit = ExitStack()
@@ -94,20 +94,20 @@ def in_processes(
     """
     pending = dict(enumerate(tasks))
 
-    def report() -> None:
-        progress(1 - len(pending) / len(tasks), message)
+    def report(has_workers: bool = True) -> None:
+        progress(1 - len(pending) / len(tasks), message if has_workers else WAITING)
 
+    if cluster and pending:
+        calls = [partial(_numbered, function, *task) for task in pending.items()]
+        for position, result in on_cluster(cluster, calls, report):
+            del pending[position]
+            yield position, result
     for _attempt in range(2):
         if not pending:
             return
-        # Inside a tuple, arguments stay with Dask's scheduler, and so outlive a lost worker.
         calls = [joblib.delayed(_numbered)(function, *task) for task in pending.items()]
         try:
-            with (
-                _turn_at_workers(progress),
-                _workers(jobs, cluster) as run,
-                _heartbeat(run, report),
-            ):
+            with _turn_at_workers(progress), _heartbeat(run := _local_workers(jobs), report):
                 for position, result in run(calls):
                     del pending[position]
                     yield position, result
@@ -153,31 +153,14 @@ def meanwhile(
         thread.shutdown(wait=failed.is_set())
 
 
-@contextmanager
-def _workers(jobs: int | None, cluster: str | None) -> Iterator[joblib.Parallel]:
-    options: dict[str, Any] = {"return_as": "generator_unordered", "batch_size": 1}
-    if cluster is None:
-        options |= {"initializer": _prepare_worker, "initargs": (os.getpid(),)}
-        yield joblib.Parallel(worker_count(jobs), **options)
-        return
-    with _connect(cluster) as client, joblib.parallel_config("dask", client=client):
-        yield joblib.Parallel(-1, **options)
-
-
-def _connect(cluster: str) -> Any:
-    try:
-        from distributed import Client
-    except ImportError:
-        raise IdcoreError("A cluster needs Dask. Install idcore's `cluster` extra.") from None
-    try:
-        client = Client(cluster, timeout=CONNECT_SECONDS, set_as_default=False)
-        client.wait_for_workers(1, timeout=CONNECT_SECONDS)
-    except (OSError, ValueError) as error:
-        raise IdcoreError(
-            f"No Dask scheduler with a worker answers at {cluster}. Start both, and give the "
-            "address that the scheduler prints."
-        ) from error
-    return client
+def _local_workers(jobs: int | None) -> joblib.Parallel:
+    return joblib.Parallel(
+        worker_count(jobs),
+        return_as="generator_unordered",
+        batch_size=1,
+        initializer=_prepare_worker,
+        initargs=(os.getpid(),),
+    )
 
 
 @contextmanager

@@ -78,3 +78,21 @@ def test_a_cancel_kills_the_callers_tasks_and_nobody_elses(tmp_path):
     other.join()
     assert theirs == [(0, 1)]
     assert not any(psutil.pid_exists(int(path.name)) for path in tmp_path.iterdir())
+
+
+def test_a_cluster_of_one_thread_does_the_work():
+    distributed = pytest.importorskip("distributed")
+    options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with distributed.LocalCluster(
+        n_workers=1, processes=False, protocol="tcp", **options
+    ) as cluster:
+
+        def on_a_worker(number):
+            if number == 2:
+                raise IdcoreError("A task's own error.")
+            return distributed.get_worker().name
+
+        address = cluster.scheduler_address
+        assert dict(in_processes(on_a_worker, [(0,), (1,)], cluster=address)) == {0: 0, 1: 0}
+        with pytest.raises(IdcoreError, match="own error"):
+            list(in_processes(on_a_worker, [(2,)], cluster=address))

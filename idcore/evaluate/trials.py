@@ -1,6 +1,6 @@
 """What a worker does with one holdout. Each function clones the estimator that it is given."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from sklearn.base import clone
@@ -81,6 +81,9 @@ def try_regressions(trial: Trial, model: MultiOmicsModel, samples: Samples) -> R
     score, baseline = (
         trial.scores(arm.outcome_model_.rank(known))[metric] for arm in arms.values()
     )
+    kept = None
+    if features is not samples and features.cells <= KEPT_CELLS:
+        kept = replace(features, fused=features.fused.astype(np.float32))  # as trees read it
     omics_scores = np.concatenate([last_step.omics_score(), last_step.omics_score(test)])
     return Regressions(
         predictions={name: own.outcome_model_.predict(test) for name, own in models.items()},
@@ -90,7 +93,7 @@ def try_regressions(trial: Trial, model: MultiOmicsModel, samples: Samples) -> R
         omics_scores=omics_scores[holdout.order],
         uses_omics=last_step.uses_omics,
         notes=notes,
-        features=features if features is not samples and features.cells <= KEPT_CELLS else None,
+        features=kept,
     )
 
 

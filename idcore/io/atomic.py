@@ -7,11 +7,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
+DRAFT = ".draft-"  # starts the name of a file that is still being written
+
 
 @contextmanager
 def replacing(path: Path) -> Iterator[IO[bytes]]:
     """The file is readable by its owner alone, since it may hold patients' data."""
-    handle, draft = tempfile.mkstemp(dir=path.parent, prefix=".draft-")
+    handle, draft = tempfile.mkstemp(dir=path.parent, prefix=DRAFT)
     try:
         with os.fdopen(handle, "wb") as file:
             yield file

@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 FORMULA_START = re.compile(r"^(?=[=+\-@\t\r].)(?![+-]?[\d.]+$)", re.DOTALL)
+WINDOWS_DEVICE = re.compile(r"^(con|prn|aux|nul|com\d|lpt\d)(?=\.|$)", re.IGNORECASE)
 
 
 def csv_bytes(table: pd.DataFrame) -> bytes:
@@ -40,7 +41,8 @@ def with_index(table: pd.DataFrame) -> pd.DataFrame:
 
 def file_stem(name: str, length: int = 80) -> str:
     """A name that is safe as part of a file name on every system."""
-    return re.sub(r"[^\w.+-]+", "_", name).strip("._-+")[:length] or "unnamed"
+    stem = re.sub(r"[^\w.+-]+", "_", name).strip("._-+")[:length] or "unnamed"
+    return WINDOWS_DEVICE.sub(r"\1_", stem)
 
 
 def distinct_stems(names: Iterable[str], length: int = 80) -> list[str]:

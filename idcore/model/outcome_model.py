@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from functools import cached_property
+from importlib.util import find_spec
 
 import numpy as np
 
@@ -109,9 +110,14 @@ class ForestModel(OutcomeModel):
 
 
 def check_forest(kind: str, target: Target) -> None:
-    if kind == "survival_forest" and not isinstance(target, Survival):
-        raise IdcoreError(
-            "A survival forest needs a follow-up time. Choose a time column, or the random forest.",
-            option="model",
-            choices=("forest",),
-        )
+    if kind != "survival_forest":
+        return
+    if not isinstance(target, Survival):
+        need = "a follow-up time. Choose a time column"
+    elif find_spec("sksurv") is None:
+        need = "one more library. Install it with `pip install scikit-survival` and restart idcore"
+    else:
+        return
+    raise IdcoreError(
+        f"A survival forest needs {need}, or use the random forest.", "model", ["forest"]
+    )

@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -11,13 +12,14 @@ from typing import Any, TypeVar
 import platformdirs
 import xxhash
 
-from idcore.io.atomic import replacing
+from idcore.io.atomic import DRAFT, replacing
 from idcore.study.provenance import code_version
 
 Value = TypeVar("Value")
 
 MAX_BYTES = 4 * 10**9
 CHECKSUM_BYTES = 16
+DRAFT_SECONDS = 3600  # an older draft was left by a process that was killed
 # Named so that they cannot be a folder of the user's own, wherever IDCORE_CACHE points.
 RESULTS, WORKSPACES = "idcore-results", "idcore-workspaces"
 
@@ -94,7 +96,10 @@ class Cache:
         entries = [(path.stat(), path) for path in self.folder.iterdir()]
         for status, path in sorted(entries, key=lambda entry: -entry[0].st_mtime):
             total += status.st_size
-            if total > self.max_bytes:
+            abandoned = (
+                path.name.startswith(DRAFT) and time.time() - status.st_mtime > DRAFT_SECONDS
+            )
+            if total > self.max_bytes or abandoned:
                 path.unlink(missing_ok=True)
 
 

@@ -143,7 +143,11 @@ class QuickEvaluationStage(Stage[Evaluation]):
             return trial, model, (earlier and earlier.features) or source, *more
 
         tasks = [Task(inputs(trial, model), partial(arguments, trial)) for trial in self.trials]
-        return list(self.workers.each(function, dict(enumerate(tasks)), progress, message).values())
+        found = {}
+        for number, own in self.workers.run(function, dict(enumerate(tasks)), progress, message):
+            # The features wait on disk, and not in memory.
+            found[number] = replace(own, features=None) if isinstance(own, Regressions) else own
+        return [found[number] for number in range(len(tasks))]
 
     @property
     def _strict(self) -> bool:

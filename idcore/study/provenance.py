@@ -1,9 +1,10 @@
 """What a result came from: hashes of its data and settings, and the code that ran."""
 
 import platform
+from contextlib import suppress
 from dataclasses import fields, is_dataclass
 from functools import cache
-from importlib.metadata import version
+from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +30,10 @@ LIBRARIES = (
 @cache
 def versions() -> dict[str, str]:
     own = {"idcore": __version__, "python": platform.python_version()}
-    return own | {library: version(library) for library in LIBRARIES}
+    for library in LIBRARIES:
+        with suppress(PackageNotFoundError):  # scikit-survival is an extra
+            own[library] = version(library)
+    return own
 
 
 @cache

@@ -30,6 +30,7 @@ def test_view_names_cannot_leave_the_folder(exported):
 
 def test_names_that_differ_only_in_unsafe_ways_stay_apart():
     assert distinct_stems(["a/b", "a:b", "A_B", ".."]) == ["a_b", "a_b_2", "A_B_3", "unnamed"]
+    assert distinct_stems(["aux", "CON.1", "control"]) == ["aux_", "CON_.1", "control"]
 
 
 def test_formulas_stay_text_in_csv():
