@@ -40,7 +40,8 @@ class GuarinoResult(Result):
         return (
             f"shrinks from {counted(features.iloc[0], 'feature')} to {features.iloc[-1]:,} with "
             f"{CANDIDATES[self.chosen].label}, chosen because its intrinsic dimension of "
-            f"{ids.iloc[-1]:.1f} is the nearest to the view's {self.target.id:.1f} ({rivals})"
+            f"{ids.iloc[-1]:.1f} is the nearest to the view's {self.target.id:.1f}, noise "
+            f"included ({rivals})"
         )
 
 

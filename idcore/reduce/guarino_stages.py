@@ -40,9 +40,10 @@ class Draft:
 
     @property
     def path(self) -> str:
-        """What each finished stage left."""
+        """What each finished stage left, to follow the view's name."""
         rows = [*self.steps, *(row[1:] for row in self.candidates)]
-        return "; ".join(f"{step}: {size:,}, ID {id_:.1f}" for step, size, id_, _ in rows)
+        steps = (f"{step} ({size:,} columns, ID {id_:.1f})" for step, size, id_, _ in rows)
+        return f"so far: {'; '.join(steps)}"
 
 
 def advance(
