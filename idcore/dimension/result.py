@@ -166,8 +166,8 @@ class BlockAnalysis(Result):
             "Components above noise": self.components,
             "Block curve": self.id,
             "Plateau": self.plateau,
-            "Selection keeps": self.keep,
-            "Extraction keeps": self.dimension,
+            "Default selection": self.keep,
+            "Default extraction": self.dimension,
         }
         return pd.DataFrame([numbers], [""]).dropna(axis=1)
 
