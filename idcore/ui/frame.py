@@ -14,6 +14,7 @@ import streamlit as st
 from streamlit import runtime
 
 from idcore.errors import IdcoreError
+from idcore.io.names import few
 from idcore.study.warm_up import warm_up
 from idcore.ui import widgets
 from idcore.ui.runner import Job
@@ -72,6 +73,9 @@ def page(name: str) -> Iterator[Workspace]:
         _next_step(workspace, name)
     if workspace.choices.demo and name != "Home":
         st.caption("Demo cohort: these patients and their features are simulated.")
+    if name not in ("Home", "Data") and (tables := workspace.reading.tables) and tables.errors:
+        unread = few(workspace.choices.uploads[key].paths[0].name for key in tables.errors)
+        st.warning(widgets.text(f"Not used here, for a reason that the Data page gives: {unread}."))
     try:
         yield workspace
     except PageEnd:
