@@ -40,6 +40,8 @@ from .reduce.rpca import RandomizedPCA as RandomizedPCA
 from .reduce.tsne import ExactTSNE as ExactTSNE
 from .reduce.umap import UMAP as UMAP
 from .report.files import export as export
+from .reviewers.result import ForReviewers as ForReviewers
+from .signature.result import Signature as Signature
 from .study.fusion import FusedViews as FusedViews
 from .study.predictor import Predictor as Predictor
 from .study.project import open_project as open_project

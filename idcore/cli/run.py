@@ -65,7 +65,7 @@ def run(
     )
     folder = ResultFolder(out, inputs=[*inputs.paths, *explaining.paths])
     names, study = explaining.table(), inputs.study(settings)
-    stages: list[Stage[Any]] = [study.evaluation]
+    stages: list[Stage[Any]] = [study.evaluation, study.for_reviewers]
     if study.cohort.outcome is None:
         stages = [study.fused]
         say(["No --event was given, so nothing is predicted."])

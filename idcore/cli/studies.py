@@ -123,8 +123,8 @@ def finish(stages: Iterable["Stage[Any]"], *show: Any) -> IdcoreError | None:
         except Exception as error:
             failures[stage] = for_users(error)
             continue
-        # The verdict's table waits for the forest's row.
-        lines = lines_of(result, tables=stage.name != "quick_evaluation")
+        # The verdict's table waits for the forest's row, and a paper's tables are for the report.
+        lines = lines_of(result, tables=stage.name not in ("quick_evaluation", "for_reviewers"))
         say(line for line in lines if line not in said)
         said.update(lines)
     return next(iter(failures.values()), None)

@@ -4,7 +4,7 @@
 horizon, `time`. Rows without a time are then left out.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -28,13 +28,24 @@ class Slope(NamedTuple):
     high: float
 
 
+def of_likeliest_class(patients: pd.DataFrame, classes: Sequence[str]) -> pd.DataFrame:
+    """Of more than two classes, the `risk` is that of the class that was predicted."""
+    if len(classes) <= 2:
+        return patients
+    right = np.take(classes, patients["label"]) == patients["predicted"]
+    return patients.assign(risk=patients.filter(regex="^probability_").max(axis=1), label=right)
+
+
+def equal_bins(predicted: pd.Series) -> pd.Series:
+    bins = np.clip(len(predicted) // PATIENTS_A_BIN, 2, CALIBRATION_BINS)
+    return (predicted.rank(method="min") - 1) * bins // max(len(predicted), 1)
+
+
 def calibration(patients: pd.DataFrame, horizon: float | None) -> pd.DataFrame:
     """Predicted against observed risk, with a 95% interval, in equal bins of predicted risk."""
     patients = patients.dropna(subset="time") if horizon else patients
-    bins = np.clip(len(patients) // PATIENTS_A_BIN, 2, CALIBRATION_BINS)
-    rank = patients["risk"].rank(method="min") - 1
     rows = []
-    for _, part in patients.groupby(rank * bins // max(len(patients), 1)):
+    for _, part in patients.groupby(equal_bins(patients["risk"])):
         happened = part["label"] == 1
         if horizon:
             curve = survival_curve(part["time"], happened)

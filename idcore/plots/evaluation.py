@@ -13,7 +13,7 @@ from idcore.evaluate.evaluation import Evaluation
 from idcore.evaluate.verdict import USEFUL_GAIN
 from idcore.outcomes.horizon import spoken_unit
 from idcore.outcomes.kinds import SCORE_LABELS
-from idcore.outcomes.risks import calibrations
+from idcore.outcomes.risks import calibrations, of_likeliest_class
 from idcore.outcomes.scores import Rates, rates
 from idcore.plots.marks import DASHED, MODEL_COLOURS, add_reference, error_bars
 from idcore.plots.risks import calibration_figure
@@ -29,6 +29,8 @@ def panels(evaluation: Evaluation, study: Any = None) -> Iterator[Panel]:
     hint = "A dot is one test on unseen patients."
     yield Panel("Score in each holdout", hint, partial(holdout_scores, evaluation))
     for position, name in enumerate(evaluation.target.figures):
+        if name == "calibration" and study and study.for_reviewers.peek():
+            continue  # that result shows every model's
         title, hint, draw = PANELS[name]
         yield Panel(title, hint, partial(draw, evaluation), MORE if position else "")
     hint = "The verdict's gain, with its 95% interval."
@@ -123,12 +125,7 @@ def auc_over_time(evaluation: Evaluation) -> go.Figure:
 def calibration_curve(evaluation: Evaluation, model: str | None = None) -> go.Figure:
     """Held-out predicted risk against what happened, each patient counted once."""
     model = model or evaluation.verdict.model
-    patients = evaluation.patients(model)
-    if len(classes := evaluation.outcome.classes) > 2:  # how often the likeliest class is right
-        right = np.take(classes, patients["label"]) == patients["predicted"]
-        patients = patients.assign(
-            risk=patients.filter(regex="^probability_").max(axis=1), label=right
-        )
+    patients = of_likeliest_class(evaluation.patients(model), evaluation.outcome.classes)
     bins = calibrations({model: patients}, evaluation.horizon)
     return calibration_figure(bins, evaluation.verdict.horizon)
 

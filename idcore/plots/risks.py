@@ -17,9 +17,15 @@ DECISION_HINT = (
 )
 
 
-def calibration_figure(bins: pd.DataFrame, horizon: str | None = None) -> go.Figure:
-    """`bins` is from `calibrations`, and `horizon` is in words, such as "3 years"."""
-    what = f"risk by {plain(horizon)}" if horizon else "probability"
+def calibration_figure(
+    bins: pd.DataFrame, horizon: str | None = None, number: str = ""
+) -> go.Figure:
+    """`bins` is from `calibrations`, and `horizon` is in words, such as "3 years".
+
+    `number` names the outcome where the bins hold its values, and not risks.
+    """
+    what = plain(number or (f"risk by {horizon}" if horizon else "probability"))
+    form = ".3~g" if number else ".0%"
     fig = figure(f"Predicted {what}", f"Observed {what}", height=400)
     for model, own in bins.groupby("model", sort=False):
         slope = own["slope"].iloc[0]
@@ -28,13 +34,14 @@ def calibration_figure(bins: pd.DataFrame, horizon: str | None = None) -> go.Fig
             y=own["observed"],
             error_y=error_bars(own["observed"], own["low"], own["high"]) | {"thickness": 1},
             customdata=own["patients"],
-            hovertemplate="%{customdata} patients: %{x:.0%} predicted, %{y:.0%} observed",
+            hovertemplate=f"%{{customdata}} patients: %{{x:{form}}} predicted, %{{y:{form}}} observed",
             mode="lines+markers",
             name=LABELS[model] + (f", slope {slope:.2f}" if pd.notna(slope) else ""),
             line_color=MODEL_COLOURS[model],
         )
-    fig.update_xaxes(tickformat=".0%", range=[0, 1]).update_yaxes(tickformat=".0%")
-    return add_reference(fig, [0, 1], [0, 1], "Perfect")
+    ends = [bins["low"].min(), bins["high"].max()] if number else [0, 1]
+    fig.update_xaxes(tickformat=form).update_yaxes(tickformat=form)
+    return add_reference(fig, ends, ends, "Perfect")
 
 
 def decision_figure(curves: pd.DataFrame, horizon: str | None = None) -> go.Figure:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from idcore.io.settings import ReadOptions
 from idcore.options import Options, flag_of
+from idcore.report.names import PROJECT
 from idcore.study.origins import Origin, Origins
 from idcore.study.study import Study
 
@@ -30,7 +31,13 @@ def repeat_command(study: Study) -> str:
         run.append(("--explain",))
         if settings.subtypes:
             run.append(("--subtypes", str(settings.subtypes)))
-    return "\n".join([*commands, _command("run", run, "results")])
+    commands.append(_command("run", run, "results"))
+    if found := study.signature.peek():
+        own = settings.signature.replace(planned=found.planned if found.from_curve else None)
+        flags = [(f"results/{PROJECT}",), *_changed(own.replace(views=(), planned_for=""))]
+        flags += [("--views", _joined(own.views))] if own.views else []
+        commands.append(_command("signature", flags, "results"))
+    return "\n".join(commands)
 
 
 def _command(name: str, flags: list[tuple[str, ...]], out: str) -> str:

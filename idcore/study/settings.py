@@ -9,6 +9,7 @@ from idcore.evaluate.settings import ComparisonSettings, EvaluationSettings, Scr
 from idcore.genes.settings import GeneSettings
 from idcore.model.plan import FusionSettings, Reduction
 from idcore.options import Options
+from idcore.signature.settings import SignatureSettings
 
 
 class Settings(Options):
@@ -33,6 +34,8 @@ class Settings(Options):
         How many to find. By default the data suggest it.
     genes
         Your own names and gene sets. `Study.with_genes` reads them from files.
+    signature
+        `size` and `views`. If `size` was picked from the curve, `planned` is the earlier one.
     seed : int
 
     Examples
@@ -50,6 +53,7 @@ class Settings(Options):
     screened: Screened | None = None
     subtypes: Annotated[int, Field(ge=2)] | None = None
     genes: GeneSettings = GeneSettings()
+    signature: SignatureSettings = SignatureSettings()
     seed: Annotated[int, Field(ge=0, lt=2**31)] = 0
 
     def reduction_of(self, view: str) -> Reduction:

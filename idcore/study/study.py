@@ -24,7 +24,9 @@ from idcore.study.origins import Origins
 from idcore.study.provenance import versions
 from idcore.study.recipe import Recipe
 from idcore.study.reduction import ReductionStage
+from idcore.study.reviewers import ReviewersStage
 from idcore.study.settings import Settings
+from idcore.study.signature import SignatureStage
 from idcore.study.stage import Slot, Stage
 from idcore.study.workers import Workers
 
@@ -54,6 +56,8 @@ class Study(Described):
         Those that test the prediction. `quick_evaluation` is `evaluation` without the forest.
     ranking, worth, subtypes
         Those that explain it.
+    signature, for_reviewers
+        A few features that a lab could measure, and the tables that a paper needs.
 
     Examples
     --------
@@ -93,13 +97,16 @@ class Study(Described):
         self.evidence = EvidenceStage(given)
         self.quick_evaluation = QuickEvaluationStage(given, recipe, self.evidence, self.fused)
         self.evaluation = EvaluationStage(given, recipe, self.quick_evaluation, self.fused)
+        self.for_reviewers = ReviewersStage(given, self.evaluation)
         self.comparison = ComparisonStage(given, self.dimensions)
         self.worth = WorthStage(given, self.quick_evaluation)
         self.ranking = RankingStage(given, self.quick_evaluation, self.fused, self.reduced)
         self.subtypes = SubtypeStage(given, self.fused)
+        self.signature = SignatureStage(given, self.quick_evaluation)
 
     def with_settings(self, settings: Settings) -> Self:
         """The same cohort under other settings, keeping every result that they leave valid."""
+        settings = settings.replace(signature=self.signature.following(settings.signature))
         return self.with_given(replace(self.given, settings=settings))
 
     def with_genes(self, names: OwnNames | None = None, sets: OwnSets | None = None) -> Self:

@@ -1,0 +1,63 @@
+"""A signature of 15 genes beside the whole mRNA view, with real and with shuffled patients.
+
+python -m benchmarks.signature [--cohorts acc uvm] [--shuffles 3]
+"""
+
+import argparse
+import time
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pandas as pd
+
+import idcore
+from benchmarks.accuracy import real_cohort
+from benchmarks.measure import print_table
+from idcore.study.cache import Cache
+
+COHORTS = ("blca", "kirc", "acc", "uvm", "gbm")
+
+
+def measure(cohort: idcore.Cohort) -> dict[str, float]:
+    """Mean Harrell's C, and CPU seconds."""
+    with TemporaryDirectory() as folder:
+        study = idcore.Study(cohort, jobs=1, cache=Cache(Path(folder)))
+        start = time.process_time()
+        study.verdict()
+        middle = time.process_time()
+        means = study.signature().scores.groupby("model")["c_index"].mean()
+    return {
+        "15 genes": means["signature"],
+        "Whole view": means["omics"],
+        "Signature, s": time.process_time() - middle,
+        "Verdict alone, s": middle - start,
+    }
+
+
+def shuffled(cohort: idcore.Cohort, seed: int) -> idcore.Cohort:
+    outcome, order = cohort.outcome, np.random.default_rng(seed).permutation(len(cohort.samples))
+    label, followed = (own.iloc[order].set_axis(own.index) for own in (outcome.label, outcome.time))
+    return replace(cohort, outcome=replace(outcome, label=label, time=followed))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--cohorts", nargs="+", default=COHORTS)
+    parser.add_argument("--shuffles", type=int, default=0, help="for each cohort")
+    arguments, rows = parser.parse_args(), {}
+    for name in arguments.cohorts:
+        cohort = real_cohort(name, ["mrna"])
+        cohort = replace(cohort, covariates=cohort.covariates[[]])
+        rows[name] = measure(cohort)
+        if by_luck := [measure(shuffled(cohort, seed)) for seed in range(arguments.shuffles)]:
+            rows[name]["15 genes, shuffled"] = np.mean([own["15 genes"] for own in by_luck])
+    table = pd.DataFrame(rows).T
+    table.loc["mean"] = table.mean()
+    rows = [[name, *(f"{value:.3f}" for value in row)] for name, row in table.iterrows()]
+    print_table(["mRNA of", *table.columns], rows)
+
+
+if __name__ == "__main__":
+    main()

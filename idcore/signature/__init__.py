@@ -1,0 +1,1 @@
+"""A few features that a lab can measure, and the formula that scores them."""

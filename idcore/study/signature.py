@@ -1,0 +1,170 @@
+"""The stage that finds a signature, and tests it on the verdict's holdouts."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from idcore.cohort.cohort import Cohort
+from idcore.errors import IdcoreError
+from idcore.evaluate.evaluation import Evaluation
+from idcore.evaluate.technical import technical_factors
+from idcore.outcomes.target import Target
+from idcore.parallel import in_threads
+from idcore.progress import Progress
+from idcore.signature.fitting import SignatureFit
+from idcore.signature.formula import Formula
+from idcore.signature.result import Signature
+from idcore.signature.settings import SignatureSettings
+from idcore.signature.testing import CURVE, Tested, try_signature
+from idcore.study.evaluation import QuickEvaluationStage, checked_target
+from idcore.study.stage import Stage
+from idcore.wording import counted, listed
+
+
+@dataclass(eq=False, repr=False)
+class SignatureStage(Stage[Signature]):
+    quick: QuickEvaluationStage
+
+    name = "signature"
+    title = "Signature"
+
+    def inputs(self) -> tuple[Any, ...]:
+        size = self.settings.signature.size
+        return self.quick.key, self.given.names_key, self.views, size, self.planned
+
+    @property
+    def views(self) -> list[str]:
+        return sorted(set(self.settings.signature.views)) or self.given.fused_views
+
+    @property
+    def planned(self) -> int:
+        own = self.settings.signature
+        applies = not own.planned_for or own.planned_for == self.given.patients_key
+        return own.planned if own.planned and applies else own.size
+
+    def following(self, wanted: SignatureSettings) -> SignatureSettings:
+        """Once this stage's curve has been seen, any other size counts as picked from it."""
+        if self.peek() is None or wanted.size == self.planned or wanted.planned == self.planned:
+            return wanted
+        return wanted.replace(planned=self.planned, planned_for=self.given.patients_key)
+
+    def check(self) -> None:
+        self.quick.check()
+        known = list(self.given.fused_cohort.views)
+        if unknown := [view for view in self.views if view not in known]:
+            raise IdcoreError(
+                f"There is no view {unknown[0]!r}. The views are: {', '.join(known)}."
+            )
+        checked_target(self._patients, self.settings.evaluation.horizon)
+
+    @cached_property
+    def _has_views(self) -> np.ndarray:
+        return self.given.fused_cohort.presence[self.views].any(axis=1).to_numpy()
+
+    @cached_property
+    def _patients(self) -> Cohort:
+        return self.given.fused_cohort.subset(self._has_views)
+
+    def compute(self, progress: Progress, show: Any) -> Signature:
+        evaluation, cohort, size = self.quick(), self._patients, self.settings.signature.size
+        everyone = checked_target(self.given.fused_cohort, evaluation.horizon)
+        target = everyone.take(np.flatnonzero(self._has_views))
+        others = evaluation.predictions[self._has_views[evaluation.predictions["row"]]]
+        tests = dict(iter(others.groupby("holdout")["sample"]))
+        samples, sizes = pd.Index(cohort.samples), list(dict.fromkeys([size, self.planned, *CURVE]))
+
+        def work(place: int) -> Any:
+            progress(place / (len(tests) + 1), "Picking features in each holdout")
+            if place == len(tests):
+                return SignatureFit(cohort, target, self.views, [size]).formula(size)
+            test = samples.isin(list(tests.values())[place])
+            return try_signature(cohort, target, test, self.views, sizes)
+
+        *found, formula = in_threads(work, range(len(tests) + 1), self.workers.jobs)
+        if not len(formula.features):
+            raise IdcoreError(
+                f"No feature of {listed(self.views)} tells anything that the covariates do not. "
+                "Choose other views.",
+                option="views",
+            )
+        tested: dict[int, Tested] = dict(zip(tests, found, strict=True))
+        scores = [
+            {"model": model, "holdout": number} | scores
+            for number, own in tested.items()
+            for model, scores in own.scores.items()
+        ]
+        values = {view: cohort.views[view].values for view in formula.views}
+        names = pd.concat({view: self.given.shown_names(view) for view in self.views})
+        held_out = pd.concat(own.predictions for own in found).drop_duplicates("patient")
+        return Signature(
+            formula=replace(formula, features=_named(formula.features, names)),
+            scores=pd.DataFrame([*scores, *_scores_of(others, everyone)]),
+            curve=_curve(tested, {size, self.planned}),
+            picks=_named(_picks(found, formula), names),
+            patients=formula.predictions(formula.scores(values, samples.rename("sample"))),
+            held_out=held_out.drop(columns="patient").rename_axis("sample"),
+            size=size,
+            planned=self.planned,
+            views=tuple(self.views),
+            adjusted_for=(*cohort.covariates, *technical_factors(cohort)),
+            measure=target.measure,
+            horizon=evaluation.horizon,
+            time_unit=evaluation.outcome.time_unit,
+            notes=tuple(self._notes(evaluation, formula)),
+        )
+
+    def _notes(self, evaluation: Evaluation, formula: Formula) -> Iterator[str]:
+        cohort, fused = self._patients, self.given.fused_views
+        if (answer := evaluation.verdict.answer) != "yes":
+            yield f'The verdict on the omics is "{answer}", so treat this signature as a lead only.'
+        if confounders := self.quick.evidence().confounders:
+            yield f"The outcome goes with {listed(confounders)}, so these scores may be too high."
+        if len(formula.features) < self.settings.signature.size:
+            yield f"Only {counted(len(formula.features), 'distinct feature')} could be picked."
+        if self.views != fused:
+            yield f"It was picked from {listed(self.views)}. The full model uses {listed(fused)}."
+        if not self._has_views.all():
+            yield f"All models are scored on the {len(cohort.samples):,} samples with its views."
+        if partial := int((~cohort.presence[list(formula.views)]).any(axis=1).sum()):
+            yield f"Samples that lack one of its views, and get the fill values there: {partial:,}."
+        if cohort.batch is not None:
+            yield "The formula knows no batch, so it takes values that were not centred by batch."
+        if evaluation.settings.protocol == "published":
+            yield "The signature is tested strictly, and the full model as published."
+
+
+def _scores_of(predictions: pd.DataFrame, target: Target) -> Iterator[dict[str, Any]]:
+    """The verdict's models, scored on these of their predictions."""
+    for (model, holdout), own in predictions.groupby(["model", "holdout"]):
+        scores = target.take(own["row"].to_numpy()).ranking_scores(own[target.columns].to_numpy())
+        yield {"model": model, "holdout": holdout} | scores
+
+
+def _curve(tested: dict[int, Tested], asked: set[int]) -> pd.DataFrame:
+    """It ends where the views run out of features."""
+    most = max(own.entered for own in tested.values())
+    return pd.DataFrame(
+        {"size": size, "holdout": number} | scores
+        for number, own in tested.items()
+        for size, scores in sorted(own.by_size.items())
+        if size <= most or size in asked
+    )
+
+
+def _picks(tested: list[Tested], formula: Formula) -> pd.DataFrame:
+    shares = pd.concat(own.picks for own in tested).value_counts() / len(tested)
+    final = pd.MultiIndex.from_frame(formula.features[["view", "feature"]])
+    shares = shares.reindex(shares.index.union(final), fill_value=0)
+    table = shares.to_frame("picked").assign(in_formula=shares.index.isin(final)).reset_index()
+    return table.sort_values(["picked", "in_formula"], ascending=False, ignore_index=True)
+
+
+def _named(features: pd.DataFrame, names: pd.Series) -> pd.DataFrame:
+    """`names` is by view and feature."""
+    table = features.copy()
+    table.insert(2, "name", names[pd.MultiIndex.from_frame(table[["view", "feature"]])].to_numpy())
+    return table

@@ -1,0 +1,184 @@
+import io
+import json
+from dataclasses import replace
+
+import formulas
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from typer.testing import CliRunner
+
+import idcore
+from idcore import demo
+from idcore.cli import commands
+from idcore.io.text import csv_bytes
+from idcore.report.command import repeat_command
+from idcore.signature import workbook
+from idcore.signature.selection import order_of_entry
+from idcore.signature.testing import try_signature
+from idcore.study.evaluation import checked_target
+
+
+def resized(study, **settings):
+    return study.with_settings(study.settings.replace(signature=settings))
+
+
+def test_it_finds_the_planted_features_and_nearly_matches_the_full_model(studies, data):
+    signature = studies["survival"].signature()
+    table = signature.formula.table()
+    signs = [data.planted[row.view].get(row.feature, 0) * row.weight for row in table.itertuples()]
+    assert len(table) == 15
+    assert np.greater(signs, 0).sum() >= 12
+    means = signature.by_model["mean"]
+    assert means["signature"] > max(0.65, means["omics"] - 0.05)
+    assert means["omics"] == pytest.approx(
+        studies["survival"].quick_evaluation().scores.query("model == 'omics'")["uno_c"].mean()
+    )
+
+
+def test_every_kind_of_outcome_beats_chance_and_is_drawn(study):
+    signature = study.signature()
+    assert signature.by_model.loc["signature", "mean"] > signature.chance + 0.1
+    assert signature.by_size.loc[15].tolist() == signature.by_model.loc["signature"].tolist()
+    assert all(panel.draw().data for panel in signature.panels(study))
+
+
+def test_the_table_applied_by_hand_gives_the_scores(study):
+    signature, cohort = study.signature(), study.cohort
+    table = pd.read_csv(io.BytesIO(csv_bytes(signature.tables()["signature"])))
+    by_hand, of_cleaned = {}, {}
+    for row in table.to_dict("records"):
+        value = cohort.views[row["view"]].values[row["feature"]].reindex(cohort.samples)
+        value = value.fillna(row["fill"]).clip(row["floor"], row["ceiling"])
+        name = f"score_{row['class']}" if "class" in row else "score"
+        term = row["weight"] * (value - row["centre"]) / row["scale"]
+        by_hand[name] = by_hand.get(name, 0) + term
+        cleaned = cohort.cleaned(row["view"])[row["feature"]]
+        of_cleaned[name] = of_cleaned.get(name, 0) + row["weight"] * cleaned
+    for found in (pd.DataFrame(by_hand), pd.DataFrame(of_cleaned).dropna()):
+        expected = signature.patients.loc[found.index, found.columns].to_numpy()
+        assert found.to_numpy() == pytest.approx(expected, abs=1e-4)
+
+
+def test_the_workbook_gives_the_scores_from_raw_values(study, data, tmp_path, monkeypatch):
+    monkeypatch.setattr(workbook, "PATIENTS", 6)
+    signature = study.signature()
+    features, expected = signature.formula.features, signature.patients[:3]
+    raw = data.views | {
+        "mrna": 1e6 * data.views["mrna"].div(data.views["mrna"].sum(axis=1), axis=0)
+    }
+    book = openpyxl.load_workbook(io.BytesIO(signature.workbook()))
+    sheet = book["Patients"]
+    titles = [cell.value for cell in sheet[4]]
+    for own in features.itertuples():
+        column = titles.index(own.name) + 1
+        assert ("counts per million" in sheet.cell(2, column).value) == (own.view == "mrna")
+        for row, value in enumerate(raw[own.view].loc[expected.index, own.feature], 5):
+            sheet.cell(row, column, None if np.isnan(value) else float(value))
+    sheet.cell(8, column, "1,5")
+    sheet.cell(9, column, 1.5)
+    book.save(tmp_path / "lab.xlsx")
+    cells = formulas.ExcelModel().loads(str(tmp_path / "lab.xlsx")).finish().calculate()
+
+    def shown(row):
+        names = [f"'[lab.xlsx]PATIENTS'!{letter}{row}" for letter in "BCDEFGH"]
+        return [cells[name].value[0, 0] for name in names[: expected.shape[1]]]
+
+    if len(signature.formula.classes) > 2:
+        expected = expected[["predicted", *expected.columns.drop("predicted")]]
+    for row, answers in enumerate(expected.to_numpy().tolist(), 5):
+        assert shown(row) == pytest.approx(answers, abs=1e-3)
+    assert [set(shown(row)) - {""} for row in (8, 9, 10)] == [
+        {"Numbers only"},
+        {"Too few values"},
+        set(),
+    ]
+
+
+def test_new_values_are_scored_as_the_cohorts_were(studies, data):
+    signature = studies["survival"].signature()
+    found = signature.predict(data.views)[:90]
+    pd.testing.assert_frame_equal(found, signature.patients[:90], atol=1e-4)
+    genes = signature.formula.features.query("view == 'mrna'")["feature"]
+    counts = data.views["mrna"]
+    panel = 1e6 * counts[genes].div(counts.sum(axis=1), axis=0)
+    pd.testing.assert_frame_equal(signature.predict(data.views | {"mrna": panel})[:90], found)
+    for table, message in ((counts[genes], "raw counts"), (panel.iloc[:, 1:], genes.iloc[0])):
+        with pytest.raises(idcore.IdcoreError, match=message):
+            signature.predict(data.views | {"mrna": table})
+
+
+def test_the_stated_risk_is_about_the_observed_one(studies):
+    study = studies["two classes"]
+    risk, label = study.signature().patients["risk"], study.cohort.outcome.label
+    assert risk.mean() == pytest.approx(label.mean(), abs=0.05)
+    assert study.signature().patients["group"].value_counts().between(32, 35).all()
+
+
+def test_test_patients_have_no_say_in_a_holdouts_signature(studies):
+    cohort, test = studies["survival"].cohort, np.arange(100) % 5 == 0
+    label = cohort.outcome.label.where(~test, 1 - cohort.outcome.label)
+    flipped = replace(cohort, outcome=replace(cohort.outcome, label=label))
+    first, second = (
+        try_signature(own, checked_target(own, 1000), test, ["mrna"], [5])
+        for own in (cohort, flipped)
+    )
+    assert first.picks.equals(second.picks)
+    assert first.predictions["risk"].equals(second.predictions["risk"])
+
+
+def test_with_shuffled_patients_it_scores_at_chance(data):
+    scores = []
+    for seed in range(12):
+        clinical = data.clinical.sample(frac=1, random_state=seed).set_axis(data.clinical.index)
+        cohort = idcore.build_cohort({"mrna": data.views["mrna"]}, clinical, demo.SETTINGS)
+        tested = try_signature(cohort, checked_target(cohort), np.arange(100) < 50, ["mrna"], [15])
+        scores.append(tested.scores["signature"]["c_index"])
+    assert np.mean(scores) == pytest.approx(0.5, abs=0.05)
+
+
+def test_features_that_only_follow_the_batch_are_passed_over(study_of):
+    rng = np.random.default_rng(0)
+    batch, x = np.arange(120) % 2, rng.normal(size=(120, 40))
+    x[:, :10] += 3 * batch[:, None]
+    clinical = pd.DataFrame({"y": 4 * batch + x[:, 39] + rng.normal(size=120) / 2, "site": batch})
+    settings = idcore.CohortSettings(event="y", kind="number", batch="site")
+    simulation = demo.Simulation({"a": pd.DataFrame(x).add_prefix("f")}, clinical, {})
+    study = study_of(simulation, settings, reduction={"size": "hd2"}, signature={"size": 1})
+    assert study.signature().formula.features["feature"].tolist() == ["f39"]
+    assert "may be too high" in " ".join(study.signature().cautions)
+
+
+def test_of_near_copies_only_one_is_picked():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(200, 3))[:, [0, 0, 0, 1, 2]] + rng.normal(size=(200, 5)) / 100
+    x -= x.mean(axis=0)
+    assert order_of_entry(x, x @ [[2], [0], [0], [1], [0]], 2).tolist() == [0, 3]
+    assert not len(order_of_entry(x, np.zeros((200, 1)), 2))
+
+
+def test_a_size_picked_after_the_curve_is_marked(studies):
+    first = (study := studies["survival"]).signature()
+    later = resized(study, size=4, views=["protein"])
+    assert "picked after the curve" in later.signature().summary
+    assert "the 15 features set beforehand" in later.signature().summary
+    assert "--planned 15" in repeat_command(later)
+    assert len(later.signature().patients) == 90
+    assert "picked after" not in first.summary
+    assert resized(later, size=15).signature.key == study.signature.key
+
+
+def test_the_command_writes_its_files_and_the_project_keeps_it(studies, tmp_path):
+    idcore.save_project(study := studies["survival"], project := tmp_path / "my.idcore")
+    arguments = ["signature", str(project), "--out", str(tmp_path / "out"), "--jobs", "1"]
+    printed = CliRunner().invoke(commands, arguments, catch_exceptions=False).stdout
+    assert study.signature().summary in printed
+    record = json.loads((tmp_path / "out" / "signature.json").read_text())
+    assert len(record["models"]["signature"]["c_index"]) == 5
+    table = pd.read_csv(tmp_path / "out" / "signature.csv")
+    assert {"view", "feature", "weight", "centre", "scale"} <= set(table)
+    saved = idcore.open_project(tmp_path / "out" / "project.idcore").signature.peek()
+    pd.testing.assert_frame_equal(saved.formula.table(), study.signature().formula.table())
+    for flags, message in ((["--views", "rna"], "no view 'rna'"), (["--size", "0"], "least is 1")):
+        assert message in str(CliRunner().invoke(commands, arguments + flags).exception)
