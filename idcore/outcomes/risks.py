@@ -19,6 +19,7 @@ from idcore.outcomes.likelihoods import RiskSets, logistic_loss
 CALIBRATION_BINS = 5
 PATIENTS_A_BIN = 20
 THRESHOLDS = np.arange(1, 100) / 100
+UNBOUNDED = 40.0  # an interval this wide, a standard deviation, means separated outcomes
 EVERYONE = "everyone"  # the strategy of acting on all patients, among a decision curve's models
 
 
@@ -61,9 +62,10 @@ def calibration(patients: pd.DataFrame, horizon: float | None) -> pd.DataFrame:
 
 
 def calibration_slope(patients: pd.DataFrame, horizon: float | None) -> Slope:
-    """1 is perfect, and less means risks that are too extreme. NaN if the risks do not vary.
+    """1 is perfect, and less means risks that are too extreme.
 
-    It is the coefficient of the risk in a Cox model up to the horizon, or in a logistic one.
+    It is the coefficient of the risk in a Cox model up to the horizon, or in a logistic one. It is
+    NaN if the risks do not vary, or separate the outcomes completely.
     """
     patients = patients.dropna(subset="time") if horizon else patients
     risk, happened = patients["risk"].to_numpy().clip(1e-6, 1 - 1e-6), patients["label"] == 1
@@ -74,7 +76,7 @@ def calibration_slope(patients: pd.DataFrame, horizon: float | None) -> Slope:
     else:
         loss = logistic_loss(happened.to_numpy(float))
         x = np.column_stack([logit(risk), np.ones(len(risk))])
-    if not happened.any() or x[:, 0].std() < 1e-6:
+    if not happened.any() or (happened.all() and not horizon) or x[:, 0].std() < 1e-6:
         return Slope(np.nan, np.nan, np.nan)
 
     def gradient(weights: np.ndarray) -> np.ndarray:
@@ -83,6 +85,8 @@ def calibration_slope(patients: pd.DataFrame, horizon: float | None) -> Slope:
     best = minimize(lambda w: loss(x @ w)[0], np.zeros(x.shape[1]), jac=gradient).x
     curvature = [(gradient(best + h) - gradient(best - h)) / 2e-5 for h in 1e-5 * np.eye(len(best))]
     reach = ndtri(0.975) * np.sqrt(abs(np.linalg.pinv(curvature)[0, 0]))
+    if not 0 < reach * x[:, 0].std() < UNBOUNDED:
+        return Slope(np.nan, np.nan, np.nan)
     return Slope(best[0], best[0] - reach, best[0] + reach)
 
 

@@ -26,6 +26,7 @@ def calibration_figure(
     """
     what = plain(number or (f"risk by {horizon}" if horizon else "probability"))
     form = ".3~g" if number else ".0%"
+    hover = f"%{{customdata}} patients: %{{x:{form}}} predicted, %{{y:{form}}} observed"
     fig = figure(f"Predicted {what}", f"Observed {what}", height=400)
     for model, own in bins.groupby("model", sort=False):
         slope = own["slope"].iloc[0]
@@ -34,7 +35,7 @@ def calibration_figure(
             y=own["observed"],
             error_y=error_bars(own["observed"], own["low"], own["high"]) | {"thickness": 1},
             customdata=own["patients"],
-            hovertemplate=f"%{{customdata}} patients: %{{x:{form}}} predicted, %{{y:{form}}} observed",
+            hovertemplate=hover,
             mode="lines+markers",
             name=LABELS[model] + (f", slope {slope:.2f}" if pd.notna(slope) else ""),
             line_color=MODEL_COLOURS[model],

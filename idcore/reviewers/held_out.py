@@ -31,7 +31,7 @@ def held_out_effects(
 
 
 def calibration(evaluation: Evaluation, target: Target) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Each model's bins, as `outcomes.risks.calibrations` has them, and its slope with an interval."""
+    """Each model's bins, as `outcomes.risks.calibrations` has them, and its slope."""
     bins, slopes = {}, {}
     for model in evaluation.models:
         patients = once(evaluation, model)

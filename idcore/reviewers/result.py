@@ -80,7 +80,8 @@ class ForReviewers(Result):
         adjusted = f", adjusted for {listed(self.covariates)}" if self.covariates else ""
         return (
             f"The {self.effect_name} for one standard deviation of the held-out omics score is "
-            f"{effect:.3g} (95% interval {low:.3g} to {high:.3g}){adjusted}. It is descriptive: {cite}"
+            f"{effect:.3g} (95% interval {low:.3g} to {high:.3g}){adjusted}. "
+            f"It is descriptive: {cite}"
         )
 
     def overview(self) -> pd.DataFrame:

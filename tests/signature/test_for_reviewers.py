@@ -34,7 +34,7 @@ def test_hazard_ratios_and_follow_up_agree_with_lifelines(studies):
 def test_the_equation_gives_the_predictions_for_new_patients(study, data):
     found, clinical = study.for_reviewers(), data.clinical[:8].assign(age=[np.nan, *range(50, 57)])
     new = {name: view[:8] for name, view in data.views.items()}
-    predicted = idcore.Predictor(study).predict(new, clinical).patients
+    predicted = idcore.Predictor(study).predict(new, clinical[["age", "sex", "stage"]]).patients
     values = predicted.filter(like="omics_score").assign(intercept=1, age=clinical["age"])
     values["stage"] = idcore.cohort.covariates.as_stages(clinical["stage"])
     values["sex: male"] = 1 * (clinical["sex"] == "male")
@@ -51,7 +51,10 @@ def test_the_equation_gives_the_predictions_for_new_patients(study, data):
 def test_every_kind_of_outcome_has_its_tables_and_figures(study):
     found = study.for_reviewers()
     assert tuple(found.slopes.index) == study.evaluation().models
-    assert found.slopes.loc["omics", "low"] > 0
+    if found.by_class:  # the subtypes are never mistaken, so there is no slope
+        assert found.slopes["slope"].isna().all()
+    else:
+        assert found.slopes.loc["omics", "low"] > 0
     assert ("decision_curves" in found.tables()) == (found.kind != "number")
     assert found.characteristics.loc["Patients", "All"] == "100"
     assert all(len(table) for table in found.overviews())
