@@ -12,14 +12,20 @@ with frame.page("Survival") as workspace:
         widgets.answer("Do your omics add anything to what the clinic already knows?")
         models.settings_form(workspace, study)
         work.result_of(
-            workspace, study.quick_evaluation, "Test the prediction", then=study.evaluation
+            workspace, study.quick_evaluation, "Test the prediction", then=study.for_reviewers
         )
         raise frame.PageEnd
     workspace.shown.add(study.quick_evaluation.name)
     results.opening(evaluation, "verdict")
     if not evaluation.covariates:
         st.caption("Choose covariates on the Data page to compare with a clinical model.")
-    work.result_of(workspace, study.evaluation, "Add the papers' forest", primary=False)
+    work.result_of(
+        workspace,
+        study.evaluation,
+        "Add the papers' forest",
+        primary=False,
+        then=study.for_reviewers,
+    )
     panels = evaluation.panels(study)
     results.figures([panel for panel in panels if not panel.fold], "verdict")
     if evidence := study.evidence.peek():
@@ -27,6 +33,9 @@ with frame.page("Survival") as workspace:
         widgets.notes([evidence.summary, *evidence.cautions])
         results.figures(evidence.panels(study), "evidence")
     results.folded(panels, "verdict")
+    with results.opened("What reviewers ask for") as is_open:
+        if is_open and (found := work.result_of(workspace, study.for_reviewers, "Make the tables")):
+            results.show(found, study, "reviewers")
     results.downloads(evaluation, "verdict")
     models.settings_form(workspace, study)
     frame.link(workspace, "Compare", "Would another pipeline do better?")

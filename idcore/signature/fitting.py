@@ -126,8 +126,13 @@ class SignatureFit:
         return self._scored(first), self._scored(second)
 
     def cut_offs(self, size: int) -> np.ndarray:
-        """Scores × the two values that split the training samples into thirds."""
-        return np.quantile(self.picked.scores(self.cohort)[size], [1 / 3, 2 / 3], axis=0).T
+        """The two values that split the training samples' one score into thirds.
+
+        They lie between samples, so that rounding moves none of those to another group.
+        """
+        scores = self.picked.scores(self.cohort)[size][:, 0]
+        thirds = np.quantile(scores, [1 / 3, 2 / 3], method="lower")
+        return np.array([own + min(scores[scores > own] - own, default=1) / 2 for own in thirds])
 
     def formula(self, size: int) -> Formula:
         cohort, target, weights = self.cohort, self.target, self.picked.weights[size]
@@ -143,7 +148,7 @@ class SignatureFit:
         at_zero, at_one = equation_sums(target, units.linear, training.linear)
         rule = pd.DataFrame({"intercept": at_zero, "slope": at_one - at_zero}, scores)
         if len(target.classes) == 2:
-            rule[["middle", "high"]] = self.cut_offs(size)
+            rule[["middle", "high"]] = [self.cut_offs(size)]
         return Formula(
             features,
             pd.DataFrame(weights, columns=scores),

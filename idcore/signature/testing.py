@@ -50,7 +50,7 @@ def try_signature(
     predictions = target.for_patients(pd.DataFrame(alone, np.take(cohort.samples, rows)))
     predictions = predictions.filter(["risk", "group", "predicted"])
     if "group" in predictions:  # by the formula's own cut-offs
-        group = np.searchsorted(fit.cut_offs(size)[0], scores[size][:, 0])
+        group = np.searchsorted(fit.cut_offs(size), scores[size][:, 0])
         predictions["group"] = np.take(RISK_GROUPS, group)
     features = fit.picked.features
     return Tested(

@@ -50,6 +50,10 @@ class SignatureStage(Stage[Signature]):
         """Once this stage's curve has been seen, any other size counts as picked from it."""
         if self.peek() is None or wanted.size == self.planned or wanted.planned == self.planned:
             return wanted
+        return self.seen(wanted)
+
+    def seen(self, wanted: SignatureSettings) -> SignatureSettings:
+        """With the record of the size that was set before this stage's curve was seen."""
         return wanted.replace(planned=self.planned, planned_for=self.given.patients_key)
 
     def check(self) -> None:

@@ -89,6 +89,9 @@ class Choices(Options):
         settings = settings.replace(
             view_reductions=moved(settings.view_reductions),
             fusion=settings.fusion.replace(views=list(moved(dict.fromkeys(settings.fusion.views)))),
+            signature=settings.signature.replace(
+                views=list(moved(dict.fromkeys(settings.signature.views)))
+            ),
         )
         if cohort is not None:
             cohort = cohort.replace(view_cleaning=moved(cohort.view_cleaning))
@@ -102,15 +105,18 @@ class Choices(Options):
         if not (absent := self.views_named.difference(views)):
             return self.settings
         reductions, fusion = self.settings.view_reductions, self.settings.fusion
+        signature = self.settings.signature
         return self.settings.replace(
             view_reductions={view: own for view, own in reductions.items() if view not in absent},
             fusion=fusion.replace(views=[view for view in fusion.views if view not in absent]),
+            signature=signature.replace(views=[v for v in signature.views if v not in absent]),
         )
 
     @property
     def views_named(self) -> set[str]:
         """The views that the later steps' settings name."""
-        return {*self.settings.view_reductions, *self.settings.fusion.views}
+        settings = self.settings
+        return {*settings.view_reductions, *settings.fusion.views, *settings.signature.views}
 
 
 def value_at(root: Any, address: Address) -> Any:

@@ -32,7 +32,7 @@ class Page:
     answers: int = 1  # a result of any of so many first stages ticks the page off
 
 
-SURVIVAL = ("quick_evaluation", "evaluation", "evidence")
+SURVIVAL = ("quick_evaluation", "evaluation", "evidence", "for_reviewers")
 PAGES = {
     "Home": Page("app.py", "home"),
     "Data": Page("pages/1_Data.py", "table"),
@@ -42,6 +42,7 @@ PAGES = {
     "Survival": Page("pages/5_Survival.py", "monitor_heart", SURVIVAL, 2),
     "Compare": Page("pages/6_Compare.py", "leaderboard", ("comparison",)),
     "Explain": Page("pages/7_Explain.py", "lightbulb", ("ranking", "worth", "subtypes")),
+    "Signature": Page("pages/8_Signature.py", "biotech", ("signature",)),
     "Export": Page("pages/10_Export.py", "download"),
 }
 
@@ -114,7 +115,7 @@ def _follow(workspace: Workspace, running: list[Job]) -> None:
 def _next_step(workspace: Workspace, name: str) -> None:
     if (study := workspace.study) is None or name in ("Home", "Export"):
         return
-    skipped = ("Compare",) if study.cohort.outcome else ("Survival", "Compare")
+    skipped = ("Compare",) if study.cohort.outcome else ("Survival", "Compare", "Signature")
     later = list(PAGES)[list(PAGES).index(name) + 1 :]
     following = next(step for step in later if step not in skipped)
     link(workspace, following, f"Next: {following}", "arrow_forward")

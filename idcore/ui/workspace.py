@@ -82,7 +82,7 @@ class Workspace:
         """The visitor's choices that do not fit the present files, in words."""
         reading = self.reading
         absent = self.choices.views_named.difference(reading.tables.views) if reading.tables else ()
-        later = [f"the reduction or fusion of {few(sorted(absent))}"] if absent else []
+        later = [f"the reduction, fusion or signature of {few(sorted(absent))}"] if absent else []
         return [*reading.fit.set_aside, *later]
 
     def value(self, address: Address) -> Any:

@@ -52,7 +52,7 @@ def test_every_kind_of_outcome_has_its_tables_and_figures(study):
     found = study.for_reviewers()
     assert tuple(found.slopes.index) == study.evaluation().models
     if found.by_class:  # the subtypes are never mistaken, so there is no slope
-        assert found.slopes["slope"].isna().all()
+        assert found.slopes.loc["omics"].isna().all()
     else:
         assert found.slopes.loc["omics", "low"] > 0
     assert ("decision_curves" in found.tables()) == (found.kind != "number")

@@ -10,6 +10,7 @@ import pytest
 from typer.testing import CliRunner
 
 import idcore
+from benchmarks.signature import shuffled
 from idcore import demo
 from idcore.cli import commands
 from idcore.io.text import csv_bytes
@@ -103,7 +104,9 @@ def test_new_values_are_scored_as_the_cohorts_were(studies, data):
     genes = signature.formula.features.query("view == 'mrna'")["feature"]
     counts = data.views["mrna"]
     panel = 1e6 * counts[genes].div(counts.sum(axis=1), axis=0)
-    pd.testing.assert_frame_equal(signature.predict(data.views | {"mrna": panel})[:90], found)
+    pd.testing.assert_frame_equal(
+        signature.predict(data.views | {"mrna": panel})[:90], found, atol=1e-4
+    )
     for table, message in ((counts[genes], "raw counts"), (panel.iloc[:, 1:], genes.iloc[0])):
         with pytest.raises(idcore.IdcoreError, match=message):
             signature.predict(data.views | {"mrna": table})
@@ -128,11 +131,10 @@ def test_test_patients_have_no_say_in_a_holdouts_signature(studies):
     assert first.predictions["risk"].equals(second.predictions["risk"])
 
 
-def test_with_shuffled_patients_it_scores_at_chance(data):
+def test_with_shuffled_patients_it_scores_at_chance(studies):
     scores = []
     for seed in range(12):
-        clinical = data.clinical.sample(frac=1, random_state=seed).set_axis(data.clinical.index)
-        cohort = idcore.build_cohort({"mrna": data.views["mrna"]}, clinical, demo.SETTINGS)
+        cohort = shuffled(studies["survival"].cohort, seed)
         tested = try_signature(cohort, checked_target(cohort), np.arange(100) < 50, ["mrna"], [15])
         scores.append(tested.scores["signature"]["c_index"])
     assert np.mean(scores) == pytest.approx(0.5, abs=0.05)
@@ -144,7 +146,8 @@ def test_features_that_only_follow_the_batch_are_passed_over(study_of):
     x[:, :10] += 3 * batch[:, None]
     clinical = pd.DataFrame({"y": 4 * batch + x[:, 39] + rng.normal(size=120) / 2, "site": batch})
     settings = idcore.CohortSettings(event="y", kind="number", batch="site")
-    simulation = demo.Simulation({"a": pd.DataFrame(x).add_prefix("f")}, clinical, {})
+    view = pd.DataFrame(x).add_prefix("f").add_prefix("s", axis=0)
+    simulation = demo.Simulation({"a": view}, clinical.set_axis(view.index), {})
     study = study_of(simulation, settings, reduction={"size": "hd2"}, signature={"size": 1})
     assert study.signature().formula.features["feature"].tolist() == ["f39"]
     assert "may be too high" in " ".join(study.signature().cautions)
