@@ -12,6 +12,7 @@ for name in (
     "fusion",
     "product",
     "comparison",
+    "pathways",
     "peers",
     "scale",
 ):

@@ -58,7 +58,8 @@ class Result(Described):
     # "module:function". The function takes the result and its study, or None, and yields Panels.
     # It is named and not imported, so that computing never loads a plotting library.
     drawn_by: ClassVar[str]
-    # The files that `tables` and `files` can give. "{view}" stands for each view's name.
+    # The files that `tables` and `files` can give. "{view}" stands for each view's name, and
+    # "{of_class}" for "_" and each class, where there are more than two.
     file_names: ClassVar[tuple[str, ...]] = ()
     release = __version__  # of the idcore that made it; opening a project sets it
 

@@ -1,10 +1,15 @@
-"""Which features and views matter, and which groups the patients fall into."""
+"""Which features, pathways and views matter, and which groups the patients fall into."""
 
 import streamlit as st
 
-from idcore.ui import explain, frame, work
+from idcore.ui import explain, frame, genes, work
 
-TABS = {"Features": explain.features, "Views": explain.views, "Subtypes": explain.subtypes}
+TABS = {
+    "Features": explain.features,
+    "Pathways": explain.pathways,
+    "Views": explain.views,
+    "Subtypes": explain.subtypes,
+}
 
 with frame.page("Explain") as workspace:
     study = work.require_study(workspace)
@@ -17,3 +22,4 @@ with frame.page("Explain") as workspace:
             if tab.open:
                 with tab:
                     draw(workspace, study)
+    genes.own_genes(workspace, study)

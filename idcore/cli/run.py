@@ -11,6 +11,7 @@ from idcore.cli.inputs import existing
 from idcore.cli.methods import BlockFlags, FusionFlags, ModelFlags, ReductionFlags, Seed
 from idcore.cli.studies import InputFlags, MachineFlags, Out, Project
 from idcore.cli.terminal import say
+from idcore.genes.settings import GeneSettings
 from idcore.report.folder import ResultFolder
 from idcore.study.settings import Settings
 
@@ -22,18 +23,18 @@ if TYPE_CHECKING:
 @dataclass
 class ExplainFlags:
     subtypes: Annotated[int | None, flag("How many subtypes (as suggested).", "N")] = None
-    names: Annotated[Path | None, flag("Feature IDs and names, for .rnk lists.", "FILE")] = None
+    names: Annotated[Path | None, flag("A table of feature IDs and your names.", "FILE")] = None
+    sets: Annotated[list[Path] | None, flag("Your own gene sets. Repeatable.", "GMT")] = None
 
     @property
     def paths(self) -> list[Path]:
-        return [existing(self.names)] if self.names else []
+        return [existing(path) for path in (self.names, *(self.sets or ())) if path]
 
-    def table(self) -> dict[str, str] | None:
-        if self.names is None:
-            return None
-        from idcore.explain.enrichment import read_names
-
-        return read_names(self.paths[0])
+    def added_to(self, genes: GeneSettings) -> GeneSettings:
+        genes = genes.with_names(existing(self.names)) if self.names else genes
+        for path in self.sets or ():
+            genes = genes.with_sets(existing(path))
+        return genes
 
 
 def run(
@@ -61,27 +62,29 @@ def run(
         evaluation=model.settings(protocol),
         screened=screened_in(screened) if screened else None,
         subtypes=explaining.subtypes,
+        genes=explaining.added_to(GeneSettings()),
         seed=seed,
     )
     folder = ResultFolder(out, inputs=[*inputs.paths, *explaining.paths])
-    names, study = explaining.table(), inputs.study(settings)
+    study = inputs.study(settings)
     stages: list[Stage[Any]] = [study.evaluation, study.for_reviewers]
     if study.cohort.outcome is None:
         stages = [study.fused]
         say(["No --event was given, so nothing is predicted."])
-    if explain or explaining.subtypes:
+    if explain or explaining.subtypes or explaining.sets:
         stages += _explaining(study)
-    studies.carry_out(study, stages, folder, names)
+    studies.carry_out(study, stages, folder)
 
 
 def explain(project: Project, out: Out, flags: ExplainFlags, machine: MachineFlags) -> None:
-    """Rank a project's features and views, and find its subtypes."""
+    """Test a project's pathways, rank its features and views, and find its subtypes."""
     folder = ResultFolder(out, inputs=flags.paths, project=project)
     with machine.workers_loading():
-        names, study = flags.table(), studies.opened(project, machine)
-    if flags.subtypes:
-        study = study.with_settings(study.settings.replace(subtypes=flags.subtypes))
-    studies.carry_out(study, _explaining(study), folder, names)
+        saved = studies.opened(project, machine)
+    settings = saved.settings
+    changes = {"subtypes": flags.subtypes or settings.subtypes}
+    study = saved.with_settings(settings.replace(genes=flags.added_to(settings.genes), **changes))
+    studies.carry_out(study, [*_explaining(study), *study.lost_since(saved)], folder)
 
 
 def export(project: Project, out: Out) -> None:
@@ -94,4 +97,4 @@ def _explaining(study: "Study") -> list["Stage[Any]"]:
     if study.cohort.outcome is None:
         say(["Features and views can only be ranked against an outcome."])
         return [study.subtypes]
-    return [study.subtypes, study.ranking, study.worth]
+    return [study.subtypes, study.pathways, study.ranking, study.worth]

@@ -134,7 +134,6 @@ def carry_out(
     study: "Study",
     stages: list["Stage[Any]"],
     out: ResultFolder,
-    names: dict[str, str] | None = None,
 ) -> None:
     """Check, run the stages, write what has finished, and only then report any failure."""
     from idcore.report.names import file_names
@@ -149,7 +148,7 @@ def carry_out(
         with progress_bar("Writing") as progress:
             with uncollected():
                 from idcore.report.files import result_files
-            out.write(result_files(study, names, progress), study.given.patients_key)
+            out.write(result_files(study, progress), study.given.patients_key)
         written = "What had finished is in" if failure else "Open"
         typer.echo(
             f"{written} {out.path / 'report.html'}. The folder contains your patients' data."

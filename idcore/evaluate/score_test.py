@@ -17,9 +17,12 @@ def score_z(null: NullModel, view: pd.DataFrame) -> np.ndarray:
     return adjusted_z(null, *null.adjusted(view))
 
 
-def adjusted_z(null: NullModel, rows: np.ndarray, x: np.ndarray) -> np.ndarray:
+def adjusted_z(
+    null: NullModel, rows: np.ndarray, x: np.ndarray, residuals: np.ndarray | None = None
+) -> np.ndarray:
     """rᵀx / √Σ(rx)², from what `NullModel.adjusted` gives. The sum is over patients."""
-    residuals, squares = null.residuals[rows].astype(x.dtype), np.square(x)
+    residuals = (null.residuals if residuals is None else residuals)[rows].astype(x.dtype)
+    squares = np.square(x)
     patient = null.target.patient[rows]
     shared = np.bincount(patient)[patient] > 1
     variance = squares.T @ np.square(residuals * ~shared[:, None])

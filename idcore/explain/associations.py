@@ -6,7 +6,7 @@ from scipy import stats
 
 from idcore.cohort.cohort import Cohort
 from idcore.cohort.columns import cell_text, find_column
-from idcore.explain.markers import adjusted
+from idcore.explain.statistics import adjusted
 
 MAX_LEVELS = 12  # text with more is an ID or a comment, unless it is the batch
 FEW_VALUES = 5  # numbers with no more than this are categories

@@ -3,9 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+import pandas as pd
 from scipy.linalg import eigh, qr
 from scipy.optimize import linear_sum_assignment
 from sklearn.cluster import KMeans
+from sklearn.metrics import adjusted_rand_score
 
 from idcore.progress import Progress, silent
 
@@ -78,3 +80,23 @@ def stayed(labels: np.ndarray, again: np.ndarray) -> np.ndarray:
     overlap = np.zeros((max(labels.max(), again.max()) + 1,) * 2)
     np.add.at(overlap, (labels, again), 1)
     return linear_sum_assignment(overlap, maximize=True)[1][labels] == again
+
+
+def stability(
+    similarity: np.ndarray,
+    splits: dict[int, np.ndarray],
+    groups: int,
+    seed: int,
+    progress: Progress,
+) -> tuple[pd.DataFrame, np.ndarray]:
+    """The stability of each split, and each sample's consistency in the chosen one."""
+    agreement: list[list[float]] = []
+    drawn, kept = np.zeros((2, len(similarity)))
+    for rows, again in resampled_splits(similarity, list(splits), seed):
+        progress(len(agreement) / RESAMPLES, "Clustering again without some patients")
+        agreement.append([adjusted_rand_score(splits[n][rows], again[n]) for n in splits])
+        drawn[rows] += 1
+        kept[rows] += stayed(splits[groups][rows], again[groups])
+    low, high = np.quantile(agreement, [0.1, 0.9], axis=0)
+    choices = {"groups": list(splits), "stability": np.mean(agreement, 0), "low": low, "high": high}
+    return pd.DataFrame(choices), kept / np.where(drawn, drawn, np.nan)

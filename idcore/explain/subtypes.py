@@ -7,15 +7,16 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.spatial.distance import cdist
-from sklearn.metrics import adjusted_rand_score
 
 from idcore.cohort.cohort import Cohort
 from idcore.errors import IdcoreError
 from idcore.explain import clustering
 from idcore.explain.associations import associations
-from idcore.explain.markers import FDR, MARKERS_KEPT, find_markers
+from idcore.explain.markers import MARKERS_KEPT, find_markers, subtype_pathways
+from idcore.explain.statistics import FDR, names_matched
 from idcore.fuse.similarity import heatmap_order
 from idcore.fuse.spaces import Space
+from idcore.genes.settings import GeneSettings
 from idcore.outcomes.curves import log_rank_p
 from idcore.parallel import one_blas_thread
 from idcore.progress import Progress, silent, span
@@ -53,10 +54,11 @@ class Subtypes(Result):
     notes: tuple[str, ...]
     seed: int
     repeats: int = 0  # the samples beyond each patient's first
+    pathways: pd.DataFrame | None = None  # subtype, view, collection, set, size, difference
 
     drawn_by = "idcore.plots.subtypes:panels"
     file_names = (
-        *("subtypes.csv", "subtype_markers.csv"),
+        *("subtypes.csv", "subtype_markers.csv", "subtype_pathways.csv"),
         *("subtype_tests.csv", "subtypes_by_clinical.csv"),
     )
 
@@ -65,12 +67,13 @@ class Subtypes(Result):
 
     def tables(self) -> dict[str, pd.DataFrame]:
         labels = pd.DataFrame({"subtype": self.labels, "consistency": self.consistency})
-        return {
+        tables = {
             "subtypes": labels.rename_axis("sample"),
             "subtype_markers": self.markers,
             "subtype_tests": self.associations,
             "subtypes_by_clinical": self.table,
         }
+        return tables if self.pathways is None else tables | {"subtype_pathways": self.pathways}
 
     def methods(self) -> Iterator[str]:
         yield (
@@ -98,14 +101,23 @@ class Subtypes(Result):
     def summary(self) -> str:
         samples = f"{len(self.labels):,} samples of " if self.repeats else ""
         patients = f"The {samples}{len(self.labels) - self.repeats:,} patients"
+        choices, groups = self.choices, self.groups
+        stable = choices["stability"] >= STABLE
+        clear = choices[stable & (choices["gap"] >= choices["leak"].clip(lower=DISTINCT))]
+        flaw = "shade into one another"
         if self.stability < STABLE:
-            found = f"can be split into {self.groups} subtypes, but these shift when some patients "
-            found += "are left out"
-        elif self._choice["gap"] < max(DISTINCT, self._choice["leak"]):
-            found = f"can be split into {self.groups} stable subtypes, but these shade into one "
-            found += "another"
+            flaw = "shift when some patients are left out"
+        if groups in clear["groups"].tolist():
+            found = f"fall into {groups} distinct, stable subtypes"
+        elif len(clear):
+            best = clear.loc[clear["gap"].idxmax(), "groups"]
+            found = (
+                f"fall into {best} distinct, stable subtypes, but the {groups} shown here {flaw}"
+            )
+        elif groups == self.suggested:
+            found = f"form no clear groups: the parts of the best split {flaw}"
         else:
-            found = f"fall into {self.groups} distinct, stable subtypes"
+            found = f"form no clear groups: the {groups} parts that you asked for {flaw}"
         if (p := self.log_rank_p) is None:
             return f"{patients} {found}."
         survival = "differs" if p < 0.05 else "does not clearly differ"
@@ -118,6 +130,7 @@ def find_subtypes(
     groups: int | None = None,
     seed: int = 0,
     progress: Progress = silent,
+    genes: GeneSettings | None = None,
 ) -> Subtypes:
     """Cluster the cohort's fused similarity, given in any order, into `groups` or as suggested.
 
@@ -148,14 +161,18 @@ def find_subtypes(
         splits = {count: spectrum.split(count) for count in counts}
         suggested = max((count for count in counts if count <= MOST_SUGGESTED), key=spectrum.gap)
         groups = groups or suggested
-        choices, consistency = _resample(matrix, splits, groups, seed, span(progress, 0.1, 0.6))
+        choices, consistency = clustering.stability(
+            matrix, splits, groups, seed, span(progress, 0.1, 0.6)
+        )
     choices.insert(1, "gap", [spectrum.gap(count) for count in counts])
     choices.insert(2, "leak", [spectrum.leak(count) for count in counts])
     codes = splits[groups]
     names = [f"Subtype {code + 1:0{len(str(groups))}}" for code in codes]
     labels = pd.Series(names, samples, name="subtype")
 
-    markers, marker_counts = find_markers(cohort, labels, span(progress, 0.6, 0.9))
+    genes = genes or GeneSettings()
+    markers, marker_counts = find_markers(cohort, labels, genes, span(progress, 0.6, 0.9))
+    pathways = subtype_pathways(cohort, labels, genes)
     progress(0.9, "Comparing the subtypes with the clinical table")
     tests, table = associations(cohort, labels, seed)
     members = [np.flatnonzero(codes == code) for code in range(groups)]
@@ -171,9 +188,10 @@ def find_subtypes(
         associations=tests,
         table=table,
         log_rank_p=_log_rank(cohort, labels),
-        notes=_notes(cohort, marker_counts, tests),
+        notes=(*_notes(cohort, marker_counts, tests), *names_matched(cohort, genes)),
         seed=seed,
         repeats=int(cohort.groups.duplicated().sum()),
+        pathways=pathways if len(pathways) else None,
     )
 
 
@@ -215,26 +233,6 @@ def _candidates(samples: int, groups: int | None) -> list[int]:
             option="subtypes",
         )
     return sorted({*range(2, min(most, MOST_SUGGESTED) + 1), groups or 2})
-
-
-def _resample(
-    similarity: np.ndarray,
-    splits: dict[int, np.ndarray],
-    groups: int,
-    seed: int,
-    progress: Progress,
-) -> tuple[pd.DataFrame, np.ndarray]:
-    """The stability of each split, and each sample's consistency in the chosen one."""
-    agreement: list[list[float]] = []
-    drawn, kept = np.zeros((2, len(similarity)))
-    for rows, again in clustering.resampled_splits(similarity, list(splits), seed):
-        progress(len(agreement) / clustering.RESAMPLES, "Clustering again without some patients")
-        agreement.append([adjusted_rand_score(splits[n][rows], again[n]) for n in splits])
-        drawn[rows] += 1
-        kept[rows] += clustering.stayed(splits[groups][rows], again[groups])
-    low, high = np.quantile(agreement, [0.1, 0.9], axis=0)
-    choices = {"groups": list(splits), "stability": np.mean(agreement, 0), "low": low, "high": high}
-    return pd.DataFrame(choices), kept / np.where(drawn, drawn, np.nan)
 
 
 def follow_up(cohort: Cohort, labels: pd.Series) -> tuple[pd.Series, pd.Series, pd.Series]:

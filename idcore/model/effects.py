@@ -37,7 +37,7 @@ def fit_effects(target: Target, inputs: pd.DataFrame) -> pd.DataFrame:
         found = np.full((2, x.shape[1]), np.nan)
         bounded = np.where(se < UNBOUNDED, [weights, se], np.nan)[:, : len(spread)]
         found[:, kept] = bounded * target.effect_unit / spread
-        tables.append(_table(target, *found, freedom).set_axis(inputs.columns))
+        tables.append(_table(target, found[0], found[1], freedom).set_axis(inputs.columns))
         tables[-1].insert(0, "class", name)
     return pd.concat(tables)
 

@@ -10,12 +10,13 @@ from scipy.special import expit
 
 from idcore.cohort.cohort import Outcome
 from idcore.errors import IdcoreError
-from idcore.outcomes.likelihoods import logistic_loss
+from idcore.outcomes.likelihoods import logistic_gradient, logistic_loss
 from idcore.outcomes.scores import class_scores, resampled_auc
 from idcore.outcomes.target import (
     FEWEST_EVENTS,
     FOLDS,
     Columns,
+    Gradient,
     Loss,
     Scored,
     Target,
@@ -87,6 +88,9 @@ class Classes(Target):
 
     def losses(self) -> list[tuple[np.ndarray | slice, Loss]]:
         return [(slice(None), logistic_loss(happened)) for happened in self.response().T]
+
+    def gradients(self) -> list[Gradient]:
+        return [logistic_gradient(happened) for happened in self.response().T]
 
     def predictions(self, new: Scored, training: Scored) -> Columns:
         found = dict(zip(self.columns, new.ranking.T, strict=True))

@@ -9,7 +9,7 @@ from scipy.stats import rankdata
 
 from idcore.errors import IdcoreError
 from idcore.outcomes.scores import ratio
-from idcore.outcomes.target import FEWEST_EVENTS, FOLDS, Columns, Loss, Scored, Target
+from idcore.outcomes.target import FEWEST_EVENTS, FOLDS, Columns, Gradient, Loss, Scored, Target
 
 FEWEST_PATIENTS = 3 * FOLDS  # R² says nothing of fewer than three test patients
 MOST_STRATA = 5
@@ -69,6 +69,10 @@ class Number(Target):
     def losses(self) -> list[tuple[np.ndarray | slice, Loss]]:
         y = self.response()[:, 0]
         return [(slice(None), lambda linear: (np.square(linear - y).sum() / 2, linear - y))]
+
+    def gradients(self) -> list[Gradient]:
+        y = self.response().astype(np.float32)
+        return [lambda linear: linear - y]
 
     @property
     def effect_unit(self) -> float:

@@ -12,12 +12,13 @@ from scipy.special import xlogy
 from idcore.cohort.cohort import Outcome
 from idcore.errors import IdcoreError
 from idcore.outcomes.horizon import STEPS, FollowUp, choose_horizon, describe_time, time_grid
-from idcore.outcomes.likelihoods import RiskSets, logistic_loss
+from idcore.outcomes.likelihoods import RiskSets, cox_gradient, logistic_loss
 from idcore.outcomes.scores import class_scores, resampled_auc, resampled_concordance
 from idcore.outcomes.target import (
     FEWEST_EVENTS,
     FOLDS,
     Columns,
+    Gradient,
     Loss,
     Scored,
     Target,
@@ -152,6 +153,9 @@ class Survival(Target):
     def losses(self) -> list[tuple[np.ndarray | slice, Loss]]:
         event = logistic_loss(self.strata.astype(float))
         return [(slice(None), event), (self.usable, RiskSets(*self.followed).loss)]
+
+    def gradients(self) -> list[Gradient]:
+        return [cox_gradient(*self.followed)]
 
     def ranking(self, linear: np.ndarray, has_omics: bool) -> np.ndarray:
         # The hazard has seen when each event came, which steadies a ranking by the event.

@@ -17,6 +17,8 @@ RISK_GROUPS = ("low", "middle", "high")
 Columns = dict[str, np.ndarray]  # one value a sample, by the column's name
 # From the linear predictor to the negative log-likelihood and its gradient.
 Loss = Callable[[np.ndarray], tuple[float, np.ndarray]]
+# That gradient alone, for many linear predictors at once: both are samples × models.
+Gradient = Callable[[np.ndarray], np.ndarray]
 
 
 class Scored(NamedTuple):
@@ -145,6 +147,10 @@ class Target(ABC):
     def effect_unit(self) -> float:
         """What a unit of the linear predictor is worth."""
         return 1.0
+
+    @abstractmethod
+    def gradients(self) -> list[Gradient]:
+        """Those of `main_losses`, on the same rows."""
 
     def as_effect(self, coefficient: np.ndarray) -> np.ndarray:
         """From a coefficient to what `effect_name` says."""

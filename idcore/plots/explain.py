@@ -7,8 +7,8 @@ from typing import Any
 import pandas as pd
 import plotly.graph_objects as go
 
-from idcore.cohort.cohort import Cohort
-from idcore.explain.ranking import SHOWN, Ranking
+from idcore.explain.closeup import Closeup
+from idcore.explain.ranking import Ranking
 from idcore.explain.worth import Worth
 from idcore.plots.style import GREY, PALETTE, figure, plain, view_colours
 from idcore.plots.survival import kaplan_meier
@@ -22,7 +22,7 @@ def worth_panels(worth: Worth, study: Any = None) -> Iterator[Panel]:
 
 
 def ranking_panels(ranking: Ranking, study: Any = None) -> Iterator[Panel]:
-    top, colours = ranking.features.head(SHOWN), view_colours(set(ranking.features["view"]), study)
+    top, colours = ranking.leading(), view_colours(set(ranking.features["view"]), study)
     hint = "A longer bar follows the omics score more closely."
     yield Panel("The leading features", hint, partial(feature_bars, top, colours))
 
@@ -43,15 +43,16 @@ def worth_bars(worth: Worth, colours: Mapping[str, str]) -> go.Figure:
 
 
 def feature_bars(features: pd.DataFrame, colours: Mapping[str, str]) -> go.Figure:
-    """Rows of a ranking. A bar's `customdata` is its rank."""
+    """From `Ranking.leading`. A bar's `customdata` is its row among all features."""
     chart = figure("Correlation with the omics score", height=110 + 22 * len(features))
-    table = features.assign(row=range(len(features)))
-    table["name"] = table["symbol"].where(table["symbol"] != "", table["feature"]).map(plain)
+    table = features.assign(line=range(len(features)), name=features["name"].map(plain))
+    if "class" in table:
+        table["name"] += " · " + table["class"].map(plain)
     for view, rows in table.groupby("view"):
         chart.add_bar(
             x=rows["effect"],
-            y=rows["row"],
-            customdata=rows.index.tolist(),
+            y=rows["line"],
+            customdata=rows["row"].tolist(),
             width=0.75,
             hovertext=rows["name"],
             name=plain(view),
@@ -60,23 +61,28 @@ def feature_bars(features: pd.DataFrame, colours: Mapping[str, str]) -> go.Figur
             hovertemplate="%{hovertext}: %{x:+.2f}<extra></extra>",
         )
     chart.update_yaxes(
-        tickvals=table["row"], ticktext=table["name"], range=[len(table) - 0.5, -0.5]
+        tickvals=table["line"], ticktext=table["name"], range=[len(table) - 0.5, -0.5]
     )
     return chart.update_layout(showlegend=True, barmode="overlay")
 
 
-def feature_by_outcome(cohort: Cohort, view: str, feature: str) -> go.Figure:
-    assert cohort.outcome is not None
-    values = cohort.views[view].values[feature].dropna()
-    unit = {"counts": " (log2 CPM)", "abundance": " (log2)"}.get(cohort.views[view].scale, "")
-    chart = figure(plain(cohort.outcome.name), plain(feature) + unit)
-    if cohort.outcome.kind == "number":
-        number, names = cohort.outcome.label[values.index], values.index.map(plain)
+def closeup_panels(closeup: Closeup, study: Any = None) -> Iterator[Panel]:
+    if closeup.outcome.time is not None:
+        hint = "Patients above and below the median."
+        yield Panel("Survival", hint, partial(survival_by_half, closeup))
+    yield Panel("By outcome", "A point a patient.", partial(by_outcome, closeup))
+
+
+def by_outcome(closeup: Closeup) -> go.Figure:
+    outcome, values = closeup.outcome, closeup.values
+    chart = figure(plain(outcome.name), plain(closeup.axis))
+    if outcome.kind == "number":
+        number, names = outcome.label[values.index], values.index.map(plain)
         return chart.add_scatter(x=number, y=values, text=names, mode="markers", marker_size=5)
-    for code, part in values.groupby(cohort.outcome.label[values.index]):
+    for code, part in values.groupby(outcome.label[values.index]):
         chart.add_box(
             y=part,
-            name=plain(cohort.outcome.classes[code]),
+            name=plain(outcome.classes[code]),
             text=part.index.map(plain),
             boxpoints="all",
             pointpos=0,
@@ -86,10 +92,13 @@ def feature_by_outcome(cohort: Cohort, view: str, feature: str) -> go.Figure:
     return chart.update_layout(showlegend=False).update_xaxes(type="category")
 
 
-def feature_survival(cohort: Cohort, view: str, feature: str) -> go.Figure:
-    """Kaplan-Meier curves of the patients above and below the feature's median."""
-    outcome, values = cohort.outcome, cohort.views[view].values[feature].dropna()
-    assert outcome is not None and outcome.time is not None
-    halves = (values > values.median()).map({True: "above median", False: "median or below"})
+def survival_by_half(closeup: Closeup) -> go.Figure:
+    outcome, values = closeup.outcome, closeup.values
+    assert outcome.time is not None
+    # Where most patients share the highest value, nobody lies above the median.
+    if (high := values > values.median()).any():
+        halves = high.map({True: "above median", False: "median or below"})
+    else:
+        halves = (values < values.median()).map({True: "below median", False: "median"})
     rows = values.index
     return kaplan_meier(outcome.time[rows], outcome.label[rows], halves, outcome.time_unit)

@@ -4,9 +4,10 @@ import html
 from collections.abc import Iterable
 from typing import Any
 
+import pandas as pd
 import plotly.graph_objects as go
 
-# Okabe and Ito's colour-blind-safe palette, without its black, then two of Paul Tol's.
+# Okabe and Ito's colour-blind-safe palette, without its black, two of Paul Tol's, and four more.
 PALETTE = (
     "#0072B2",
     "#E69F00",
@@ -16,6 +17,10 @@ PALETTE = (
     "#D55E00",
     "#999933",
     "#AA4499",
+    "#7F6FE0",
+    "#96613D",
+    "#8FD14F",
+    "#D1244F",
 )
 GREY = "#8A8F98"
 
@@ -55,3 +60,22 @@ def figure(x_title: str = "", y_title: str = "", height: int = 360) -> go.Figure
             "colorway": PALETTE,
         }
     )
+
+
+def difference_heatmap(values: pd.DataFrame, rows: list[str], title: str) -> go.Figure:
+    """Blue below 0 and red above. `rows` are labels that `plain` has escaped."""
+    fig = figure(height=max(200, 90 + 18 * len(rows)))
+    fig.add_heatmap(
+        z=values.to_numpy(),
+        x=list(values),
+        text=[[row] * values.shape[1] for row in rows],
+        zmid=0,
+        colorscale=[[0, PALETTE[0]], [0.5, "#F2F2F2"], [1, PALETTE[5]]],
+        colorbar={"title": {"text": title, "side": "right"}, "thickness": 12},
+        hovertemplate="%{text} in %{x}: %{z:.2f}<extra></extra>",
+        xgap=2,
+        ygap=1,
+    )
+    fig.update_xaxes(side="top", showgrid=False, ticks="")
+    fig.update_yaxes(tickvals=list(range(len(rows))), ticktext=rows, autorange="reversed")
+    return fig.update_yaxes(showgrid=False, ticks="")

@@ -9,8 +9,9 @@ import plotly.graph_objects as go
 
 from idcore.explain.subtypes import Subtypes, follow_up
 from idcore.plots.fuse import similarity_heatmap
+from idcore.plots.pathways import subtype_pathway_heatmap
 from idcore.plots.reduce import MAP, MAP_HINT, map_figure
-from idcore.plots.style import GREY, PALETTE, figure, plain
+from idcore.plots.style import GREY, PALETTE, difference_heatmap, figure, plain
 from idcore.plots.survival import kaplan_meier
 from idcore.result import Panel
 
@@ -22,7 +23,7 @@ def panels(subtypes: Subtypes, study: Any = None) -> Iterator[Panel]:
         draw = partial(subtype_heatmap, subtypes, fused.similarity)
         yield Panel("Fused similarity", "Patients ordered by subtype.", draw)
         yield Panel(MAP, MAP_HINT, partial(map_figure, fused.map, subtypes.labels))
-    hint = f"The data suggest {subtypes.suggested}."
+    hint = f"The split into {subtypes.suggested} is the best separated."
     yield Panel("How many subtypes?", hint, partial(number_of_groups, subtypes))
     if study and (outcome := study.cohort.outcome) and outcome.time is not None:
         patients = follow_up(study.given.fused_cohort, subtypes.labels)
@@ -32,6 +33,11 @@ def panels(subtypes: Subtypes, study: Any = None) -> Iterator[Panel]:
         )
     hint = "The features that best tell the subtypes apart."
     yield Panel("Markers", hint, partial(marker_heatmap, subtypes), "Marker features")
+    if subtypes.pathways is not None:
+        hint = "The most raised in each subtype. No p is given: these genes made the subtypes."
+        for collection, sets in subtypes.pathways.groupby("collection"):
+            draw = partial(subtype_pathway_heatmap, sets)
+            yield Panel(f"{collection}, by subtype", hint, draw, "Pathways of each subtype")
 
 
 def subtype_heatmap(subtypes: Subtypes, similarity: pd.DataFrame) -> go.Figure:
@@ -87,22 +93,7 @@ def marker_heatmap(subtypes: Subtypes, view: str | None = None) -> go.Figure:
     markers = markers.drop_duplicates(["view", "feature"]).sort_index()
     shown = markers.groupby("subtype").head(max(2, MARKER_ROWS // len(names)))
     rows = [plain(f"{row.symbol[:30]} ({row.view})") for row in shown.itertuples()]
-    fig = figure(height=max(200, 90 + 18 * len(rows)))
-    fig.add_heatmap(
-        z=shown[names].to_numpy(),
-        x=names,
-        text=[[row] * len(names) for row in rows],
-        zmid=0,
-        colorscale=[[0, PALETTE[0]], [0.5, "#F2F2F2"], [1, PALETTE[5]]],
-        colorbar={"title": {"text": "Mean, in standard deviations", "side": "right"}},
-        colorbar_thickness=12,
-        hovertemplate="%{text} in %{x}: %{z:.2f}<extra></extra>",
-        xgap=2,
-        ygap=1,
-    )
-    fig.update_xaxes(side="top", showgrid=False, ticks="")
-    fig.update_yaxes(tickvals=list(range(len(rows))), ticktext=rows, autorange="reversed")
-    fig.update_yaxes(showgrid=False, ticks="")
+    fig = difference_heatmap(shown[names], rows, "Mean, in standard deviations")
     if not rows:
         fig.add_annotation(text="No feature marks a subtype", showarrow=False)
     return fig

@@ -27,10 +27,13 @@ def repeat_command(study: Study) -> str:
         )
     if screened:
         run.append(("--screened", COMPARED))
-    if finished.keys() & {"ranking", "worth", "subtypes"}:
+    if finished.keys() & {"pathways", "ranking", "worth", "subtypes"}:
         run.append(("--explain",))
         if settings.subtypes:
             run.append(("--subtypes", str(settings.subtypes)))
+    if settings.genes.names:
+        run.append(("--names", settings.genes.names_file))
+    run += [("--sets", file) for file in settings.genes.sets]
     commands.append(_command("run", run, "results"))
     if found := study.signature.peek():
         own = settings.signature.replace(planned=found.planned if found.from_curve else None)

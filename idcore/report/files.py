@@ -6,7 +6,6 @@ from pathlib import Path
 
 import pandas as pd
 
-from idcore.explain.ranking import Ranking
 from idcore.io.text import csv_bytes, distinct_stems, json_text
 from idcore.parallel import meanwhile
 from idcore.progress import Progress, silent
@@ -34,7 +33,7 @@ def export(study: Study, folder: str | Path, names: Mapping[str, str] | None = N
     study : Study
     folder : str or Path
     names : mapping, optional
-        Your own names for features, by ID, for the ranked lists.
+        Your own names for features, by ID. Results that name features are made again.
 
     Examples
     --------
@@ -42,19 +41,20 @@ def export(study: Study, folder: str | Path, names: Mapping[str, str] | None = N
     """
     out = ResultFolder(Path(folder))
     out.check(file_names(study))
-    out.write(result_files(study, names), study.given.patients_key)
+    named = study.with_genes(names) if names else study
+    for stage in named.lost_since(study):
+        stage()
+    out.write(result_files(named), study.given.patients_key)
 
 
-def result_files(
-    study: Study, names: Mapping[str, str] | None = None, progress: Progress = silent
-) -> Files:
+def result_files(study: Study, progress: Progress = silent) -> Files:
     tables = all_tables(study)
     # The workbook takes as long as all the other files together.
     with meanwhile(workbook_bytes, [(tables,)], study.given.workers.jobs) as workbooks:
         progress(0, PROJECT)
         yield PROJECT, project_bytes(study)
         progress(0.2, "tables")
-        yield from table_files(study, tables, names)
+        yield from table_files(study, tables)
         progress(0.4, "report.html")
         yield "report.html", report_html(study).encode()
         progress(0.7, "tables.xlsx")
@@ -78,14 +78,11 @@ def all_tables(study: Study) -> dict[str, pd.DataFrame]:
     return dict(sorted(tables.items(), key=lambda item: item[1].shape[1] > MATRIX))
 
 
-def table_files(
-    study: Study, tables: Mapping[str, pd.DataFrame], names: Mapping[str, str] | None = None
-) -> Files:
+def table_files(study: Study, tables: Mapping[str, pd.DataFrame]) -> Files:
     yield "results.json", json_text(results(study)).encode()
     yield from csv_files(tables)
     for result in study.finished().values():
-        named = result.named(names) if names and isinstance(result, Ranking) else result
-        yield from named.files().items()
+        yield from result.files().items()
 
 
 def csv_files(tables: Mapping[str, pd.DataFrame]) -> Files:

@@ -17,6 +17,9 @@ def file_names(study: Study, planned: Iterable[Stage[Any]] = ()) -> Iterator[str
     stages = [study.stages[name] for name in study.finished()]
     stages += [own for stage in planned for own in (*stage.needs(), stage)]
     yield from (*ALWAYS, *OF_THE_COHORT)
+    classes = study.cohort.outcome.classes if study.cohort.outcome else ()
+    endings = [f"_{own}" for own in classes] if len(classes) > 2 else [""]
+    parts = [{"view": view, "of_class": own} for view in study.cohort.views for own in endings]
     for name in (name for stage in stages for name in stage.kind().file_names):
         stem, _, suffix = name.rpartition(".")
-        yield from {f"{file_stem(stem.format(view=view))}.{suffix}" for view in study.cohort.views}
+        yield from {f"{file_stem(stem.format(**own))}.{suffix}" for own in parts}

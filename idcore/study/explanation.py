@@ -1,4 +1,4 @@
-"""The stages that explain a pipeline: its features, its views and its subtypes."""
+"""The stages that explain a pipeline: its pathways, its features, its views and its subtypes."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -7,18 +7,42 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from idcore.errors import IdcoreError
 from idcore.evaluate.trials import Trial, try_as_judged
+from idcore.explain.closeup import Closeup, feature_closeup, set_closeup
+from idcore.explain.pathways import Pathways, find_pathways
 from idcore.explain.ranking import LEADS, Ranking, rank_features
 from idcore.explain.subtypes import Subtypes, find_subtypes
 from idcore.explain.worth import UNPROVEN, Worth, view_worth
 from idcore.model.estimator import MultiOmicsModel, Samples
 from idcore.model.samples import Reduced
 from idcore.progress import Progress, span
-from idcore.study.evaluation import QuickEvaluationStage
+from idcore.study.evaluation import QuickEvaluationStage, checked_target
 from idcore.study.fusion import FusionStage
 from idcore.study.reduction import ReductionStage
 from idcore.study.stage import Stage
 from idcore.study.workers import Failure, attempt
+
+
+class PathwayStage(Stage[Pathways]):
+    name = "pathways"
+    title = "Pathways"
+
+    def inputs(self) -> tuple[Any, ...]:
+        data = self.hashes.views, self.hashes.covariates, self.hashes.outcome
+        return data, self.given.names_key, self.given.sets_key
+
+    def check(self) -> None:
+        checked_target(self.cohort)
+
+    def compute(self, progress: Progress, show: Any) -> Pathways:
+        return find_pathways(self.cohort, self.settings.genes, progress)
+
+    def look_at(self, name: str, view: str | None = None) -> Closeup:
+        """A set's members, and its score against the outcome. Of several, the strongest."""
+        sets = self().sets
+        found = sets[sets["set"].str.casefold() == name.strip().casefold()]
+        return set_closeup(self.cohort, _first(found, "set", name, view), self.settings.genes)
 
 
 @dataclass(eq=False, repr=False)
@@ -31,7 +55,7 @@ class RankingStage(Stage[Ranking]):
     title = "Feature ranking"
 
     def inputs(self) -> tuple[Any, ...]:
-        return self.quick.key, self.hashes.symbols
+        return self.quick.key, self.given.names_key
 
     def check(self) -> None:
         self.quick.check()
@@ -39,13 +63,28 @@ class RankingStage(Stage[Ranking]):
     def compute(self, progress: Progress, show: Any) -> Ranking:
         tested = self.quick.regressions(span(progress, 0, 0.5))
         ranking = rank_features(
-            self.given.fused_cohort,
+            self.cohort,
             np.stack([own.omics_scores for own in tested]),
+            self.given.fused_cohort.samples,
             {view: self.reduced()[view].selected for view in self.given.fused_views},
-            sum(not own.uses_omics for own in tested),
+            self.settings.genes,
             span(progress, 0.5, 1),
         )
-        return ranking if self.quick().verdict.answer == "yes" else replace(ranking, notes=(LEADS,))
+        leads = () if self.quick().verdict.answer == "yes" else (LEADS,)
+        unweighted = sum(not own.uses_omics for own in tested)
+        return replace(ranking, unweighted=unweighted, notes=(*leads, *ranking.notes))
+
+    def look_at(self, name: str, view: str | None = None) -> Closeup:
+        """A feature against the outcome: the first that `Ranking.find` gives."""
+        return feature_closeup(self.cohort, _first(self().find(name), "feature", name, view))
+
+
+def _first(found: pd.DataFrame, kind: str, name: str, view: str | None) -> pd.Series:
+    found = found if view is None else found[found["view"] == view]
+    if found.empty:
+        where = f" in {view}" if view else ""
+        raise IdcoreError(f"No {kind} called {name!r} was tested{where}. Check its spelling.")
+    return found.iloc[0]
 
 
 @dataclass(eq=False, repr=False)
@@ -118,12 +157,14 @@ class SubtypeStage(Stage[Subtypes]):
     title = "Subtypes"
 
     def inputs(self) -> tuple[Any, ...]:
-        data = self.hashes.views, self.hashes.clinical, self.hashes.symbols
+        data = self.hashes.views, self.hashes.clinical, self.given.names_key, self.given.sets_key
         return self.fused.key, data, self.settings.subtypes
 
     def compute(self, progress: Progress, show: Any) -> Subtypes:
         cohort, fused, settings = self.given.fused_cohort, self.fused(), self.settings
-        found = find_subtypes(cohort, fused.similarity, settings.subtypes, settings.seed, progress)
+        found = find_subtypes(
+            cohort, fused.similarity, settings.subtypes, settings.seed, progress, settings.genes
+        )
         if fused.settings.clinical != "view":
             return found
         caution = (

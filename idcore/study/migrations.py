@@ -10,6 +10,11 @@ from idcore.explain.worth import UNPROVEN
 
 Tree = dict[str, Any]
 
+EARLIER_STEADINESS = (
+    "Here steadiness is the share of holdouts with the feature in the top 5%, which noise reaches "
+    "too. Run the tables again for each feature's effect, p and FDR."
+)
+
 
 def from_format_1(contents: Tree) -> None:
     results, settings, cohort = contents["results"], contents["settings"], contents["cohort"]
@@ -30,6 +35,8 @@ def from_format_1(contents: Tree) -> None:
         if verdict["answer"] != "yes":
             results.get("ranking", {})["notes"] = [LEADS]
             results.get("worth", {})["doubts"] = [UNPROVEN]
+    if ranking := results.get("ranking"):
+        ranking["notes"] = [*ranking.get("notes", ()), EARLIER_STEADINESS]
     if comparison := results.get("comparison"):
         settings["contest"]["judge"] = comparison["settings"]["judge"] = "forest"
         winner, events = comparison["winner"], comparison.pop("events")

@@ -15,7 +15,7 @@ from idcore.study.cache import Cache
 from idcore.study.comparison import ComparisonStage
 from idcore.study.dimensions import DimensionStage, SecondOpinionStage
 from idcore.study.evaluation import EvaluationStage, EvidenceStage, QuickEvaluationStage
-from idcore.study.explanation import RankingStage, SubtypeStage, WorthStage
+from idcore.study.explanation import PathwayStage, RankingStage, SubtypeStage, WorthStage
 from idcore.study.fusion import FusionStage
 from idcore.study.given import Given, Hashes
 from idcore.study.guarino import GuarinoStage
@@ -54,7 +54,7 @@ class Study(Described):
         The stages that size, reduce and fuse the views.
     evidence, quick_evaluation, evaluation, comparison
         Those that test the prediction. `quick_evaluation` is `evaluation` without the forest.
-    ranking, worth, subtypes
+    pathways, ranking, worth, subtypes
         Those that explain it.
     signature, for_reviewers
         A few features that a lab could measure, and the tables that a paper needs.
@@ -100,6 +100,7 @@ class Study(Described):
         self.for_reviewers = ReviewersStage(given, self.evaluation)
         self.comparison = ComparisonStage(given, self.dimensions)
         self.worth = WorthStage(given, self.quick_evaluation)
+        self.pathways = PathwayStage(given)
         self.ranking = RankingStage(given, self.quick_evaluation, self.fused, self.reduced)
         self.subtypes = SubtypeStage(given, self.fused)
         self.signature = SignatureStage(given, self.quick_evaluation)

@@ -1,68 +1,128 @@
-"""The three parts of the Explain page."""
+"""The parts of the Explain page."""
 
+from typing import Any
+
+import pandas as pd
 import streamlit as st
 
-from idcore.explain.enrichment import read_names
-from idcore.explain.ranking import SHOWN, TOP_SHARE, Ranking
+from idcore.explain.closeup import Closeup, feature_closeup, set_closeup
+from idcore.explain.pathways import Pathways
+from idcore.explain.ranking import Ranking
+from idcore.explain.statistics import FDR
 from idcore.plots import explain as plots
+from idcore.plots import pathways as pathway_plots
 from idcore.plots.style import colours
 from idcore.study.study import Study
-from idcore.ui import results, uploads, widgets, work
+from idcore.ui import results, widgets, work
 from idcore.ui.workspace import Workspace
+
+MOST_MATCHES = 100
 
 
 def features(workspace: Workspace, study: Study) -> None:
     if not study.ranking.peek():
         widgets.answer("Which genes, proteins or other features does the prediction follow?")
-    if not (ranking := work.result_of(workspace, study.ranking, "Rank the features")):
+    ranking = work.result_of(workspace, study.ranking, "Rank the features", also=study.pathways)
+    if not ranking:
         return
+    if (found := study.pathways.peek()) and len(found.sets):
+        widgets.answer(found.summary)
     widgets.answer(ranking.summary)
     widgets.notes(ranking.cautions)
     left, right = st.columns(2)
     with left:
-        view = st.selectbox(
-            "View",
-            study.fused_views,
-            None,
-            placeholder="All views",
-            key="ranked view",
-            persist_state="session",
-        )
-        table = ranking.features
-        table = table[table["view"] == view] if view else table
-        bars = plots.feature_bars(table.head(SHOWN), colours(study.cohort.views))
-        click = widgets.chart(
-            bars, f"top features {view or ''}", on_select="rerun", selection_mode="points"
-        )
+        view = st.selectbox("View", study.fused_views, None, placeholder="All views")
+        top = ranking.leading(view=view)
+        bars = plots.feature_bars(top, colours(study.cohort.views))
+        row = _clicked(bars, f"top features {view or ''}", top["row"].tolist())
         st.caption("Click a bar to see that feature against the outcome.")
-    points = click.selection.points
-    rank = points[0]["customdata"] if points else table.index[0]
-    chosen = table.loc[rank if rank in table.index else table.index[0]]
     with right:
-        about = f"Rank {chosen.name}, {chosen['direction']}; in the top {TOP_SHARE:.0%} in "
-        about += f"{chosen['steadiness']:.0%} of the holdouts."
-        widgets.heading(f"{chosen['symbol'] or chosen['feature']} ({chosen['view']})", about)
-        arguments = study.cohort, chosen["view"], chosen["feature"]
-        widgets.chart(plots.feature_by_outcome(*arguments), "feature by outcome")
-        if study.cohort.outcome and study.cohort.outcome.time is not None:
-            widgets.chart(plots.feature_survival(*arguments), "survival by feature")
-        st.caption("Descriptive: the feature was picked on these same patients.")
-    if (section := widgets.details("The whole ranking")).open:
-        with section:
-            widgets.table(table, "features")
-    with results.opened("Lists for enrichment tools") as is_open:
+        if (chosen := _searched(ranking, ranking.features.iloc[row])) is not None:
+            about = f"Rank {chosen.name}, {chosen['direction']}."
+            if ranking.adjustment:
+                about += f" Its FDR is under {FDR} in {chosen['steadiness']:.0%} of resamples."
+            _closeup(feature_closeup(study.cohort, chosen), about, "feature")
+    with results.opened("The whole ranking") as is_open:
         if is_open:
-            _ranked_lists(workspace, ranking)
-
-
-def _ranked_lists(workspace: Workspace, ranking: Ranking) -> None:
-    if file := st.file_uploader("Your own names (optional): a table of feature ID, then name"):
-        with uploads.borrowed(workspace) as store:
-            ranking = ranking.named(read_names(store(file)))
-    with st.container(horizontal=True):
-        for name, content in ranking.files().items():
+            table = ranking.features
+            table = table[table["view"] == view] if view else table
+            widgets.table(ranking.in_words(table), "features")
+    with results.opened("Lists for enrichment tools") as is_open, st.container(horizontal=True):
+        for name, content in ranking.files().items() if is_open else ():
             icon = ":material/download:"
             st.download_button(widgets.text(name), content, name, on_click="ignore", icon=icon)
+
+
+def _clicked(bars: Any, name: str, rows: list[int]) -> int:
+    """The row of the bar that was clicked, or else the first."""
+    points = widgets.chart(bars, name, on_select="rerun", selection_mode="points").selection.points
+    return points[0]["customdata"] if points and points[0]["customdata"] in rows else rows[0]
+
+
+def _searched(ranking: Ranking, clicked: pd.Series) -> pd.Series | None:
+    text = st.text_input("Find a feature", placeholder="Any name or ID, such as TP53").strip()
+    if not text:
+        return clicked
+    found = ranking.find(text).head(MOST_MATCHES)
+    if found.empty:
+        missing = f"No ranked feature is called {text}. It may have been dropped in cleaning."
+        st.info(widgets.text(missing), icon=":material/search_off:")
+        return None
+    parts = found.filter(["symbol", "feature", "view", "class"]).to_numpy()
+    labels = [" · ".join(filter(None, own)) for own in parts]
+    if len(found) == 1:
+        return found.iloc[0]
+    return found.iloc[st.selectbox("Matches", range(len(found)), format_func=labels.__getitem__)]
+
+
+def _closeup(closeup: Closeup, about: str, name: str) -> None:
+    widgets.heading(closeup.summary, about)
+    widgets.chart(closeup.plot(), f"{name} against the outcome")
+    widgets.notes(closeup.legend())
+    if len(panels := closeup.panels()) > 1:
+        with results.opened("Each patient's value", f"values of the {name}") as is_open:
+            if is_open:
+                widgets.chart(panels[1].draw(), f"{name} by outcome")
+
+
+def pathways(workspace: Workspace, study: Study) -> None:
+    if not study.pathways.peek():
+        widgets.answer("Which pathways and parts of chromosomes go with the outcome?")
+    if not (found := work.result_of(workspace, study.pathways, "Test the pathways")):
+        return
+    widgets.answer(found.summary)
+    widgets.notes([*found.legend(), *found.cautions])
+    if len(found.sets):
+        _sets(found, study)
+
+
+def _sets(found: Pathways, study: Study) -> None:
+    left, right = st.columns(2)
+    with left:
+        collection = st.selectbox("Collection", found.collections)
+        top, sets = found.leading(collection), found.sets[found.sets["collection"] == collection]
+        bars = pathway_plots.set_bars(top, colours(study.cohort.views))
+        row = _clicked(bars, f"sets of {collection}", top.index.tolist())
+        st.caption(f"{pathway_plots.HINT} Click a bar to open its set.")
+    with right:
+        labels = sets.filter(["set", "view", "class"]).agg(" · ".join, axis=1).to_dict()
+        # The key follows the click, so that the later of a click and a choice holds.
+        key = f"set {study.pathways.key} {row}"
+        row = st.selectbox("Set", labels, list(labels).index(row), labels.__getitem__, key)
+        chosen = sets.loc[row]
+        closeup = set_closeup(study.cohort, chosen, study.settings.genes)
+        _closeup(closeup, f"A high score: {chosen['direction']}.", "set")
+    with results.opened(f"Its {chosen['size']:,} members", "members") as is_open:
+        if is_open and closeup.genes is not None:
+            widgets.table(closeup.genes, "members")
+    folded = sets[(sets["folded_into"] == chosen["set"]) & (sets["view"] == chosen["view"])]
+    folded = folded[folded["class"] == chosen["class"]] if "class" in folded else folded
+    with results.opened("All sets, and those folded into this one") as is_open:
+        if is_open:
+            if len(folded):
+                widgets.heading(f"Folded into {chosen['set']}", "They share half of their genes.")
+                widgets.table(found.in_words(folded), "folded sets")
+            widgets.table(found.in_words(found.sets), "pathways")
 
 
 def views(workspace: Workspace, study: Study) -> None:

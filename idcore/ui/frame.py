@@ -41,7 +41,9 @@ PAGES = {
     "Fuse": Page("pages/4_Fuse.py", "merge", ("fused",)),
     "Survival": Page("pages/5_Survival.py", "monitor_heart", SURVIVAL, 2),
     "Compare": Page("pages/6_Compare.py", "leaderboard", ("comparison",)),
-    "Explain": Page("pages/7_Explain.py", "lightbulb", ("ranking", "worth", "subtypes")),
+    "Explain": Page(
+        "pages/7_Explain.py", "lightbulb", ("ranking", "pathways", "worth", "subtypes")
+    ),
     "Signature": Page("pages/8_Signature.py", "biotech", ("signature",)),
     "Export": Page("pages/10_Export.py", "download"),
 }

@@ -44,7 +44,7 @@ def start_demo(workspace: Workspace) -> Workspace:
     workspace.reading(silent, None)
     study = workspace.study
     assert study is not None
-    for stage in (study.for_reviewers, study.subtypes, study.ranking, study.worth):
+    for stage in (study.for_reviewers, study.subtypes, study.pathways, study.ranking, study.worth):
         workspace.run(stage)
     return workspace
 

@@ -64,11 +64,13 @@ def result_of(
     *,
     primary: bool = True,
     then: Stage[Any] | None = None,
+    also: Stage[Any] | None = None,
     refresh: float = REFRESH_SECONDS / 2,
 ) -> Found | None:
     """The stage's result for the present settings. Until there is one, draws the way to it.
 
-    The button also starts `then`, a later stage that nobody has to wait for.
+    The button also starts `then`, a later stage that nobody has to wait for, and first `also`,
+    a quick one that is shown beside it.
     """
     place = st.container()  # always, so that figures below stay put when the progress bar goes
     if (result := stage.peek()) is not None:
@@ -100,6 +102,8 @@ def result_of(
     _explain_wait(workspace, stage)
 
     def start() -> None:
+        if also:
+            workspace.run(also)
         workspace.run(then or stage)
         workspace.runner.wait(0.3)  # quick work, or its first part, then shows with this click
 

@@ -7,8 +7,6 @@ from sklearn.metrics import adjusted_rand_score
 import idcore
 from idcore import demo
 from idcore.bundled import DEMO_FOLDER
-from idcore.explain.enrichment import known_name, ranked_list, read_names
-from idcore.explain.ranking import Ranking
 
 
 @pytest.fixture(scope="module")
@@ -74,25 +72,3 @@ def test_uvm_splits_by_survival(shared, study_of):
     views = {path.name[:-7]: idcore.read_view(path) for path in folder.glob("*.csv.gz")}
     cohort = demo.Simulation(views, idcore.read_clinical(folder / "clinical.csv"), {})
     assert study_of(cohort, subtypes=2).subtypes().log_rank_p < 0.01
-
-
-@pytest.mark.parametrize(
-    ("feature", "symbol", "name"),
-    [
-        ("ENSG00000141510.17", "", "ENSG00000141510"),
-        ("ENSG00000141510.17", "TP53", "TP53"),
-        ("TP53|7157", "", "TP53"),
-        ("?|100130426", "", "100130426"),
-        ("RP11-34P13.7", "", "RP11-34P13.7"),
-    ],
-)
-def test_enrichment_tools_get_names_that_they_know(feature, symbol, name):
-    assert known_name(feature, symbol) == name
-
-
-def test_a_ranked_list_uses_the_users_names_once_each(tmp_path):
-    (tmp_path / "names.csv").write_text("id,name\nENSG01.5,TP53\nENSG02,TP53\n")
-    features = {"feature": ["ENSG01.2", "ENSG02.1", "ENSG03.1"], "effect": [-0.9, 0.5, 0.1]}
-    ranking = Ranking(pd.DataFrame(features).assign(view="a", symbol=""), 1)
-    effects = ranked_list(ranking.named(read_names(tmp_path / "names.csv")).features, "a")
-    assert list(effects.items()) == [("ENSG03", 0.1), ("TP53", -0.9)]

@@ -12,6 +12,7 @@ from idcore.explain.subtypes import assign_subtypes, find_subtypes
 from idcore.fuse import FUSIONS
 from idcore.fuse.partial import ViewFiller
 from idcore.io.read import read_clinical, read_view
+from idcore.plots.style import colours
 from idcore.plots.subtypes import marker_heatmap, number_of_groups, subtype_heatmap
 from idcore.reduce.rpca import RandomizedPCA
 
@@ -83,6 +84,8 @@ def test_the_order_of_the_similarity_plays_no_part(cohort, similarity, subtypes)
 def test_too_many_groups_are_less_stable(cohort, similarity, subtypes):
     forced = find_subtypes(cohort, similarity, groups=12)
     assert (forced.groups, forced.suggested, forced.sizes.index[0]) == (12, 3, "Subtype 01")
+    assert "3 distinct, stable subtypes, but the 12 shown here shift" in forced.summary
+    assert len(set(colours(forced.sizes.index).values())) == 12
     assert forced.stability < 0.8 < subtypes.stability
     assert forced.consistency.mean() < 0.9 < subtypes.consistency.mean()
 
@@ -125,7 +128,7 @@ def test_the_clinical_table_singles_out_the_planted_column(cohort, subtypes):
 def test_noise_has_no_stable_subtypes(method):
     cohort = build_cohort({"a": noise(100), "b": noise(100, 1)})
     found = find_subtypes(cohort, fused(cohort, method))
-    assert "shift" in found.summary
+    assert "form no clear groups: the parts of the best split shift" in found.summary
     assert found.log_rank_p is None
     assert found.associations.empty
 
@@ -183,6 +186,9 @@ def test_a_patient_with_two_samples_counts_once():
     assert found.log_rank_p == pytest.approx(stats.logrank(*times).pvalue)
     age = found.associations.set_index("column").loc["age", "p"]
     assert age == pytest.approx(stats.kruskal(*(part["age"] for part in halves)).pvalue)
+    marker, first = found.markers.iloc[0], cohort.cleaned("a").iloc[::2].astype(float)
+    test = stats.ttest_ind(*(own for _, own in first[marker["feature"]].groupby(found.labels)))
+    assert np.log(marker["p"]) == pytest.approx(np.log(test.pvalue), rel=1e-3)
     assert found.summary.startswith("The 120 samples of 60 patients")
 
 

@@ -1,0 +1,102 @@
+"""One feature, or one set's score, against the outcome."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from idcore.cohort.cohort import Cohort, Outcome
+from idcore.evaluate.null_model import NullModel
+from idcore.explain.statistics import Adjustment, against_outcome, with_classes
+from idcore.explain.view_sets import ViewSets
+from idcore.genes.settings import GeneSettings
+from idcore.model.effects import fit_effects
+from idcore.result import Result
+from idcore.wording import p_value
+
+UNITS = {"counts": " (log2 CPM)", "abundance": " (log2)"}
+
+
+@dataclass(frozen=True, repr=False)
+class Closeup(Result):
+    name: str
+    axis: str  # what `values` are
+    values: pd.Series  # by sample: each patient's first that has one
+    outcome: Outcome
+    effect: pd.Series  # a row of `fit_effects`, with the score test's p and its fdr
+    adjustment: Adjustment
+    genes: pd.DataFrame | None = None  # of a set: each member against the outcome
+
+    drawn_by = "idcore.plots.explain:closeup_panels"
+
+    @property
+    def summary(self) -> str:
+        own, how = self.effect, self.adjustment
+        test = p_value(own["p"]) + ("" if np.isnan(own["fdr"]) else f", FDR {own['fdr']:.2g}")
+        if np.isnan(own["effect"]):
+            return f"{self.name} has no finite {how.effect_name}{how.beyond} ({test})."
+        against = f" for {own['class']} against the rest" if own["class"] else ""
+        return (
+            f"{self.name}: {how.effect_name} {own['effect']:.3g} per standard deviation{against}"
+            f"{how.beyond} (95% interval {own['low']:.3g} to {own['high']:.3g}; {test})."
+        )
+
+    def legend(self) -> Iterator[str]:
+        yield "The figures are not adjusted. The interval ignores how many others were tested."
+
+    def overview(self) -> pd.DataFrame | None:
+        return self.genes
+
+
+def feature_closeup(cohort: Cohort, row: pd.Series) -> Closeup:
+    """`row` is one of a ranking's features."""
+    view, name = cohort.views[row["view"]], row["symbol"] or row["feature"]
+    values = view.values[[row["feature"]]]
+    batch = None if cohort.batch is None else cohort.batch[values.index].to_numpy()
+    cleaned = view.cleaner().clean(values, batch).iloc[:, 0]
+    axis = name + UNITS.get(view.scale, "")
+    return _closeup(cohort, NullModel(cohort), row, name, axis, values.iloc[:, 0], cleaned)
+
+
+def set_closeup(cohort: Cohort, row: pd.Series, genes: GeneSettings) -> Closeup:
+    """`row` is one of the pathways' sets."""
+    sets, null = ViewSets.of(cohort, row["view"], genes), NullModel(cohort)
+    same = (sets.table["collection"] == row["collection"]) & (sets.table["set"] == row["set"])
+    members, score = sets.members(same.argmax()), sets.scores()[same.argmax()]
+    table = against_outcome(null, *null.adjusted(sets.cleaned.iloc[:, members]))
+    table = with_classes(table.set_axis(sets.names[members][table["position"]]), null, after="p")
+    if "class" in table:
+        table = table[table.pop("class") == row["class"]]
+    how = Adjustment.of(cohort, null)
+    table = table.sort_values("p").rename(columns={how.column: how.heading}).rename_axis("Member")
+    return _closeup(cohort, null, row, row["set"], "Score", score, score, table)
+
+
+def _closeup(
+    cohort: Cohort,
+    null: NullModel,
+    row: pd.Series,
+    name: str,
+    axis: str,
+    shown: pd.Series,
+    cleaned: pd.Series,
+    genes: pd.DataFrame | None = None,
+) -> Closeup:
+    assert cohort.outcome is not None
+    rows, x = null.by_patient(cleaned.to_frame())
+    inputs = pd.DataFrame(np.hstack([null.known[rows], x]))
+    effects = fit_effects(null.target.take(rows), inputs).loc[[inputs.columns[-1]]]
+    effect = effects[effects["class"] == row.get("class", "")].iloc[0].copy()
+    effect["p"], effect["fdr"] = row.get("p", effect["p"]), row.get("fdr", np.nan)
+    shown = shown.dropna()
+    same = pd.DataFrame({"patient": cohort.groups, "label": cohort.outcome.label}).loc[shown.index]
+    return Closeup(
+        f"{name} ({row['view']})",
+        axis,
+        shown[~same.duplicated()],
+        cohort.outcome,
+        effect,
+        Adjustment.of(cohort, null),
+        genes,
+    )
