@@ -106,6 +106,8 @@ class Result(Described):
     def plot(self, title: str | None = None) -> Any:
         """The main figure, or the one with this title, as a Plotly figure."""
         panels = {panel.title: panel for panel in self.panels()}
+        if not panels:
+            raise IdcoreError(f"There is nothing to draw. {self.summary}")
         if title is not None and title not in panels:
             raise IdcoreError(f"There is no figure {title!r}. Choose one of: {', '.join(panels)}.")
         return panels[title or next(iter(panels))].draw()

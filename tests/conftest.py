@@ -55,7 +55,8 @@ def finished(small, study_of):
         {},
     )
     contest = {"select": ["none"], "extract": ["rpca", "none"], "fuse": ["snf", "concat"]}
-    study = study_of(hostile, contest=contest)
+    sets = {"<b>x</b>": list(views["mrna"])[:9], "=1+1": list(views["../x"])[:9]}
+    study = study_of(hostile, contest=contest).with_genes(sets=sets)
     for stage in study.stages.values():
         stage()
     return study
