@@ -49,4 +49,5 @@ from .study.project import open_project as open_project
 from .study.project import save_project as save_project
 from .study.settings import Settings as Settings
 from .study.study import Study as Study
+from .transfer.validation import Validation as Validation
 from .version import __version__ as __version__

@@ -22,6 +22,7 @@ VIEWS = {
     "mirna": ("mir", 150, (1, 2, 6, 8)),
     "protein": ("protein", 120, (0, 3, 7, 9)),
 }
+SECOND_PATIENTS, ON_THE_ARRAY = 120, 0.6  # the second cohort, and its share of the genes
 
 
 @dataclass(frozen=True, repr=False)
@@ -29,6 +30,7 @@ class Simulation(Described):
     views: dict[str, pd.DataFrame]
     clinical: pd.DataFrame  # its `subtype` column is the planted one
     planted: dict[str, pd.Series]  # by view: +1 or -1 for each feature that drives survival
+    second_cohort: "Simulation | None" = None  # other patients, on another platform
 
     @property
     def summary(self) -> str:
@@ -53,7 +55,8 @@ def simulate(
     """Two wide views, two narrow ones, three subtypes and censored survival.
 
     `signal` scales the modules' effect on survival: at 0 only age and stage matter.
-    `noise_view` adds a view of pure noise and leaves the rest as it was.
+    `noise_view` adds a view of pure noise and leaves the rest as it was. The result's
+    `second_cohort` has other patients, with mRNA from arrays and other column names.
 
     Parameters
     ----------
@@ -73,7 +76,7 @@ def simulate(
     clinical = _clinical(rng, signal * activity[:, : len(MODULE_HAZARDS)] @ MODULE_HAZARDS)
     clinical["subtype"] = np.take(SUBTYPES, subtype)
 
-    views, planted = {}, {}
+    views, planted, genes = {}, {}, {}
     for name, (prefix, width, modules) in VIEWS.items():
         width = min(width, max_features or width)
         module = rng.choice(modules, width)
@@ -83,13 +86,44 @@ def simulate(
         level += rng.normal(0, 0.4, level.shape)
         features = pd.Index([f"{prefix}_{i + 1:04}" for i in range(width)])
         views[name] = pd.DataFrame(_measure(name, level, rng), samples, features)
+        genes[name] = features, module, loading, shift
         drives = module < len(MODULE_HAZARDS)
         direction = np.sign(loading[drives] * MODULE_HAZARDS[module[drives]])
         planted[name] = pd.Series(direction, features[drives])
     if noise_view:
         noise = rng.normal(size=(patients, min(500, max_features or 500))).round(3)
         views["noise"] = pd.DataFrame(noise, samples).add_prefix("noise_")
-    return Simulation(views, clinical.set_axis(samples), planted)
+    second = _second_cohort(np.random.default_rng([seed, 2]), signal, *genes["mrna"])
+    return Simulation(views, clinical.set_axis(samples), planted, second)
+
+
+def _second_cohort(
+    rng: np.random.Generator,
+    signal: float,
+    genes: pd.Index,
+    module: np.ndarray,
+    loading: np.ndarray,
+    shift: np.ndarray,
+) -> Simulation:
+    """The same biology, as another hospital would record it on a noisier platform."""
+    samples = pd.Index([f"ARRAY-{i + 1:03}" for i in range(SECOND_PATIENTS)], name="Sample")
+    subtype = rng.integers(len(SUBTYPES), size=SECOND_PATIENTS)
+    activity = rng.normal(size=(SECOND_PATIENTS, MODULES))
+    own = _clinical(rng, signal * activity[:, : len(MODULE_HAZARDS)] @ MODULE_HAZARDS)
+    clinical = {
+        "Age": own["age"],
+        "Gender": own["sex"].str[0].str.upper(),
+        "Stage": "Stage " + own["stage"],
+        "Subtype": np.char.lower(np.take(SUBTYPES, subtype)),
+        "status": own["os_event"].map({0: "Alive", 1: "Dead"}),
+        "survival_months": (own["os_days"] * 12 / 365).round(1),
+    }
+    level = activity[:, module] * loading + shift[subtype]
+    level += rng.normal(0, 0.8, level.shape)
+    intensity = rng.normal(8, 1.5, len(genes)) + rng.uniform(0.2, 0.6, len(genes)) * level
+    probes = np.sort(rng.permutation(len(genes))[: round(ON_THE_ARRAY * len(genes))])
+    mrna = pd.DataFrame(intensity.round(2), samples, genes.str.upper()).iloc[:, probes]
+    return Simulation({"mrna": mrna}, pd.DataFrame(clinical).set_axis(samples), {})
 
 
 def _measure(view: str, level: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Keep and publish the work, and score new patients."""
+"""Keep and publish the work."""
 
 import io
 import zipfile
@@ -11,7 +11,7 @@ from idcore.report.files import all_tables, project_bytes, table_files
 from idcore.report.methods import methods_text
 from idcore.report.page import report_html
 from idcore.report.workbook import workbook_bytes
-from idcore.ui import frame, new_patients, widgets, work
+from idcore.ui import frame, widgets, work
 
 
 def archive() -> bytes:
@@ -46,5 +46,3 @@ with frame.page("Export") as workspace:
     if (section := widgets.details("Methods text for a paper")).open:
         section.code(methods_text(study), None, wrap_lines=True)
         section.code(repeat_command(study), "bash")
-    st.subheader("New patients", anchor=False)
-    new_patients.draw(workspace, study)

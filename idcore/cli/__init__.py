@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from idcore.cli import app, blocks, compare, predict, run, signature
+from idcore.cli import app, blocks, compare, predict, run, signature, validate
 from idcore.cli.flags import flattened
 from idcore.errors import IdcoreError, for_users
 from idcore.version import __version__
@@ -28,6 +28,7 @@ for command in (
     compare.pool,
     run.explain,
     signature.signature,
+    validate.validate,
     predict.predict,
     run.export,
     app.clear_cache,

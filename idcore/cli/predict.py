@@ -7,7 +7,8 @@ from typing import Annotated
 import typer
 
 from idcore.cli.flags import flag
-from idcore.cli.inputs import FileFlags, ReadFlags
+from idcore.cli.inputs import ReadFlags
+from idcore.cli.new_files import NewFileFlags
 from idcore.cli.studies import MachineFlags, Project, opened
 from idcore.cli.terminal import lines_of, progress_bar, say
 from idcore.errors import IdcoreError
@@ -17,7 +18,7 @@ from idcore.report.folder import is_among, require_writable
 
 def predict(
     project: Project,
-    files: FileFlags,
+    files: NewFileFlags,
     out: Annotated[Path, flag("The table of predictions.", "FILE.csv")],
     reading: ReadFlags,
 ) -> None:
@@ -30,7 +31,7 @@ def predict(
         from idcore.study.predictor import Predictor
         from idcore.transfer.loading import load_new_samples
 
-        tables = load_new_samples(study.cohort, *sources)
+        tables = load_new_samples(study.cohort, *sources, study.settings.genes.names)
         predictions = Predictor(study, progress).predict(*tables)
     out.parent.mkdir(parents=True, exist_ok=True)
     write_atomically(out, csv_bytes(predictions.patients))
@@ -48,7 +49,7 @@ def _check_out(out: Path, inputs: list[Path]) -> None:
         why = "is one of your input files"
     elif out.exists() and out.stat().st_size:
         with out.open("rb") as file:
-            ours = re.fullmatch(rb'"sample",.*"warnings"\n', file.readline(1 << 16))
+            ours = re.fullmatch(rb'"sample",.*"warnings".*\n', file.readline(1 << 16))
         why = "" if ours else "exists, and is not a table of idcore's predictions"
     if why:
         advice = "Name a new table, such as predictions.csv."

@@ -83,7 +83,7 @@ def as_stages(column: pd.Series) -> pd.Series | None:
     return cells.map(numbers).astype(float)
 
 
-def _numbers(column: pd.Series) -> pd.Series:
+def as_covariate_numbers(column: pd.Series) -> pd.Series:
     stages = None if column.dtype.kind in "fiu" else as_stages(column)
     return as_numbers(_unbounded(column)) if stages is None else stages
 
@@ -107,7 +107,7 @@ def _typed(column: pd.Series) -> pd.Series:
     cells = _unbounded(column).dropna()
     numeric = pd.to_numeric(cells, errors="coerce").notna()
     if numeric.all() or numeric.mean() > 0.8 or as_stages(column) is not None:
-        return _numbers(column)
+        return as_covariate_numbers(column)
     categories = _categories(as_text(column))
     if categories.nunique() > min(MOST_CATEGORIES, max(len(cells) / 2, 5)):
         raise IdcoreError(
@@ -160,7 +160,7 @@ class CovariateEncoder:
             if name in self.medians_:
                 # A cohort's own covariates are numbers already, and every holdout comes here.
                 ready = column.dtype == float and not np.isinf(column.to_numpy()).any()
-                x = (column if ready else _numbers(column)).to_numpy()
+                x = (column if ready else as_covariate_numbers(column)).to_numpy()
                 parts.append(np.where(np.isnan(x), self.medians_[name], x)[:, None])
                 continue
             shares, cells = self.shares_[name], _categories(column)

@@ -103,7 +103,7 @@ def judge(
             f"cannot show whether your omics {claim}."
         )
     elif answer == "yes":
-        sentence = f"Yes, your omics {claim} {test}: {held_out}{_reservation(gain)}."
+        sentence = f"Yes, your omics {claim} {test}: {held_out}{reservation(gain)}."
     elif answer == "no useful gain":
         sentence = (
             f"No useful gain: there is no evidence that your omics {claim} {test}, and {held_out}."
@@ -134,7 +134,7 @@ def judge(
     )
 
 
-def _reservation(gain: CorrectedTest) -> str:
+def reservation(gain: CorrectedTest) -> str:
     small, unproven = gain.mean < USEFUL_GAIN, not gain.low > 0
     if small and unproven:
         return ", which is small and whose size is unproven"

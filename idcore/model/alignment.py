@@ -1,8 +1,8 @@
 """New patients' files, put into the form that the training cohort has."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,29 +11,49 @@ from idcore.cohort.batches import batch_labels
 from idcore.cohort.build import clinical_file
 from idcore.cohort.cohort import Cohort, View
 from idcore.cohort.columns import find_column
-from idcore.cohort.matching import File, match_samples
+from idcore.cohort.matching import File, Sample, match_samples
 from idcore.cohort.prepare import Matrix
+from idcore.cohort.profile import Profile
 from idcore.cohort.scale import rescaled, totals
 from idcore.cohort.selection import clinical_rows
 from idcore.errors import IdcoreError
-from idcore.genes.ids import without_version
+from idcore.genes.names import Names
 from idcore.io.ids import patient_key
 from idcore.io.joining import for_samples
 from idcore.io.mutations import with_genes
 from idcore.io.names import few
 from idcore.io.table import Table, as_table
+from idcore.model.other_scale import AnotherPlatform, unlike_raw_values, unlike_scaled_values
 from idcore.model.samples import ViewSamples
+from idcore.model.shared_features import FeatureNames, feature_positions
 
 LEAST_OVERLAP = 0.5  # of the features that the model uses
+
+
+class ScaledView(NamedTuple):
+    """A new table with a training view's columns."""
+
+    table: Table
+    values: pd.DataFrame  # of its usable samples
+    blank: list[str]  # the others
+    found: int  # how many it has of the features that the model uses
+    notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class NewSamples:
     samples: pd.Index
     views: dict[str, ViewSamples]  # every view of the model, with the training view's columns
-    clinical: pd.DataFrame
+    clinical: pd.DataFrame  # a row a sample
     notes: tuple[str, ...]
-    names: dict[str, str]  # each ID in the tables -> its sample
+    matched: list[Sample]
+    table: pd.DataFrame  # the clinical table, with its own rows
+    found: dict[str, int]  # as in `ScaledView`, for each view that was given
+
+    @property
+    def names(self) -> dict[str, str]:
+        """Each ID in the tables -> its sample."""
+        return {given: sample.name for sample in self.matched for given in sample.ids}
 
 
 def align(
@@ -41,22 +61,37 @@ def align(
     wanted: list[str],
     views: Mapping[str, Table | pd.DataFrame],
     clinical: Table | pd.DataFrame | None,
+    names: Names = None,
 ) -> NewSamples:
-    """`wanted` names the views that the model uses."""
+    """`wanted` names the views that the model uses, and `names` are the user's for features."""
     require_known(views, list(cohort.views))
     notes = [
         f"{name} was ignored: the model does not use it." for name in views if name not in wanted
     ]
-    scaled, files, blank = {}, {}, list[str]()
-    for name in sorted(set(views) & set(wanted)):
-        table = with_genes(as_table(views[name]), cohort.views[name].values.columns)
-        scaled[name], thin, found = _like_training(table, cohort.views[name], name)
-        if len(scaled[name]):
-            files[name] = File(table.source or name, scaled[name].index.tolist(), table.repeats)
-        if len(thin):
-            notes.append(f"Mostly blank in {name}, and so without it: {few(thin)}.")
-        notes += found
-        blank += thin
+    scaled = {
+        name: _like_training(as_table(views[name]), cohort.views[name], name, names)
+        for name in sorted(set(views) & set(wanted))
+    }
+    return join_views(cohort, wanted, scaled, clinical, notes)
+
+
+def join_views(
+    cohort: Cohort,
+    wanted: list[str],
+    scaled: Mapping[str, ScaledView],
+    clinical: Table | pd.DataFrame | None,
+    notes: list[str],
+) -> NewSamples:
+    """Match the samples of the views and of the clinical table."""
+    files, blank, notes = {}, list[str](), list(notes)
+    for name, own in scaled.items():
+        if len(own.values):
+            ids = own.values.index.tolist()
+            files[name] = File(own.table.source or name, ids, own.table.repeats)
+        if own.blank:
+            notes.append(f"Mostly blank in {name}, and so without it: {few(own.blank)}.")
+        notes += own.notes
+        blank += own.blank
     if not files and blank:
         raise IdcoreError(
             f"Every sample in {few(scaled)} lacks more than half of the values that the model "
@@ -65,7 +100,7 @@ def align(
     if not files:
         raise IdcoreError(f"Give at least one of the views that the model uses: {few(wanted)}.")
     if clinical is not None:
-        clinical = for_samples(as_table(clinical), map(as_table, views.values()))
+        clinical = for_samples(as_table(clinical), [own.table for own in scaled.values()])
     table, file = clinical_file(clinical)
     matched = match_samples(files, file)
     scored = {patient_key(name) for sample in matched for name in sample.ids}
@@ -80,12 +115,13 @@ def align(
             notes.append("Patients whose batch is unknown or new were not centred.")
     aligned = {}
     for name in wanted:
-        values = scaled.get(name, cohort.views[name].values.iloc[:0])
-        ids = [sample.entries[name].id if name in sample.entries else None for sample in matched]
-        positions, cleaner = values.index.get_indexer(ids), cohort.views[name].cleaner()
+        values = scaled[name].values if name in scaled else cohort.views[name].values.iloc[:0]
+        own_ids = [s.entries[name].id if name in s.entries else None for s in matched]
+        positions, cleaner = values.index.get_indexer(own_ids), cohort.views[name].cleaner()
         aligned[name] = ViewSamples(values.to_numpy(), positions, batch, cleaner)
-    names = {given: sample.name for sample in matched for given in sample.ids}
-    return NewSamples(rows.index.rename("sample"), aligned, rows, tuple(notes), names)
+    found = {name: scaled[name].found for name in files}
+    samples = rows.index.rename("sample")
+    return NewSamples(samples, aligned, rows, tuple(notes), matched, table, found)
 
 
 def optional_column(table: pd.DataFrame, name: str) -> pd.Series | None:
@@ -102,45 +138,33 @@ def require_known(views: Mapping[str, object], known: list[str]) -> None:
         )
 
 
-def feature_positions(wanted: pd.Index, given: pd.Index) -> np.ndarray:
-    """Where each wanted feature is, or -1: by its name, or else by a spelling that is unique."""
-    positions = given.get_indexer(wanted)
-    if (lost := positions < 0).any():
-        spare = np.setdiff1d(np.arange(len(given)), positions)
-        spellings = pd.Series(spare, [_spelling(name) for name in given[spare]], dtype=int)
-        unique = spellings[~spellings.index.duplicated(keep=False)]
-        positions[lost] = unique.reindex([_spelling(name) for name in wanted[lost]], fill_value=-1)
-    return positions
+def used_features(view: View) -> np.ndarray:
+    """Which of the view's columns its cleaning keeps."""
+    return ~view.values.columns.isin(view.dropped.index)
 
 
-def _spelling(feature: str) -> str:
-    """Equal across Ensembl versions, letter case, and R's way of rewriting names."""
-    return re.sub(r"\W", ".", re.sub(r"^X(?=\d)", "", without_version(feature))).casefold()
-
-
-def _like_training(
-    table: Table, view: View, name: str
-) -> tuple[pd.DataFrame, list[str], list[str]]:
-    """The usable samples with the training columns and transform, the other samples, and notes."""
+def _like_training(table: Table, view: View, name: str, names: Names) -> ScaledView:
+    table = with_genes(table, view.values.columns)
     matrix = Matrix.of(table, f"the view {name}")
-    features, rows = view.values.columns, np.arange(len(matrix.x))
-    positions, used = (
-        feature_positions(features, matrix.features),
-        ~features.isin(view.dropped.index),
-    )
-    overlap = (positions[used] >= 0).mean()
-    if overlap < LEAST_OVERLAP:
-        raise IdcoreError(
-            f"{matrix.title} has only {overlap:.0%} of the {used.sum():,} features that the model "
-            f"uses from {name}, and at least half are needed. The model's are named like "
-            f"{few(features[used], 3)}; the file's like {few(matrix.features, 3)}."
+    features, rows, used = view.values.columns, np.arange(len(matrix.x)), used_features(view)
+    # With the features that training dropped, which still count in a sample's total.
+    counted = features.append(view.dropped.index.difference([*features, *view.flagged]))
+    wanted = FeatureNames(counted if view.scale == "counts" else features, view.symbols)
+    found = feature_positions(wanted, FeatureNames(matrix.features, table.symbols), names)
+    positions = found[: len(features)]
+    shared = used & (positions >= 0)
+    if (overlap := shared.sum() / used.sum()) < LEAST_OVERLAP:
+        raise AnotherPlatform(
+            f"We found only {overlap:.0%} of the {used.sum():,} features that the model uses from "
+            f"{name} in {matrix.title}.",
+            "At least half are needed. The model's are named like "
+            f"{few(features[used], 3)}; the file's like {few(matrix.features, 3)}.",
         )
-    matrix.check(rows, view.scale)
+    profile = Profile.of(matrix.pieces(rows))
+    matrix.check(rows, "as_is", profile)
+    _refuse_scale(matrix, unlike_raw_values(view, profile))
     total = np.zeros(len(rows))
     if view.scale == "counts":
-        # Over the features that training counted, so that extra ones shift nothing.
-        counted = features.union(view.dropped.index).difference(view.flagged)
-        found = feature_positions(counted, matrix.features)
         total = totals(matrix.take(rows, found[found >= 0]))
         # Absent features keep their usual share of the reads, or all the rest would look raised.
         per_million = np.exp2(view.values.to_numpy()[:, positions < 0]) - 1
@@ -151,12 +175,19 @@ def _like_training(
     )
 
     notes = []
-    if absent := int((positions[used] < 0).sum()):
+    if absent := int(used.sum() - shared.sum()):
         notes.append(
             f"{matrix.title} lacks {absent:,} of the {used.sum():,} features that the model uses "
             f"from {name}. They were given the training medians."
         )
     blank = matrix.blank(view.cleaning.replace(scale=view.scale))
     thin = blank | (np.isnan(x[:, used]).mean(axis=1) > 1 - LEAST_OVERLAP)
+    old = view.values.to_numpy()[:, shared]
+    _refuse_scale(matrix, unlike_scaled_values(old, x[~thin][:, shared]))
     usable = pd.DataFrame(x[~thin], matrix.samples[~thin], features)
-    return usable, matrix.samples[thin].tolist(), notes
+    return ScaledView(table, usable, matrix.samples[thin].tolist(), int(shared.sum()), tuple(notes))
+
+
+def _refuse_scale(matrix: Matrix, why: str) -> None:
+    if why:
+        raise AnotherPlatform(f"The values of {matrix.title} are on another scale: {why}.")

@@ -24,7 +24,7 @@ from idcore.outcomes.target import (
     Target,
     risk_groups,
 )
-from idcore.outcomes.time_scores import TimeScorer
+from idcore.outcomes.time_scores import TimeScorer, outlives
 
 SURVIVAL_COLUMNS = [f"survival_{step}" for step in range(1, STEPS + 1)]
 
@@ -207,7 +207,7 @@ class Survival(Target):
         if metric == "auc":
             return resampled_auc(self.strata[:, None], rankings, weights)
         rows, followed = self.usable, self.followed
-        pairs = self.scorer.uno_pairs(followed)
+        pairs = outlives(followed) * 1.0 if metric == "c_index" else self.scorer.uno_pairs(followed)
         return resampled_concordance(followed.event, pairs, rankings[:, rows, 1], weights[:, rows])
 
     @property

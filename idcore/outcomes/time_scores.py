@@ -20,11 +20,11 @@ class TimeScorer:
     def uno_pairs(self, followed: FollowUp) -> np.ndarray:
         """Events × samples: how much each pair counts in Uno's C."""
         start = followed.time[followed.event, None]
-        return _outlives(followed) * self._weight(start) ** 2 * (start < self.horizon)
+        return outlives(followed) * self._weight(start) ** 2 * (start < self.horizon)
 
     def concordance(self, followed: FollowUp, hazard: np.ndarray) -> dict[str, float]:
         right = ordered(hazard, followed.event)
-        pairs = {"c_index": _outlives(followed), "uno_c": self.uno_pairs(followed)}
+        pairs = {"c_index": outlives(followed), "uno_c": self.uno_pairs(followed)}
         return {name: float(ratio((right * own).sum(), own.sum())) for name, own in pairs.items()}
 
     def auc_by_time(self, followed: FollowUp, hazard: np.ndarray) -> np.ndarray:
@@ -58,7 +58,7 @@ class TimeScorer:
         return 1 / np.where(uncensored > 0, uncensored, np.inf)
 
 
-def _outlives(followed: FollowUp) -> np.ndarray:
+def outlives(followed: FollowUp) -> np.ndarray:
     """Events × samples: whether the sample is known to have lasted longer."""
     time, event = followed
     return (time > time[event, None]) | ((time == time[event, None]) & ~event)

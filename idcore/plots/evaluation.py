@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import plotly.graph_objects as go
 from numpy.typing import ArrayLike
 
@@ -138,7 +139,10 @@ def risk_groups(evaluation: Evaluation, model: str | None = None) -> go.Figure:
 
 
 def confusion(evaluation: Evaluation) -> go.Figure:
-    counts = evaluation.details["confusion_matrix"]
+    return confusion_figure(evaluation.details["confusion_matrix"])
+
+
+def confusion_figure(counts: pd.DataFrame) -> go.Figure:
     names = [plain(name) for name in counts.index]
     fig = figure("Predicted", "Observed")
     fig.add_heatmap(
@@ -161,8 +165,11 @@ def confusion(evaluation: Evaluation) -> go.Figure:
 
 
 def predicted_against_observed(evaluation: Evaluation) -> go.Figure:
-    samples, name = evaluation.samples(), plain(evaluation.outcome.name)
-    model = evaluation.verdict.model
+    return observed_figure(evaluation.samples(), evaluation.outcome.name, evaluation.verdict.model)
+
+
+def observed_figure(samples: pd.DataFrame, outcome: str, model: str) -> go.Figure:
+    name = plain(outcome)
     fig = figure(f"Observed {name}", f"Predicted {name}")
     fig.add_scatter(
         x=samples["label"],

@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 from idcore.plots.style import figure, plain
 from idcore.plots.survival import RISK_COLOURS, kaplan_meier, time_title
 from idcore.result import Panel
-from idcore.study.predictor import Predictions
+from idcore.transfer.predictions import Predictions
 
 MOST_CURVES = 200
 
@@ -21,7 +21,7 @@ def panels(predictions: Predictions, study: Any = None) -> Iterator[Panel]:
         return
     draw = partial(survival_curves, predictions, unit)
     yield Panel("Predicted survival", "One curve a patient.", draw)
-    if outcome and outcome.time is not None:
+    if outcome and outcome.time is not None and len(predictions.validation):
         groups = predictions.patients["group"][outcome.label.index]
         draw = partial(kaplan_meier, outcome.time, outcome.label, groups, unit)
         yield Panel("Observed survival", "By predicted risk group.", draw)

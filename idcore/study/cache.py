@@ -31,9 +31,10 @@ def cache_folder() -> Path:
 class Cache:
     """Values by the hash of their inputs. An entry that cannot be read or written is a miss."""
 
-    def __init__(self, folder: Path | None = None, max_bytes: int = MAX_BYTES):
+    def __init__(self, folder: Path | None = None, max_bytes: int = MAX_BYTES, owner: str = ""):
         self.folder = (folder or cache_folder()) / RESULTS
         self.max_bytes = max_bytes
+        self.owner = owner  # a visitor of the app, for what nobody else may be given
         self.used: set[str] = set()  # the files that hold this user's data
         self._unchecked_bytes = max_bytes  # so that the first write checks the cap
 

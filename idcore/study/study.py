@@ -19,7 +19,9 @@ from idcore.study.explanation import PathwayStage, RankingStage, SubtypeStage, W
 from idcore.study.fusion import FusionStage
 from idcore.study.given import Given, Hashes
 from idcore.study.guarino import GuarinoStage
+from idcore.study.kept import KeptStage
 from idcore.study.multimodal import to_mudata
+from idcore.study.new_patients import NewPatientsStage
 from idcore.study.origins import Origins
 from idcore.study.provenance import versions
 from idcore.study.recipe import Recipe
@@ -28,7 +30,10 @@ from idcore.study.reviewers import ReviewersStage
 from idcore.study.settings import Settings
 from idcore.study.signature import SignatureStage
 from idcore.study.stage import Slot, Stage
+from idcore.study.validation import ValidationStage
 from idcore.study.workers import Workers
+from idcore.transfer.settings import ValidationSettings
+from idcore.transfer.validation import Validation
 
 if TYPE_CHECKING:
     from mudata import MuData
@@ -58,6 +63,8 @@ class Study(Described):
         Those that explain it.
     signature, for_reviewers
         A few features that a lab could measure, and the tables that a paper needs.
+    validations, new_patients
+        Those that keep what `validate` and a `Predictor` found.
 
     Examples
     --------
@@ -104,6 +111,8 @@ class Study(Described):
         self.ranking = RankingStage(given, self.quick_evaluation, self.fused, self.reduced)
         self.subtypes = SubtypeStage(given, self.fused)
         self.signature = SignatureStage(given, self.quick_evaluation)
+        self.validations = ValidationStage(given, recipe)
+        self.new_patients = NewPatientsStage(given, recipe, self.subtypes)
 
     def with_settings(self, settings: Settings) -> Self:
         """The same cohort under other settings, keeping every result that they leave valid."""
@@ -123,7 +132,8 @@ class Study(Described):
 
     def lost_since(self, earlier: Self) -> list[Stage[Any]]:
         """The stages whose results an earlier form of this study had, and this one lacks."""
-        return [self.stages[name] for name in earlier.finished() if name not in self.finished()]
+        lost = (self.stages[name] for name in earlier.finished() if name not in self.finished())
+        return [stage for stage in lost if not isinstance(stage, KeptStage)]  # those need files
 
     def with_given(self, given: Given) -> Self:
         slots = {stage.key: stage.slot for stage in self.stages.values()} | self.saved
@@ -136,6 +146,25 @@ class Study(Described):
     def verdict(self, progress: Progress = silent) -> Verdict:
         """Whether the omics add anything. It does not wait for the forest."""
         return (self.evaluation.peek() or self.quick_evaluation(progress)).verdict
+
+    def validate(
+        self, views: Any, clinical: Any = None, name: str | None = None, **choices: Any
+    ) -> Validation:
+        """Test the model in a second cohort, on any platform, and keep the result.
+
+        Parameters
+        ----------
+        views, clinical
+            As for `build_cohort`. Give any of the model's views, under their names.
+        name : str, optional
+            The cohort's name. A result of the same name, or of the same views, is replaced.
+        **choices
+            Only where the suggestion is wrong: `event`, `event_value`, `time`, `time_unit`,
+            `start`, `date_order`, `patient`, `exclude`, `subset`, `platform` ("same" or "other"),
+            and the mappings `covariates` (the model's to a column), `classes` (a value to the
+            model's class) and `names` (a feature to its gene).
+        """
+        return self.validations.add(views, clinical, ValidationSettings(**choices), name)
 
     def to_mudata(self) -> "MuData":
         """The views and clinical table, with the reductions, fusion, subtypes and risks so far."""

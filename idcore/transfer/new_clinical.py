@@ -1,78 +1,97 @@
-"""New patients' clinical table, read as the training cohort's was."""
+"""New patients' covariates, read as the training cohort's were."""
 
-from dataclasses import replace
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from idcore.cohort.cohort import Cohort, Outcome
-from idcore.cohort.columns import as_numbers, as_text
-from idcore.cohort.covariates import CovariateEncoder
-from idcore.cohort.events import event_cells, event_values
-from idcore.cohort.outcome import read_outcome
+from idcore.cohort.codes import without_codes
+from idcore.cohort.cohort import Cohort
+from idcore.cohort.columns import as_text, find_column
+from idcore.cohort.covariates import as_covariate_numbers
+from idcore.cohort.endpoints import named
+from idcore.cohort.leaks import USUAL
 from idcore.errors import IdcoreError
+from idcore.io.column_names import after_baseline, words
 from idcore.io.names import few
 from idcore.model.alignment import optional_column
+from idcore.transfer.settings import NONE
+from idcore.transfer.spelling import match_spellings
 from idcore.wording import counted
 
 
+class NewCovariates(NamedTuple):
+    values: pd.DataFrame  # with the training cohort's columns and types; NaN where unknown
+    columns: dict[str, str | None]  # where each was found
+    warnings: dict[str, np.ndarray]  # each with the patients that it applies to
+    notes: list[str]
+
+
+def covariate_columns(
+    cohort: Cohort, clinical: pd.DataFrame, chosen: Mapping[str, str]
+) -> dict[str, str | None]:
+    """The user's choice, a column of the same name, or another name for age, sex or stage."""
+    if unknown := sorted(set(chosen) - set(cohort.covariates)):
+        raise IdcoreError(
+            f"The model has no covariate {few(unknown)}. It has "
+            f"{few(cohort.covariates, 20) or 'none'}."
+        )
+
+    def column_of(name: str) -> str | None:
+        if name in chosen:
+            left_out = chosen[name] == NONE and NONE not in clinical
+            return None if left_out else find_column(clinical, chosen[name], "covariates")
+        if (same := optional_column(clinical, name)) is not None:
+            return str(same.name)
+        kind = next((own for own in USUAL if any(re.fullmatch(p, words(name)) for p in own)), ())
+        found = (column for pattern in kind for column in named(clinical, pattern))
+        taken = {words(other) for other in cohort.covariates}
+        return next((c for c in found if not after_baseline(c) and words(c) not in taken), None)
+
+    return {name: column_of(name) for name in cohort.covariates}
+
+
 def new_covariates(
-    cohort: Cohort, clinical: pd.DataFrame
-) -> tuple[pd.DataFrame, dict[str, np.ndarray], list[str]]:
-    """The covariates, each warning with the patients that it applies to, and notes."""
+    cohort: Cohort, clinical: pd.DataFrame, chosen: Mapping[str, str]
+) -> NewCovariates:
+    columns = covariate_columns(cohort, clinical, chosen)
     table, warnings, notes = pd.DataFrame(index=clinical.index), {}, []
     for name, trained in cohort.covariates.items():
-        column = optional_column(clinical, name)
-        table[name] = np.nan if column is None else column
-        given = as_text(table[name]).notna().to_numpy()
+        blank = pd.Series(np.nan, clinical.index)
+        cells = without_codes(clinical[column]) if (column := columns[name]) else blank
+        given = as_text(cells).notna().to_numpy()
+        if column and words(column) != words(name):
+            notes.append(f"{name} was read from {column}.")
         if gaps := int((~given).sum()):
             notes.append(
                 f"{name} is unknown for {counted(gaps, 'patient')}, who got the training "
                 "cohort's typical value. Their risk is less exact for it."
             )
-        if trained.nunique() > 1:
-            foreign, usual = _foreign(trained, table[name])
-            warning = f"{name} is unlike the training values ({usual}) and was taken as unknown"
-            warnings[f"{warning} (another unit or coding?)"] = foreign & given
-            table[name] = table[name].mask(foreign)
-    return table, warnings, notes
+        read = _numbers if trained.dtype.kind in "fiu" else _categories
+        table[name], usual = read(trained, cells.rename(name))
+        warning = f"{name} is unlike the training values ({usual}) and was taken as unknown"
+        foreign = table[name].isna().to_numpy() & given
+        warnings[f"{warning} (another unit or coding?)"] = foreign & (trained.nunique() > 1)
+    return NewCovariates(table, columns, warnings, notes)
 
 
-def new_outcome(cohort: Cohort, trained: Outcome, clinical: pd.DataFrame, name: str) -> Outcome:
-    """The outcomes in the column `name`, each value meaning what it meant in training."""
-    if trained.kind == "number":
-        return replace(trained, label=as_numbers(clinical[name]).dropna())
-    known = event_cells(cohort.clinical[trained.name])
-    codes = dict(zip(known.str.casefold(), trained.label, strict=True))
-    cells = event_cells(clinical[name]).dropna()
-    values, binary = sorted(set(cells)), len(trained.classes) == 2
-    usual = event_values(sorted(set(known)), trained.name)
-    if binary and usual is not None and known.isin(usual).eq(trained.label == 1).all():
-        events = event_values(values, name)  # both are plain, as Dead in one and 1 in the other
-        codes |= {} if events is None else {v.casefold(): int(v in events) for v in values}
-    if strange := [value for value in values if value.casefold() not in codes]:
-        raise IdcoreError(
-            f"Training had no {few(strange)} in {trained.name}. Write it as there: "
-            f"{few(sorted(set(known)))}."
-        )
-    if cells.empty:
-        raise IdcoreError(f"{name} is blank for every new patient.")
-    label, settings = cells.str.casefold().map(codes), cohort.settings
-    if trained.time is None or any(optional_column(clinical, c) is None for c in settings.time):
-        return replace(trained, label=label, time=None)
-    plain = clinical.assign(**{name: label.map({0: "no event", 1: "event"})})
-    outcome = read_outcome(plain, settings.replace(event=name, event_value=None))
-    return replace(outcome, classes=trained.classes)
+def _categories(trained: pd.Series, new: pd.Series) -> tuple[pd.Series, str]:
+    """The new values that can be of the training kind, and the training values in words."""
+    levels, cells = sorted(trained.dropna().unique()), as_text(new)
+    sexes = {"man": "male", "woman": "female"} if "male" in levels else {}
+    # One value at a time, so that a patient's category never depends on the others'.
+    matched = {
+        value: sexes.get(value.casefold()) or match_spellings([value], levels).get(value)
+        for value in cells.dropna().unique()
+    }
+    return cells.map(matched).astype(object), few(levels)
 
 
-def _foreign(trained: pd.Series, new: pd.Series) -> tuple[np.ndarray, str]:
-    """Which new values cannot be of the training kind, and the training values in words."""
-    encoder = CovariateEncoder().fit(trained.to_frame())
-    columns = encoder.transform(new.to_frame()).columns
-    if levels := encoder.levels_.get(trained.name):
-        return np.abs(columns).max(axis=1) < 1e-8, few(levels)  # it was given the training mix
-    values = (columns[:, 0] / encoder.weight_ + encoder.mean_).round(9)
+def _numbers(trained: pd.Series, new: pd.Series) -> tuple[pd.Series, str]:
     low, high = trained.min(), trained.max()
+    values = as_covariate_numbers(new)
     beyond = (values < 2 * low - high) | (values > 2 * high - low)
     # Ages in years are within one range of ages in days.
-    return beyond | ((values > 0) & (values < low / 10)), f"{low:g} to {high:g}"
+    return values.mask(beyond | ((values > 0) & (values < low / 10))), f"{low:g} to {high:g}"

@@ -1,29 +1,233 @@
-"""Scores on patients whom the model has never seen, with bootstrap intervals."""
+"""The result of testing a model in other cohorts."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from idcore.outcomes.target import Target
+from idcore.cohort.cohort import Outcome
+from idcore.evaluate import MODEL_LABELS
+from idcore.evaluate.evaluation import score_summary
+from idcore.evaluate.verdict import Verdict
+from idcore.io.text import json_text
+from idcore.outcomes.curves import log_rank_p
+from idcore.outcomes.kinds import KINDS, SCORE_LABELS, make_target
+from idcore.result import Result
+from idcore.transfer.external import RESAMPLES
+from idcore.transfer.settings import Platform
+from idcore.wording import listed, p_value
 
-RESAMPLES = 200
+LIKE_MIX = (
+    "Scaling each cohort by itself assumes a like mix of patients, and hides any overall "
+    "difference in risk. Calibration, decision curves and cut-offs rest on that assumption."
+)
+TABLES = ("scores", "effects", "predictions", "matching", "holdouts")
 
 
-def validate(rankings: Mapping[str, np.ndarray], target: Target, seed: int) -> pd.DataFrame:
-    """Model, metric, mean, low and high, from each model's ranking of the target's samples."""
-    rng = np.random.default_rng(seed)
-    patients = pd.Series(np.arange(len(target.label))).groupby(target.patient).agg(list)
-    draws = [
-        np.concatenate(patients.iloc[rng.integers(len(patients), size=len(patients))].tolist())
-        for _ in range(RESAMPLES)
-    ]
-    table = []
-    for model, ranking in rankings.items():
-        ranking = ranking[:, : len(target.columns)]  # without times, only the event is scored
-        resampled = pd.DataFrame(
-            [target.take(rows).ranking_scores(ranking[rows]) for rows in draws]
-        )
-        for metric, score in target.ranking_scores(ranking).items():
-            table.append((model, metric, score, *resampled[metric].quantile([0.025, 0.975])))
-    return pd.DataFrame(table, columns=["model", "metric", "mean", "low", "high"]).dropna()
+@dataclass(frozen=True, repr=False)
+class Validation(Result):
+    """A model's test in one second cohort. `Study.validate` makes it.
+
+    Attributes
+    ----------
+    verdict : Verdict
+        Its `evidence_p` is the omics score's, one-sided and adjusted for the covariates.
+    platform : {"same", "other"}
+        On the same platform the model is frozen. On another it is refitted on what both share.
+    scores : DataFrame
+        A row for each model and score, with its 95% interval from `low` to `high`.
+    effects : DataFrame
+        The omics score's adjusted hazard ratio, odds ratio or slope, for one standard deviation.
+    patients : DataFrame
+        The prediction for each sample, whether or not its outcome is known.
+    matching : DataFrame
+        Which views, features and covariates were matched, and which lost.
+    holdouts : DataFrame
+        As `scores`, for the refitted model in the training cohort's holdouts.
+
+    Examples
+    --------
+    >>> other = idcore.simulate(80, max_features=60).second_cohort
+    >>> validation = study.validate({"mrna": other.views["mrna"]}, other.clinical)
+    >>> validation.platform
+    'other'
+    """
+
+    name: str
+    verdict: Verdict
+    platform: Platform
+    platform_sentence: str
+    scores: pd.DataFrame
+    effects: pd.DataFrame
+    patients: pd.DataFrame
+    predictions: pd.DataFrame  # a row for each model and tested sample, with its outcome
+    outcome: Outcome  # of the tested samples, with times in the training cohort's unit
+    horizon: float | None
+    covariates: tuple[str, ...]
+    matching: pd.DataFrame
+    holdouts: pd.DataFrame
+    map: pd.DataFrame
+    notes: tuple[str, ...]
+    data: str  # the hash of its views, by which the same cohort is known again
+    request: str = ""  # the app's hash of its files and choices
+
+    drawn_by = "idcore.plots.validation:panels"
+
+    @property
+    def summary(self) -> str:
+        return self.verdict.summary
+
+    @property
+    def samples(self) -> int:
+        return len(self.outcome.label)
+
+    @property
+    def effect_name(self) -> str:
+        return KINDS[self.outcome.kind].effect_name
+
+    @property
+    def judged(self) -> pd.DataFrame:
+        """The predictions of the verdict's model."""
+        return self.predictions[self.predictions["model"] == self.verdict.model]
+
+    @property
+    def log_rank_p(self) -> float:
+        """Between the risk groups, whose cut-offs are the training cohort's."""
+        if self.horizon is None or self.scores.empty:
+            return np.nan
+        return log_rank_p(*(self.judged[name] for name in ("time", "label", "group")))
+
+    def sentences(self) -> Iterator[str]:
+        yield self.summary
+        yield self.platform_sentence
+
+    def overview(self) -> pd.DataFrame | None:
+        return score_summary(self.scores) if len(self.scores) else None
+
+    def overviews(self) -> list[pd.DataFrame]:
+        return [*super().overviews(), self.matching.set_index("What")]
+
+    def legend(self) -> Iterator[str]:
+        adjusted = f", adjusted for {listed(self.covariates)}" if self.covariates else ""
+        for row in self.effects.dropna().to_dict("records"):
+            of = f" for {row['class']}" if row["class"] else ""
+            yield (
+                f"One standard deviation of the {row['score']} score{of} has a {self.effect_name} "
+                f"of {row['effect']:.3g} (95% interval {row['low']:.3g} to {row['high']:.3g})"
+                f"{adjusted}."
+            ).replace("a odds", "an odds")
+        if not np.isnan(p := self.log_rank_p):
+            yield f"Between the risk groups at the training cut-offs, the log-rank {p_value(p)}."
+        own = self.holdouts[self.holdouts["metric"] == self.verdict.metric]
+        if len(own):
+            found = (
+                f"{row.mean:.2f} ({MODEL_LABELS[row.model].lower()})" for row in own.itertuples()
+            )
+            yield (
+                "Cut to what both cohorts share, the model's "
+                f"{SCORE_LABELS[self.verdict.metric]} in the training cohort's holdouts is "
+                f"{listed(found)}."
+            )
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        target = make_target(self.outcome, horizon=self.horizon)
+        observed = target.named(pd.DataFrame(target.observed(), self.outcome.label.index))
+        patients = self.patients.join(observed.rename(columns={"label": "observed"}))
+        own = self.scores, self.effects, patients.reset_index(), self.matching, self.holdouts
+        return {
+            f"validation_{n}": table for n, table in zip(TABLES, own, strict=True) if len(table)
+        }
+
+    def record(self) -> dict[str, Any]:
+        verdict = asdict(self.verdict)
+        verdict["summary"] = verdict.pop("sentence")
+        models = {
+            model: dict(zip(own["metric"], own["mean"], strict=True))
+            for model, own in self.scores.groupby("model", sort=False)
+        }
+        return {
+            "name": self.name,
+            "samples": self.samples,
+            "platform": self.platform,
+            "models": models,
+            "verdict": verdict,
+            "effects": self.effects.to_dict("records"),
+            "log_rank_p": self.log_rank_p,
+            "notes": self.cautions,
+        }
+
+    def methods(self) -> Iterator[str]:
+        how = "by the model fitted to the training cohort, unchanged"
+        if self.platform == "other":
+            how = (
+                "by the model refitted on the training cohort's shared views, features and "
+                "covariates, with each cohort standardised by its own means and spreads"
+            )
+        yield f"For validation, {self.samples:,} samples of {self.name} were scored {how}."
+        if len(self.scores):
+            adjusted = f", adjusted for {listed(self.covariates)}" if self.covariates else ""
+            yield (
+                f"There, the omics score had a one-sided score test at 0.025{adjusted}, and "
+                f"intervals came from {RESAMPLES:,} paired bootstrap resamples of the patients."
+            )
+
+
+@dataclass(frozen=True, repr=False)
+class Validations(Result):
+    """Every second cohort of a study, by name, with the latest last."""
+
+    cohorts: dict[str, Validation]
+
+    drawn_by = "idcore.plots.validation:all_panels"
+    file_names = ("validation.json", *(f"validation_{name}.csv" for name in TABLES))
+
+    @property
+    def summary(self) -> str:
+        answers = (f"{name} ({own.verdict.answer})" for name, own in self.cohorts.items())
+        return f"Tested in {listed(answers)}."
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return tuple(self._named("cautions"))
+
+    def sentences(self) -> Iterator[str]:
+        return self._named("sentences")
+
+    def legend(self) -> Iterator[str]:
+        return self._named("legend")
+
+    def overviews(self) -> list[pd.DataFrame]:
+        return [
+            table.rename_axis(f"{table.index.name} ({name})")
+            for name, own in self.cohorts.items()
+            for table in own.overviews()
+        ]
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        found: dict[str, dict[str, pd.DataFrame]] = {}
+        for name, own in self.cohorts.items():
+            for title, table in own.tables().items():
+                found.setdefault(title, {})[name] = table
+        return {
+            title: pd.concat(tables, names=["cohort"]).droplevel(1).reset_index()
+            for title, tables in found.items()
+        }
+
+    def files(self) -> dict[str, bytes]:
+        records = self.record()["validations"]
+        *_, latest = records.values()
+        return {"validation.json": json_text(latest | {"cohorts": records}).encode()}
+
+    def record(self) -> dict[str, Any]:
+        return {"validations": {name: own.record() for name, own in self.cohorts.items()}}
+
+    def methods(self) -> Iterator[str]:
+        for own in self.cohorts.values():
+            yield from own.methods()
+
+    def _named(self, part: str) -> Iterator[str]:
+        for name, own in self.cohorts.items():
+            lines = getattr(own, part)
+            yield from (f"{name}: {line}" for line in (lines() if callable(lines) else lines))

@@ -12,6 +12,7 @@ from idcore.io.settings import ReadOptions
 from idcore.model.plan import Reduction
 from idcore.options import Options
 from idcore.study.settings import Settings
+from idcore.transfer.settings import ValidationSettings
 
 Address = tuple[str, ...]  # where a value lies in the choices: ("settings", "fusion", "method")
 Use = Literal["view", "clinical", "ignored", "unusable", "waiting"]
@@ -42,12 +43,20 @@ class Upload(Options):
         return self.paths[0].is_relative_to(DEMO_FOLDER)
 
 
+class SecondCohort(Options):
+    uploads: dict[str, Upload] = {}  # noqa: RUF012  (pydantic copies defaults)
+    settings: ValidationSettings = ValidationSettings()
+
+
 class Choices(Options):
     uploads: dict[str, Upload] = {}  # noqa: RUF012  (pydantic copies defaults)
     cohort: CohortSettings | None = None  # None until the visitor chooses any of it
     suggested: tuple[str, ...] = ()  # the cohort's settings that still follow the suggestions
     settings: Settings = Settings()
     paused_reductions: dict[str, Reduction] = {}  # noqa: RUF012  (while all views share one)
+    second_cohorts: dict[str, SecondCohort] = {}  # noqa: RUF012  (by name)
+    shown_cohort: str = ""
+    new_patients: dict[str, Upload] = {}  # noqa: RUF012
     demo: bool = False  # whether every upload is the demo's
     project: Path | None = None  # an opened project stands in for uploads and cohort
     earlier: str | None = None  # the workspace that the visitor left for this one

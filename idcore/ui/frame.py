@@ -45,6 +45,7 @@ PAGES = {
         "pages/7_Explain.py", "lightbulb", ("ranking", "pathways", "worth", "subtypes")
     ),
     "Signature": Page("pages/8_Signature.py", "biotech", ("signature",)),
+    "Validate": Page("pages/9_Validate.py", "fact_check", ("validations", "new_patients")),
     "Export": Page("pages/10_Export.py", "download"),
 }
 

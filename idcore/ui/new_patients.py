@@ -1,70 +1,67 @@
-"""The part of the Export page that scores new patients."""
+"""The part of the Validate page that scores new patients."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import streamlit as st
-from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from idcore.io.inputs import Source
 from idcore.progress import Progress
-from idcore.study.predictor import Predictions, Predictor
-from idcore.study.stage import Stage
 from idcore.study.study import Study
-from idcore.transfer.loading import load_new_samples
-from idcore.ui import results, uploads, widgets, work
+from idcore.transfer.predictions import Predictions
+from idcore.ui import new_files, results, uploads, widgets, work
+from idcore.ui.new_files import NewTables
+from idcore.ui.request import Request
 from idcore.ui.workspace import Workspace
 
+PLACE = ("new_patients",)
 
-class Scoring(Stage[Predictions]):
+
+class Scoring(Request[Predictions]):
     name = "new_patients"
     title = "Scoring new patients"
 
-    def __init__(
-        self,
-        workspace: Workspace,
-        study: Study,
-        views: Mapping[str, list[UploadedFile]],
-        clinical: UploadedFile | None,
-    ):
-        super().__init__(study.given)
-        self.study = study
-        self.workspace, self.views, self.clinical = workspace, views, clinical
+    def __init__(self, study: Study, tables: NewTables):
+        super().__init__(study.new_patients, tables.key)
+        self.patients, self.tables = study.new_patients, tables
 
-    def inputs(self) -> tuple[Any, ...]:
-        files = {view: [file.file_id for file in own] for view, own in self.views.items()}
-        clinical = self.clinical and self.clinical.file_id
-        return self.study.evaluation.key, self.study.subtypes.key, files, clinical
+    def peek(self) -> Predictions | None:
+        found = self.patients.peek()
+        return found if found and found.request == self.key else None
 
     def compute(self, progress: Progress, show: Any) -> Predictions:
-        progress(0, "Reading the files")
-        with uploads.borrowed(self.workspace) as store:
-            views = {view: Source(tuple(map(store, own))) for view, own in self.views.items()}
-            clinical = Source((store(self.clinical),)) if self.clinical else None
-            tables = load_new_samples(self.cohort, views, clinical)
-        return Predictor(self.study, progress).predict(*tables)
+        fitted, tables = self.patients.fit(progress), self.tables
+        progress(0.9, "Scoring")
+        return self.patients.score(fitted, tables.views, tables.clinical, self.key)
 
 
 def draw(workspace: Workspace, study: Study) -> None:
-    st.caption(
-        "The pipeline is fitted on your whole cohort, and then scores one or many new patients. "
-        "Give the views that they have, as raw as the cohort's were. If their clinical table has "
-        "the outcome, you also get an external validation."
-    )
-    columns = st.columns(3) * len(study.fused_views)
-    files = {
-        view: column.file_uploader(
-            widgets.text(view), accept_multiple_files=True, key=f"new {view}"
-        )
-        for view, column in zip(study.fused_views, columns, strict=False)
-    }
-    clinical = columns[len(files)].file_uploader("Their clinical table (optional)")
-    if not (views := {view: own for view, own in files.items() if own}):
-        return
-    stage = Scoring(workspace, study, views, clinical)
-    stage.recall()
-    if not (found := work.result_of(workspace, stage, "Score these patients")):
-        return
-    results.opening(found, "new patients")
-    widgets.table(found.patients, "new patients")
-    results.figures(found.panels(study), "new patients")
+    opening, below = st.container(), st.container()
+    with below:
+        invitation = "Drop the new patients' views, and their clinical table if you have it"
+        tables = new_files.draw(workspace, study, PLACE, invitation)
+        found = None if workspace.value(PLACE) else study.new_patients.peek()
+        if tables and tables.views:
+            found = work.result_of(workspace, Scoring(study, tables), "Score these patients")
+    with opening:
+        if not found:
+            widgets.answer("What does the model say of patients that it has never seen?")
+            st.caption(
+                "It is fitted on your whole cohort, and scores each patient alone. Give the views "
+                "that they have, from the same platform and as raw as the cohort's were."
+            )
+            return
+        widgets.answer(found.summary)
+        new_files.warn(found.cautions)
+        widgets.table(found.patients, "new patients")
+        widgets.notes(found.legend())
+        if (scores := found.overview()) is not None:
+            widgets.grid(scores, index=True)
+        results.figures(found.panels(study), "new patients")
+        st.button("Remove these patients", on_click=_remove, args=(workspace, study))
+        st.divider()
+
+
+def _remove(workspace: Workspace, study: Study) -> None:
+    files = workspace.value(PLACE).values()
+    study.new_patients.keep(None)
+    workspace.choose(PLACE, {})
+    uploads.discard(workspace, [path for upload in files for path in upload.paths])

@@ -23,6 +23,7 @@ class Loaded:
     tables: Tables | None = None
     fits: dict[str, Fit] = field(default_factory=dict)  # only the latest, by Reading.key
     studies: dict[str, Study] = field(default_factory=dict)  # likewise
+    others: dict[str, Any] = field(default_factory=dict)  # other patients' tables, by their use
 
 
 class Reader(Protocol):

@@ -46,7 +46,7 @@ def read_files(workspace: Workspace) -> Study | None:
     runner, reading = workspace.runner, workspace.reading
     if workspace.has_data and reading.peek() is None:
         if job := runner.job_of(reading):
-            _watch(workspace, job)
+            watch(workspace, job)
         elif isinstance(error := runner.errors.get(reading.key), NoView):
             if not (reading.tables and reading.tables.errors):  # or their rows say what to do
                 st.info(widgets.text(error), icon=":material/info:")
@@ -79,7 +79,7 @@ def result_of(
     if job := workspace.runner.job_of(stage):
         partial = job.partial
         with place:
-            _watch(workspace, job, partial, time.monotonic() + refresh)
+            watch(workspace, job, partial, time.monotonic() + refresh)
         if draw_partial and partial is not None:
             draw_partial(partial)
         return None
@@ -137,7 +137,7 @@ def _explain_wait(workspace: Workspace, stage: Stage[Any]) -> None:
 
 
 @st.fragment(run_every=REFRESH_SECONDS)
-def _watch(workspace: Workspace, job: Job, drawn: object = None, redraw_at: float = 0) -> None:
+def watch(workspace: Workspace, job: Job, drawn: object = None, redraw_at: float = 0) -> None:
     """Only the bar is drawn on each tick. Figures are costly, and wait until `drawn` is old."""
     live = workspace.runner.live
     if job not in live or (job.partial is not drawn and time.monotonic() > redraw_at):

@@ -35,7 +35,7 @@ class Workspace:
     def __init__(self, token: str):
         self.token = token
         self.folder = _root() / token
-        self.cache = Cache()
+        self.cache = Cache(owner=token)
         self.runner = Runner(after_each=self._after_job)
         self.seen = time.time()
         self.choices = Choices()
@@ -105,6 +105,11 @@ class Workspace:
         self.choices = choices.replace(demo=bool(simulated) and all(simulated))
         self.runner.cancel(lambda task: not self._is_current(task))
         self.runner.errors.pop(self.reading.key, None)  # its tables may have been replaced since
+        self.save()
+
+    def choose_quietly(self, **choices: Any) -> None:
+        """For changes that make no work stale."""
+        self.choices = self.choices.replace(**choices)
         self.save()
 
     def forget_set_aside(self) -> None:

@@ -92,9 +92,16 @@ def test_too_little_overlap_and_unknown_views_are_refused(predictor, new):
 
 
 @pytest.mark.parametrize(("view", "rescale"), [("mrna", np.log1p), ("protein", np.exp2)])
-def test_another_scale_is_reported(predictor, new, view, rescale):
-    warnings = predictor.predict(new | {view: rescale(new[view])}).patients["warnings"]
-    assert warnings.str.contains(f"unlike the training patients in {view}").all()
+@pytest.mark.parametrize("count", [1, 60])
+def test_another_scale_is_never_scored(predictor, new, view, rescale, count):
+    with pytest.raises(idcore.IdcoreError, match=r"on another scale.*idcore validate"):
+        predictor.predict({view: rescale(new[view][:count])})
+
+
+def test_z_scores_are_never_scored(predictor, new):
+    protein = new["protein"]
+    with pytest.raises(idcore.IdcoreError, match="on another scale"):
+        predictor.predict({"protein": (protein - protein.mean()) / protein.std()})
 
 
 def test_training_patients_are_left_out_of_a_validation(predictor, everyone, scored):
@@ -125,7 +132,10 @@ def test_another_sample_of_a_training_patient_is_known(everyone, new, study_of):
 
 def test_values_shrunk_towards_the_mean_are_reported(predictor, new):
     mean = predictor.study.cohort.views["protein"].values.mean()
-    result = predictor.predict({"protein": mean + (new["protein"] - mean) / 10})
+    shrunk = mean + (new["protein"] - mean) / 10
+    with pytest.raises(idcore.IdcoreError, match=r"vary 0\.\d+ times as much"):
+        predictor.predict({"protein": shrunk})
+    result = predictor.predict({"protein": shrunk[:10]})
     assert result.patients["warnings"].str.contains("unlike the training").all()
 
 
@@ -190,7 +200,7 @@ def test_outcomes_mean_what_they_meant_in_training(predictor, everyone, new, sco
     by_one = idcore.Predictor(study_of(training, demo.SETTINGS.replace(event_value="1")))
     shifted = by_one.predict(new, clinical.assign(os_event=died + 1))
     assert shifted.validation.empty
-    assert "Training had no 2 in os_event" in shifted.notes[-1]
+    assert "no validation. os_event holds 1, 2" in shifted.notes[-1]
 
 
 def test_a_label_of_several_classes_is_predicted(everyone, new, study_of):
@@ -199,6 +209,72 @@ def test_a_label_of_several_classes_is_predicted(everyone, new, study_of):
     result = idcore.Predictor(study).predict(new, everyone.clinical)
     assert (result.patients["predicted"] == everyone.clinical["subtype"][TRAINING:]).mean() > 0.9
     assert (result.validation.query("metric == 'auc'")["mean"] > 0.95).all()
+
+
+def test_the_count_is_of_those_who_were_tested(predictor, new, everyone):
+    clinical = everyone.clinical.copy()
+    clinical.loc[clinical.index[TRAINING::2], "os_days"] = np.nan
+    result = predictor.predict(new, clinical)
+    assert "Scored 60 patients" in result.summary
+    assert "these 30 new patients" in result.summary
+    assert "Left out, as the follow-up time is blank: 30 samples." in result.notes
+
+
+def test_months_under_the_name_of_days_do_not_pass(predictor, new, everyone):
+    clinical = everyone.clinical.assign(os_days=everyone.clinical["os_days"] / 30.4)
+    result = predictor.predict(new, clinical)
+    assert result.validation.empty
+    assert "Say which unit" in result.notes[-1]
+
+
+def test_three_patients_get_no_score(predictor, new, everyone):
+    result = predictor.predict({name: view[:3] for name, view in new.items()}, everyone.clinical)
+    assert result.verdict.answer == "too few events"
+    assert result.validation.empty
+    assert "interval" not in result.summary
+
+
+def test_a_validation_is_never_skipped_without_a_word(predictor, new, everyone, scored):
+    clinical = everyone.clinical
+    renamed = clinical.rename(columns={"os_event": "status", "os_days": "survival_days"})
+    pd.testing.assert_frame_equal(predictor.predict(new, renamed).validation, scored.validation)
+    unknown = predictor.predict(new, clinical.rename(columns={"os_event": "x"}))
+    assert "no validation. No column" in unknown.notes[-1]
+    assert "too few events (0," in predictor.predict(new, clinical.assign(os_event=0)).summary
+
+
+def test_a_model_from_few_events_says_so_for_every_patient(everyone, new, study_of, scored):
+    clinical = everyone.clinical[:TRAINING]
+    clinical = clinical.assign(os_event=clinical["os_event"] * (clinical["os_event"].cumsum() <= 8))
+    few = replace(everyone, views={"protein": everyone.views["protein"]}, clinical=clinical)
+    result = idcore.Predictor(study_of(few)).predict({"protein": new["protein"]})
+    assert "learned from too few events" in result.summary
+    assert result.patients["warnings"].str.contains("too few events").all()
+    assert "learned from" not in scored.summary
+
+
+def test_survival_is_given_at_round_times(scored):
+    survival = scored.patients.filter(like="survival")
+    assert list(survival) == ["survival_1_year", "survival_3_years", "survival_5_years"]
+    between = [np.interp(3 * 365, scored.survival.columns, own) for own in scored.survival.values]
+    np.testing.assert_allclose(survival["survival_3_years"], between, atol=0.05)
+
+
+def test_risks_do_not_wait_for_subtypes_to_work(predictor, new, everyone, scored):
+    study = predictor.study.with_settings(predictor.study.settings.replace(subtypes=100))
+    result = idcore.Predictor(study).predict(new, everyone.clinical)
+    np.testing.assert_allclose(result.patients["risk"], scored.patients["risk"])
+    assert any(note.startswith("There are no subtypes") for note in result.notes)
+
+
+def test_several_files_make_one_view(predictor, new, tmp_path):
+    new["protein"][:4].to_csv(first := tmp_path / "a.csv")
+    new["protein"][4:9].T.to_csv(second := tmp_path / "b.csv")
+    cohort, sources = predictor.study.cohort, [Source((first,)), Source((second,))]
+    views, _ = load_new_samples(cohort, {"protein": sources}, None)
+    np.testing.assert_allclose(views["protein"].values, new["protein"][:9], atol=1e-6)
+    with pytest.raises(idcore.IdcoreError, match="more than one of"):
+        load_new_samples(cohort, {"protein": sources[:1] * 2}, None)
 
 
 def test_two_thirds_of_kirc_predict_the_rest(shared, study_of):

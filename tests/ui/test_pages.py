@@ -84,7 +84,7 @@ def test_every_page_draws_before_and_after_its_work(small, tmp_path, cohort, set
     for stage in own.study.stages.values():
         if cohort or stage.name in ("second_opinions", "subtypes"):
             stage()
-    for name in list(frame.PAGES)[1:-1]:
+    for name in list(frame.PAGES)[1:-2]:
         app = shown(own, name)
         assert not app.error
         assert app.get("plotly_chart") or (not cohort and "no outcome" in app.info[0].value)
@@ -119,6 +119,35 @@ def test_a_comparison_draws_its_tables_from_its_first_scores(small, tmp_path):
     own.runner.wait(120)
     assert own.study.settings.reduction.select == "none"
     assert own.study.evaluation.peek()
+
+
+def test_a_validation_follows_its_choices_and_outlives_the_server(small, tmp_path, monkeypatch):
+    machine = property(lambda own: {"jobs": 1, "cache": own.cache})
+    monkeypatch.setattr(workspace.Workspace, "machine", machine)
+    own = workspace_of(replace(small, views={"mrna": small.views["mrna"]}), tmp_path)
+    small.second_cohort.write(second := tmp_path / "second")
+    files = {
+        "a": Upload(name="expression", paths=[second / "mrna.csv.gz"]),
+        "b": Upload(name="", paths=[second / "clinical.csv"], role="clinical"),
+    }
+    own.choose(("second_cohorts",), {"arrays": {"uploads": files}})
+
+    def validated():
+        app = shown(own, "Validate")
+        next(button for button in app.button if button.label == "Validate").click().run()
+        assert shown(own, "Validate").get("plotly_chart")
+        return own.study.validations.cohorts["arrays"]
+
+    assert validated().covariates == ("age", "sex", "stage")
+    own.choose(("second_cohorts", "arrays", "settings", "covariates"), {"stage": "none"})
+    assert not shown(own, "Validate").get("plotly_chart")
+    assert "validations" not in own.study.finished()
+    assert validated().covariates == ("age", "sex")
+    del workspace._open[own.token]
+    own = find_workspace(own.token)
+    assert shown(own, "Validate").get("plotly_chart")
+    own.choose(("settings", "seed"), 1)
+    assert not shown(own, "Validate").get("plotly_chart")
 
 
 def test_a_renamed_view_keeps_its_choices(small, tmp_path):

@@ -1,0 +1,138 @@
+"""Figures of a model's tests in other cohorts."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from idcore.outcomes.kinds import make_target
+from idcore.outcomes.risks import calibrations, decision_curves
+from idcore.plots.evaluation import confusion_figure, observed_figure
+from idcore.plots.forest_plot import forest_plot
+from idcore.plots.marks import LABELS, MODEL_COLOURS
+from idcore.plots.risks import CALIBRATION_HINT, DECISION_HINT, calibration_figure, decision_figure
+from idcore.plots.style import GREY, PALETTE, faded, figure, plain
+from idcore.plots.survival import kaplan_meier
+from idcore.result import Panel
+from idcore.transfer.validation import Validation, Validations
+from idcore.wording import p_value
+
+MAPS, RISKS = "Both cohorts on one map", "Calibration and decision curves"
+MAP_TITLES = {"before": "As given", "after": "After scaling by cohort"}
+
+
+def panels(validation: Validation, study: Any = None) -> Iterator[Panel]:
+    if len(validation.scores):
+        yield from _outcome_panels(validation)
+    for stage, points in validation.map.groupby("stage", sort=False):
+        hint = f"The main patterns of {points['view'].iloc[0]}. Like cohorts overlap."
+        draw = partial(cohort_map, points, validation.name)
+        yield Panel(MAP_TITLES[stage], hint, draw, MAPS if len(validation.scores) else "")
+
+
+def all_panels(validations: Validations, study: Any = None) -> Iterator[Panel]:
+    yield from side_by_side(list(validations.cohorts.values()))
+    for name, own in validations.cohorts.items():
+        yield from (replace(panel, title=f"{name}: {panel.title}") for panel in panels(own))
+
+
+def side_by_side(cohorts: Sequence[Validation]) -> Iterator[Panel]:
+    if len(scored := [own for own in cohorts if len(own.scores)]) > 1:
+        hint = "Right of the line, the omics improve the prediction."
+        yield Panel("Gain in each cohort", hint, partial(gains, scored))
+        hint = "For one standard deviation of the score, adjusted for each cohort's covariates."
+        yield Panel("Effect in each cohort", hint, partial(effects, scored))
+
+
+def _outcome_panels(validation: Validation) -> Iterator[Panel]:
+    outcome, judged, verdict = validation.outcome, validation.judged, validation.verdict
+    refitted = " The model is refitted, and a like mix of patients is assumed."
+    assumed = refitted if validation.platform == "other" else ""
+    yield Panel("Each model's score", "With 95% intervals.", partial(model_scores, validation))
+    if outcome.kind == "number":
+        draw = partial(observed_figure, judged, outcome.name, verdict.model)
+        yield Panel("Predicted against observed", f"A dot is a sample.{assumed}", draw)
+        return
+    if outcome.kind == "survival":
+        p = validation.log_rank_p
+        hint = "Groups at the training cut-offs" + (
+            "" if np.isnan(p) else f"; log-rank {p_value(p)}"
+        )
+        followed = judged["time"], judged["label"], judged["group"]
+        draw = partial(kaplan_meier, *followed, outcome.time_unit, validation.horizon)
+        yield Panel("Survival by predicted risk", f"{hint}.{assumed}", draw)
+    else:
+        hint = f"Each sample is given its likeliest class.{assumed}"
+        yield Panel("Confusion matrix", hint, partial(confusion, validation))
+    yield Panel("Calibration", CALIBRATION_HINT + assumed, partial(calibration, validation), RISKS)
+    if len(outcome.classes) == 2:
+        yield Panel("Decision curve", DECISION_HINT + assumed, partial(decision, validation), RISKS)
+
+
+def model_scores(validation: Validation) -> go.Figure:
+    verdict, chance = validation.verdict, make_target(validation.outcome).chance
+    own = validation.scores[validation.scores["metric"] == verdict.metric]
+    table = own.assign(
+        term=own["model"].map(LABELS), effect=own["mean"], colour=own["model"].map(MODEL_COLOURS)
+    )
+    fig = forest_plot(table.round(3), verdict.measure, ratios=False)
+    return fig.update_traces(x=[chance, chance], selector={"mode": "lines"})
+
+
+def gains(cohorts: Sequence[Validation]) -> go.Figure:
+    rows = [(own.name, own.verdict.gain, own.verdict.low, own.verdict.high) for own in cohorts]
+    table = pd.DataFrame(rows, columns=["term", "effect", "low", "high"]).round(3)
+    measures = {own.verdict.measure for own in cohorts}
+    return forest_plot(table, f"Gain in {' or '.join(sorted(measures))}", ratios=False)
+
+
+def effects(cohorts: Sequence[Validation]) -> go.Figure:
+    table = pd.concat(own.effects.assign(cohort=own.name) for own in cohorts)
+    terms = [", ".join(filter(None, row)) for row in table[["cohort", "score", "class"]].values]
+    first = cohorts[0]
+    ratios = first.outcome.kind != "number"
+    return forest_plot(table.assign(term=terms), first.effect_name.capitalize(), ratios)
+
+
+def confusion(validation: Validation) -> go.Figure:
+    rows = validation.judged.assign(holdout=0, row=validation.judged["sample"])
+    return confusion_figure(make_target(validation.outcome).details(rows)["confusion_matrix"])
+
+
+def calibration(validation: Validation) -> go.Figure:
+    bins = calibrations(_risks(validation), validation.horizon)
+    return calibration_figure(bins, validation.verdict.horizon)
+
+
+def decision(validation: Validation) -> go.Figure:
+    curves = decision_curves(_risks(validation), validation.horizon)
+    return decision_figure(curves, validation.verdict.horizon)
+
+
+def _risks(validation: Validation) -> dict[str, pd.DataFrame]:
+    """By model. Of several classes, how sure it is of the likeliest, and whether that is right."""
+    table, classes = validation.predictions, validation.outcome.classes
+    if len(classes) > 2:
+        right = np.take(classes, table["label"]) == table["predicted"]
+        table = table.assign(risk=table.filter(regex="^probability_").max(axis=1), label=right)
+    return dict(iter(table.groupby("model", sort=False)))
+
+
+def cohort_map(points: pd.DataFrame, name: str) -> go.Figure:
+    fig = figure("Component 1", "Component 2")
+    for training, label, colour in ((True, "Training cohort", GREY), (False, name, PALETTE[5])):
+        own = points[points["training"] == training]
+        fig.add_scatter(
+            x=own["x"],
+            y=own["y"],
+            text=own["sample"].map(plain),
+            mode="markers",
+            marker={"color": faded(colour, 0.7), "size": 6},
+            name=plain(label),
+            hovertemplate="%{text}<extra></extra>",
+        )
+    return fig

@@ -1,0 +1,150 @@
+"""The stage that tests the model in second cohorts, and keeps each result."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from itertools import count
+from typing import Any
+
+import pandas as pd
+
+from idcore.cohort.build import clinical_file
+from idcore.errors import IdcoreError
+from idcore.io.table import annotations_of, as_table, as_views
+from idcore.model.outcome_model import RegressionModel
+from idcore.outcomes.survival import SURVIVAL_COLUMNS
+from idcore.parallel import one_blas_thread
+from idcore.progress import Progress, silent
+from idcore.study.evaluation import checked_target
+from idcore.study.kept import KeptStage
+from idcore.study.platforms import Transfer, Transferred
+from idcore.study.provenance import digest
+from idcore.transfer.external import adjusted_effects
+from idcore.transfer.new_outcome import required_column
+from idcore.transfer.predictions import doubt_of, patient_table
+from idcore.transfer.refitting import cohort_map
+from idcore.transfer.settings import ValidationSettings
+from idcore.transfer.validation import LIKE_MIX, Validation, Validations
+from idcore.transfer.verdicts import ExternalTest
+from idcore.wording import listed
+
+MATCHING = ["What", "In training", "In this cohort"]
+
+
+@dataclass(eq=False, repr=False)
+class ValidationStage(KeptStage[Validations]):
+    name = "validations"
+    title = "Validation"
+
+    def inputs(self) -> tuple[Any, ...]:
+        return *super().inputs(), self.settings.evaluation.holdouts
+
+    def check(self) -> None:
+        checked_target(self.given.fused_cohort, self.settings.evaluation.horizon)
+
+    @property
+    def cohorts(self) -> dict[str, Validation]:
+        return kept.cohorts if (kept := self.peek()) else {}
+
+    def add(
+        self,
+        views: Mapping[str, Any],
+        clinical: Any,
+        settings: ValidationSettings,
+        name: str | None = None,
+        progress: Progress = silent,
+        *,
+        suggested_name: str = "second cohort",
+        request: str = "",
+    ) -> Validation:
+        """It replaces an earlier result of this `name` or, without one, of the same views."""
+        self.check()
+        if (clinical := annotations_of(views) if clinical is None else clinical) is None:
+            raise IdcoreError(
+                "A validation needs the second cohort's clinical table, with its outcome. Add it, "
+                "or score the patients as new patients.",
+                "clinical",
+            )
+        tables = as_views(views)
+        required_column(self.cohort, clinical_file(clinical)[0], settings.event)  # before any work
+        for stage in self.recipe.stages:
+            stage(progress)
+        with one_blas_thread():
+            transferred = Transfer(self.recipe, tables, as_table(clinical), settings, progress)()
+            progress(0.9, "Scoring the second cohort")
+            data = digest([tables[view].values for view in sorted(tables)], settings.subset)
+            name = name or self._name_for(data, suggested_name)
+            found = replace(self._test(transferred, settings, name, data), request=request)
+        progress(1, "Done")
+        self._keep(self._without(name) | {name: found})
+        return found
+
+    def remove(self, name: str) -> None:
+        self._keep(self._without(name))
+
+    def rename(self, old: str, new: str) -> None:
+        if old in self.cohorts:
+            self._keep(self._without(old) | {new: replace(self.cohorts[old], name=new)})
+
+    def _without(self, name: str) -> dict[str, Validation]:
+        return {other: own for other, own in self.cohorts.items() if other != name}
+
+    def _keep(self, cohorts: dict[str, Validation]) -> None:
+        self.keep(Validations(cohorts) if cohorts else None)
+
+    def _name_for(self, data: str, suggested: str) -> str:
+        same = [name for name, own in self.cohorts.items() if own.data == data]
+        numbered = (f"{suggested} ({number})" if number > 1 else suggested for number in count(1))
+        return same[0] if same else next(name for name in numbered if name not in self.cohorts)
+
+    def _test(
+        self, moved: Transferred, settings: ValidationSettings, name: str, data: str
+    ) -> Validation:
+        placed, refitted = moved.placed, moved.platform == "other"
+        test = ExternalTest.of(placed, moved.among, settings)
+        scores, verdict, notes = test.results(self.settings.seed)
+        tested, samples = test.tested, placed.new.samples
+        last = placed.model.with_model(verdict.model).outcome_model_
+        assert isinstance(last, RegressionModel)
+        observed = {"sample": samples[test.rows], **tested.target.observed()}
+        predictions = [
+            pd.DataFrame(own).iloc[test.rows].assign(model=model, **observed)
+            for model, own in test.predictions.items()
+        ]
+        notes = [doubt_of(last.target), *notes, *moved.notes, *placed.notes, LIKE_MIX * refitted]
+        if lost := [own for own in self.cohort.covariates if own not in tested.cohort.covariates]:
+            notes.insert(1, f"Without {listed(lost)} here, the verdict cannot allow for that.")
+        return Validation(
+            name=name,
+            verdict=verdict,
+            platform=moved.platform,
+            platform_sentence=moved.sentence,
+            scores=scores,
+            effects=adjusted_effects(tested, {"omics": test.omics_score[test.rows]}),
+            patients=patient_table(last, placed.features, samples)[moved.among],
+            predictions=pd.concat(predictions, ignore_index=True).drop(
+                columns=SURVIVAL_COLUMNS, errors="ignore"
+            ),
+            outcome=tested.outcome,
+            horizon=tested.horizon,
+            covariates=tuple(tested.cohort.covariates),
+            matching=pd.DataFrame(self._matching(moved, test), columns=MATCHING),
+            holdouts=moved.holdouts,
+            map=cohort_map(placed.cohort, moved.given, moved.among, refitted),
+            notes=tuple(filter(None, notes)),
+            data=data,
+        )
+
+    def _matching(self, moved: Transferred, test: ExternalTest) -> Iterator[tuple[str, str, str]]:
+        assert self.cohort.outcome is not None
+        found, refitted = moved.given.found, moved.platform == "other"
+        for name in self.given.fused_views:
+            kept, here = self.cohort.views[name].features_kept, "lost" if refitted else "filled in"
+            if name in found:
+                here = f"{found[name]:,} of them ({found[name] / kept:.0%})"
+            yield f"View {name}", f"{kept:,} features", here
+        for name in self.cohort.covariates:
+            known = name in test.tested.cohort.covariates
+            yield "Covariate", name, (known and moved.placed.covariates.columns[name]) or "lost"
+        yield "Outcome", self.cohort.outcome.name, test.tested.outcome.name
+        counts = len(moved.placed.cohort.samples), len(test.rows), moved.among.sum()
+        yield "Samples", f"{counts[0]:,}", f"{counts[1]:,} of {counts[2]:,} tested"

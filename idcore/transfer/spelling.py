@@ -1,0 +1,57 @@
+"""Match another table's classes and categories to the training cohort's."""
+
+import re
+from collections.abc import Collection, Iterable
+
+from idcore.cohort.events import same_event
+from idcore.io.names import word
+
+_NUMBER = re.compile(r"\d+|(?<![a-z])[ivx]+(?![a-z])")
+_NEGATION = re.compile(r"(?<![a-z])(no|non|not|un|neg|negative|without|free)(?![a-z])|^(non|un)")
+_SIGNS = {"positive": r"\+\s*$|\+(?=\W)", "negative": r"[-−]\s*$|[-−](?=\W)"}
+
+
+def match_spellings(values: Iterable[str], known: Collection[str]) -> dict[str, str]:
+    """Each value that surely is one of `known`: in other letters, or shortened, as MES or LumA.
+
+    A known value that the table spells in full is not matched by a shorter or longer form too.
+    """
+    values, matched = list(values), dict[str, str]()
+    for alike in (_equal, _same, same_event, _shortened):
+        free = [own for own in known if alike is not _shortened or own not in matched.values()]
+        for value in values:
+            fitting = [own for own in free if alike(value, own)]
+            if value not in matched and len(fitting) == 1:
+                matched[value] = fitting[0]
+    return matched
+
+
+def _equal(first: str, second: str) -> bool:
+    return first.casefold() == second.casefold()
+
+
+def _same(first: str, second: str) -> bool:
+    return _letters(first) == _letters(second) and _numbers(first) == _numbers(second)
+
+
+def _letters(value: str) -> str:
+    for meaning, sign in _SIGNS.items():
+        value = re.sub(sign, meaning, value)
+    return word(value)
+
+
+def _numbers(value: str) -> tuple[bool, list[str]]:
+    return bool(re.match(r"-\d", value)), _NUMBER.findall(value.casefold())
+
+
+def _shortened(first: str, second: str) -> bool:
+    """Whether one has the other's first letter, and some of the rest in their order."""
+    short, long = sorted((first, second), key=lambda value: len(_letters(value)))
+    letters, rest = _letters(short), iter(_letters(long))
+    if not letters or letters[0] != _letters(long)[0] or _numbers(short) != _numbers(long):
+        return False
+    if _NEGATION.search(long.casefold()) and letters[0] not in "nu" and "neg" not in letters:
+        return False  # "treated" is not short for "treated: no"
+    # Luminal A is not short for Luminal B, though a is in luminal.
+    last = re.search(r"[ _-]([a-z])$", long.casefold())
+    return all(letter in rest for letter in letters) and not (last and last[1] != letters[-1])

@@ -1,0 +1,26 @@
+"""Work on a visitor's further files, which a page follows as it does a stage."""
+
+from typing import Any
+
+from idcore.progress import Progress, silent
+from idcore.study.stage import Found, Stage, unseen
+
+
+class Request(Stage[Found]):
+    """`keeper` is the study's stage that holds the result, so nothing is cached here."""
+
+    def __init__(self, keeper: Stage[Any], *asked: Any):
+        super().__init__(keeper.given)
+        self.keeper, self.asked = keeper, asked
+
+    def inputs(self) -> tuple[Any, ...]:
+        return self.keeper.key, self.asked
+
+    def builds_on(self) -> list[Stage[Any]]:
+        return self.keeper.builds_on()
+
+    def check(self) -> None:
+        self.keeper.check()
+
+    def __call__(self, progress: Progress = silent, show: Any = unseen) -> Found:
+        return self.compute(progress, show)
