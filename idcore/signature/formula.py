@@ -13,7 +13,7 @@ from idcore.cohort.settings import Kind, Scale
 from idcore.errors import IdcoreError
 from idcore.io.names import few
 from idcore.io.table import as_views
-from idcore.model.alignment import feature_positions
+from idcore.model.shared_features import FeatureNames, feature_positions
 from idcore.outcomes.equations import from_sums
 from idcore.outcomes.target import RISK_GROUPS
 
@@ -105,7 +105,8 @@ class Formula:
         wanted = pd.Index(self.features.loc[self.features["view"] == view, "feature"])
         if not (matrix.features.is_unique and matrix.samples.is_unique):
             raise IdcoreError(f"Names are repeated in {matrix.title}. Give each only once.")
-        positions, rows = feature_positions(wanted, matrix.features), np.arange(len(matrix.x))
+        positions = feature_positions(FeatureNames(wanted, {}), FeatureNames(matrix.features, {}))
+        rows = np.arange(len(matrix.x))
         if (positions < 0).any():
             raise IdcoreError(
                 f"The signature needs {few(wanted[positions < 0])}, which {matrix.title} lacks. "

@@ -1,7 +1,7 @@
 """A stage whose result comes from data that the user brings later, such as new patients."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 from idcore.progress import Progress, silent
 from idcore.study.provenance import digest, versions
@@ -22,7 +22,7 @@ class KeptStage(Stage[Found]):
         return self.recipe.stages
 
     def compute(self, progress: Progress, show: Any) -> Found:
-        return self.slot.result
+        return cast(Found, self.peek())
 
     def __call__(self, progress: Progress = silent, show: Any = unseen) -> Found:
         """What has been kept so far, or None."""

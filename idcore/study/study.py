@@ -111,7 +111,7 @@ class Study(Described):
         self.ranking = RankingStage(given, self.quick_evaluation, self.fused, self.reduced)
         self.subtypes = SubtypeStage(given, self.fused)
         self.signature = SignatureStage(given, self.quick_evaluation)
-        self.validations = ValidationStage(given, recipe)
+        self.validations = ValidationStage(given, recipe, self.signature)
         self.new_patients = NewPatientsStage(given, recipe, self.subtypes)
 
     def with_settings(self, settings: Settings) -> Self:
@@ -172,10 +172,8 @@ class Study(Described):
 
     def finished(self) -> dict[str, Result]:
         """What this study has run or opened, by stage. A stopped comparison counts."""
-        slots = {name: stage.slot for name, stage in self.stages.items()}
-        results = {
-            name: own for name, slot in slots.items() if (own := slot.result or slot.partial)
-        }
+        found = {name: stage.peek() or stage.slot.partial for name, stage in self.stages.items()}
+        results = {name: own for name, own in found.items() if own}
         if "evaluation" in results:
             results.pop("quick_evaluation", None)
         return results

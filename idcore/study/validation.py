@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from idcore.cohort.build import clinical_file
@@ -18,11 +19,13 @@ from idcore.study.evaluation import checked_target
 from idcore.study.kept import KeptStage
 from idcore.study.platforms import Transfer, Transferred
 from idcore.study.provenance import digest
-from idcore.transfer.external import adjusted_effects
+from idcore.study.signature import SignatureStage
+from idcore.transfer.external import SIGNATURE, adjusted_effects
 from idcore.transfer.new_outcome import required_column
 from idcore.transfer.predictions import doubt_of, patient_table
 from idcore.transfer.refitting import cohort_map
 from idcore.transfer.settings import ValidationSettings
+from idcore.transfer.signature import signature_scores
 from idcore.transfer.validation import LIKE_MIX, Validation, Validations
 from idcore.transfer.verdicts import ExternalTest
 from idcore.wording import listed
@@ -32,6 +35,8 @@ MATCHING = ["What", "In training", "In this cohort"]
 
 @dataclass(eq=False, repr=False)
 class ValidationStage(KeptStage[Validations]):
+    signature: SignatureStage  # scored too, if it has been found
+
     name = "validations"
     title = "Validation"
 
@@ -40,6 +45,40 @@ class ValidationStage(KeptStage[Validations]):
 
     def check(self) -> None:
         checked_target(self.given.fused_cohort, self.settings.evaluation.horizon)
+
+    def peek(self) -> Validations | None:
+        """A signature can change while the model stays, and then only its rows are stale."""
+        kept = self.slot.result
+        if kept is None or all(self._is_current(own) for own in kept.cohorts.values()):
+            return kept
+        cohorts = {
+            name: own if self._is_current(own) else own.without_signature()
+            for name, own in kept.cohorts.items()
+        }
+        return replace(kept, cohorts=cohorts)
+
+    def _is_current(self, validation: Validation) -> bool:
+        return validation.signature in ("", self.signature_key)
+
+    @property
+    def signature_key(self) -> str:
+        found = self.signature.peek()
+        return digest(found.formula.features["feature"], found.formula.weights) if found else ""
+
+    def _signature(self, moved: Transferred, test: ExternalTest) -> tuple[np.ndarray | None, str]:
+        """Its scores, or why it has none. It joins the test's models."""
+        if (found := self.signature.peek()) is None:
+            return None, ""
+        by_cohort = moved.among if moved.platform == "other" else None
+        try:
+            scores = signature_scores(found.formula, moved.placed.cohort, moved.given, by_cohort)
+        except IdcoreError as error:
+            return None, str(error)
+        columns = test.tested.target.columns
+        ranking = scores if found.formula.classes else found.formula.predictions(scores)[columns]
+        every = np.broadcast_to(ranking, (len(scores), len(columns)))
+        test.predictions[SIGNATURE] = dict(zip(columns, every.T, strict=True))
+        return scores.to_numpy(), ""
 
     @property
     def cohorts(self) -> dict[str, Validation]:
@@ -101,6 +140,8 @@ class ValidationStage(KeptStage[Validations]):
     ) -> Validation:
         placed, refitted = moved.placed, moved.platform == "other"
         test = ExternalTest.of(placed, moved.among, settings)
+        signature, unscored = self._signature(moved, test)
+        omics = {"omics": test.omics_score} | ({} if signature is None else {SIGNATURE: signature})
         scores, verdict, notes = test.results(self.settings.seed)
         tested, samples = test.tested, placed.new.samples
         last = placed.model.with_model(verdict.model).outcome_model_
@@ -109,6 +150,7 @@ class ValidationStage(KeptStage[Validations]):
         predictions = [
             pd.DataFrame(own).iloc[test.rows].assign(model=model, **observed)
             for model, own in test.predictions.items()
+            if model != SIGNATURE
         ]
         notes = [doubt_of(last.target), *notes, *moved.notes, *placed.notes, LIKE_MIX * refitted]
         if lost := [own for own in self.cohort.covariates if own not in tested.cohort.covariates]:
@@ -119,7 +161,7 @@ class ValidationStage(KeptStage[Validations]):
             platform=moved.platform,
             platform_sentence=moved.sentence,
             scores=scores,
-            effects=adjusted_effects(tested, {"omics": test.omics_score[test.rows]}),
+            effects=adjusted_effects(tested, {name: own[test.rows] for name, own in omics.items()}),
             patients=patient_table(last, placed.features, samples)[moved.among],
             predictions=pd.concat(predictions, ignore_index=True).drop(
                 columns=SURVIVAL_COLUMNS, errors="ignore"
@@ -132,6 +174,8 @@ class ValidationStage(KeptStage[Validations]):
             map=cohort_map(placed.cohort, moved.given, moved.among, refitted),
             notes=tuple(filter(None, notes)),
             data=data,
+            signature=self.signature_key,
+            signature_note=unscored,
         )
 
     def _matching(self, moved: Transferred, test: ExternalTest) -> Iterator[tuple[str, str, str]]:

@@ -18,6 +18,8 @@ from idcore.outcomes.target import FOLDS, Columns, Target
 from idcore.wording import listed, p_value
 
 RESAMPLES = 1000
+LARGEST_ERROR = 5  # of a log ratio; beyond it the interval spans eight powers of ten
+SIGNATURE = "signature"  # among the models, it only ranks
 SCORE_COLUMNS = ["model", "metric", "mean", "low", "high"]
 EFFECT_COLUMNS = ["score", "class", "effect", "low", "high", "p"]
 
@@ -51,7 +53,7 @@ class Tested:
     def scorable(self) -> bool:
         """Whether there are enough patients for scores, if not for a verdict."""
         if self.outcome.kind == "classes":
-            return np.count_nonzero(np.bincount(self.outcome.label) >= FOLDS) >= 2
+            return bool(np.sum(np.bincount(self.outcome.label) >= FOLDS) >= 2)
         return self.target.count >= FOLDS and self.outcome.label.size >= 2 * FOLDS
 
 
@@ -74,8 +76,9 @@ def bootstrap(
         for metric in {target.metric, target.usual_metric, target.forest_metric}
     }
     rows = []
-    for model, own in predictions.items():
-        for metric, score in target.scores(own).items():
+    for (model, own), ranking in zip(predictions.items(), rankings, strict=True):
+        found = target.ranking_scores(ranking.T) if model == SIGNATURE else target.scores(own)
+        for metric, score in found.items():
             ends = resampled[metric][model] if metric in resampled else pd.Series([np.nan])
             rows.append((model, metric, score, *ends.quantile([0.025, 0.975])))
     scores = pd.DataFrame(rows, columns=SCORE_COLUMNS).dropna(subset="mean")
@@ -105,7 +108,8 @@ def adjusted_effects(tested: Tested, scores: Mapping[str, np.ndarray]) -> pd.Dat
                 continue
             inputs = pd.DataFrame(known).assign(score=x / (x.std(ddof=1) or 1))
             found = fit_effects(target, inputs).loc[["score"]].iloc[position]
-            rows.append((name, contrast, *found[EFFECT_COLUMNS[2:]]))
+            bounded = not target.classes or found["se"] < LARGEST_ERROR
+            rows.append((name, contrast, *(found[EFFECT_COLUMNS[2:]] if bounded else [np.nan] * 4)))
     return pd.DataFrame(rows, columns=EFFECT_COLUMNS)
 
 
@@ -121,7 +125,8 @@ def judge(tested: Tested, scores: pd.DataFrame, resampled: pd.DataFrame, p: floa
     gain = CorrectedTest(score - baseline, np.nan, np.nan, np.nan)
     if len(gains):
         two_sided = min(1, 2 * min((gains <= 0).mean(), (gains >= 0).mean()) + 1 / len(gains))
-        gain = CorrectedTest(gain.mean, *gains.quantile([0.025, 0.975]), two_sided)
+        low, high = gains.quantile([0.025, 0.975])
+        gain = CorrectedTest(gain.mean, low, high, two_sided)
     verdict = Verdict(
         choose_answer(2 * p, gain, target.count, False),
         "",

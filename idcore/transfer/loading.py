@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import pandas as pd
 
@@ -76,7 +77,7 @@ def stacked(tables: Sequence[Table]) -> Table:
             f"{few(twice.unique(), 3)}: in more than one of {source}. The files of one view must "
             "hold different samples. Remove one, or name it as another view."
         )
-    merged = {
+    merged: dict[str, Any] = {
         field: {key: own for table in tables for key, own in getattr(table, field).items()}
         for field in ("symbols", "flagged", "repeats", "patients")
     }

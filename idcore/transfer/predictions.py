@@ -43,7 +43,7 @@ class Predictions(Result):
     @property
     def summary(self) -> str:
         sentences = [f"Scored {counted(len(self.patients), 'patient')}.", self.doubt]
-        return " ".join(filter(None, [*sentences, self.verdict and self.verdict.summary]))
+        return " ".join(filter(None, [*sentences, self.verdict.summary if self.verdict else ""]))
 
     def legend(self) -> Iterator[str]:
         if self.horizon:

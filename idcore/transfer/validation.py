@@ -1,7 +1,7 @@
 """The result of testing a model in other cohorts."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from idcore.io.text import json_text
 from idcore.outcomes.curves import log_rank_p
 from idcore.outcomes.kinds import KINDS, SCORE_LABELS, make_target
 from idcore.result import Result
-from idcore.transfer.external import RESAMPLES
+from idcore.transfer.external import RESAMPLES, SIGNATURE
 from idcore.transfer.settings import Platform
 from idcore.wording import listed, p_value
 
@@ -71,6 +71,8 @@ class Validation(Result):
     map: pd.DataFrame
     notes: tuple[str, ...]
     data: str  # the hash of its views, by which the same cohort is known again
+    signature: str = ""  # the hash of the signature that the study had then
+    signature_note: str = ""  # why that has no scores here
     request: str = ""  # the app's hash of its files and choices
 
     drawn_by = "idcore.plots.validation:panels"
@@ -78,6 +80,19 @@ class Validation(Result):
     @property
     def summary(self) -> str:
         return self.verdict.summary
+
+    @property
+    def cautions(self) -> tuple[str, ...]:
+        return tuple(filter(None, [*super().cautions, self.signature_note]))
+
+    def without_signature(self) -> "Validation":
+        return replace(
+            self,
+            scores=self.scores[self.scores["model"] != SIGNATURE],
+            effects=self.effects[self.effects["score"] != SIGNATURE],
+            signature="",
+            signature_note="The signature has changed since. Validate again to score it here.",
+        )
 
     @property
     def samples(self) -> int:
@@ -104,7 +119,12 @@ class Validation(Result):
         yield self.platform_sentence
 
     def overview(self) -> pd.DataFrame | None:
-        return score_summary(self.scores) if len(self.scores) else None
+        if self.scores.empty:
+            return None
+        table = score_summary(self.scores)
+        if len(own := self.scores[self.scores["model"] == SIGNATURE]):
+            table.loc["Signature"] = score_summary(own.assign(model="omics")).iloc[0]
+        return table
 
     def overviews(self) -> list[pd.DataFrame]:
         return [*super().overviews(), self.matching.set_index("What")]
@@ -118,6 +138,11 @@ class Validation(Result):
                 f"of {row['effect']:.3g} (95% interval {row['low']:.3g} to {row['high']:.3g})"
                 f"{adjusted}."
             ).replace("a odds", "an odds")
+        for row in self.effects[self.effects["effect"].isna()].to_dict("records"):
+            yield (
+                f"The {row['score']} score{' for ' + row['class'] if row['class'] else ''} has no "
+                f"{self.effect_name}: it all but separates these patients, or does not vary."
+            )
         if not np.isnan(p := self.log_rank_p):
             yield f"Between the risk groups at the training cut-offs, the log-rank {p_value(p)}."
         own = self.holdouts[self.holdouts["metric"] == self.verdict.metric]

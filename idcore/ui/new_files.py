@@ -109,7 +109,7 @@ def draw(workspace: Workspace, study: Study, place: Address, invitation: str) ->
         runner.start([reading])
         runner.wait(0.4)
     job, found = runner.job_of(reading), reading.peek()
-    files_form.file_list(workspace, found and found.listed, place)
+    files_form.file_list(workspace, found.listed if found else None, place)
     if found:
         widgets.notes(found.notes)
         warn(found.problems)

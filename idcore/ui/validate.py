@@ -130,7 +130,18 @@ def _validation(workspace: Workspace, study: Study, name: str, tables: NewTables
     task = Validating(study, name, tables, choices)
     if task.peek() is None and name in study.validations.cohorts:
         study.validations.remove(name)  # or the report would hold a result of other choices
-    return work.result_of(workspace, task, "Validate") if readable and tables.views else None
+    if not (readable and tables.views):
+        return None
+    found = work.result_of(workspace, task, "Validate")
+    if found and found.signature != study.validations.signature_key:
+        again = (workspace, task)
+        st.button("Validate again, with the signature", on_click=_again, args=again)
+    return found
+
+
+def _again(workspace: Workspace, task: Validating) -> None:
+    task.kept.remove(task.called)
+    workspace.run(task)
 
 
 def _show(found: Validation, study: Study) -> None:

@@ -114,8 +114,9 @@ def _several(
     empty: str,
     most: int | None = None,
 ) -> None:
-    options = {"placeholder": empty, "max_selections": most}
-    widgets.bound(workspace, address, st.multiselect, label, choices, **options)
+    widgets.bound(
+        workspace, address, st.multiselect, label, choices, placeholder=empty, max_selections=most
+    )
 
 
 def _mapping(

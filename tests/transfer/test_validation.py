@@ -235,6 +235,29 @@ def test_results_are_kept_until_the_model_changes(training, arrays, everyone, st
         assert not {"validations", "new_patients"} & set(stale)
 
 
+def test_a_signature_keeps_its_features_and_weights(training, everyone, study_of, tmp_path):
+    study = study_of(training, signature={"size": 5, "views": ["mrna"]})
+    signature, mrna = study.signature(), everyone.views["mrna"][TRAINING:]
+    clinical = everyone.clinical[TRAINING:]
+    logs = np.log2(mrna.div(mrna.sum(axis=1), axis=0) * 1e6 + 1)
+    weights = signature.formula.weights["score"].set_axis(signature.formula.features["feature"])
+    for view, score in (
+        (mrna, signature.predict({"mrna": mrna})["score"]),
+        (logs, logs[weights.index].apply(stats.zscore) @ weights),
+    ):
+        validation = study.validate({"mrna": view}, clinical, "own")
+        c_index = concordance_index_censored(clinical["os_event"] == 1, clinical["os_days"], score)
+        assert score_of(validation, "signature", "c_index") == pytest.approx(c_index[0])
+    lacking = study.validate({"mrna": logs.drop(columns=weights.index[0])}, clinical)
+    assert "signature" not in lacking.record()["models"]
+    assert "lacks 1 of its 5 features" in lacking.cautions[-1]
+    idcore.save_project(study, tmp_path / "a.idcore")
+    study = idcore.open_project(tmp_path / "a.idcore")
+    assert "Signature" in study.validations.cohorts["own"].overview().index
+    other = study.with_settings(study.settings.replace(signature={"size": 6}))
+    assert list(other.finished()["validations"].cohorts["own"].record()["models"])[-1] == "combined"
+
+
 def test_visitors_with_one_model_never_get_each_others_results(training, arrays, study_of):
     caches = [Cache(owner=name) for name in "ab"]
     for cache in caches:
