@@ -95,7 +95,7 @@ def build_cohort(
     ids = {n: {s.name: s.entries[n].id for s in samples if n in s.entries} for n in tables}
     endpoints = _outcome_columns(rows, settings)
     leaks = {n: leaked_features(matrices[n], ids[n], rows, outcome, endpoints) for n in tables}
-    if any(leaks.values()):  # start again, since they also bear on which samples are blank
+    if any(leaks.values()):  # without them, other samples may be blank
         tables = {n: _without(tables[n], matrices[n], leaks[n]) for n in tables}
         return build_cohort(tables, clinical, settings, progress)
     built = {}

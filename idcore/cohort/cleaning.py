@@ -17,6 +17,7 @@ from idcore.io.names import few
 from idcore.io.table import Table
 
 DEFAULTS = CleaningSettings()
+_INFINITE = "The view holds an infinite value. Replace it or leave it blank."
 SMALLEST_BATCH = 3  # centring fewer samples would erase most of what they hold
 
 
@@ -58,7 +59,7 @@ class Cleaner(TransformerMixin, BaseEstimator):
         check_is_fitted(self)
         x = self._checked(X, reset=False)
         if np.isinf(x).any():
-            raise IdcoreError("The view holds an infinite value. Replace it or leave it blank.")
+            raise IdcoreError(_INFINITE)
         return self._apply(x, batch)
 
     def fit_transform(
@@ -79,7 +80,7 @@ class Cleaner(TransformerMixin, BaseEstimator):
         x = self._checked(X, reset=True)
         census = kernels.census(x)
         if np.isneginf(census.low).any() or np.isposinf(census.high).any():
-            raise IdcoreError("The view holds an infinite value. Replace it or leave it blank.")
+            raise IdcoreError(_INFINITE)
         self.support_ = faults(census, len(x), self.max_missing, self.max_zero) == 0
         self._require_features(len(x))
         low, high = (np.where(self.support_, end, 0) for end in (census.low, census.high))
@@ -106,7 +107,7 @@ class Cleaner(TransformerMixin, BaseEstimator):
         return x
 
     def _learn_batches(self, x: np.ndarray, batch: np.ndarray) -> None:
-        """Offsets come from measured values only, as a filled gap knows nothing of its batch."""
+        """Offsets come from measured values only, as filled gaps would dilute them."""
         standard, offsets = self._apply(x, None), {}
         squares = np.zeros(standard.shape[1])
         for label in np.unique(batch):

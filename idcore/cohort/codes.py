@@ -46,7 +46,7 @@ def _is_code(value: float, count: int, others: np.ndarray, ranked: bool) -> bool
         return abs(value) >= 99
     low, high = others.min(), others.max()
     if value in (-1, -7, -8, -9):
-        # Also a score's lowest level, or a time that was miscounted by a day.
+        # These can be real: -1 may be a score's lowest level, or a time that is off by a day.
         return (low >= 10 and high <= 120) or (value < -1 and low >= 0 and count > 1)
     if value < 0:
         return value < 3 * min(low, 0)

@@ -9,7 +9,7 @@ import pandas as pd
 from idcore.errors import IdcoreError
 from idcore.io.column_names import words
 from idcore.io.names import distinct, few, word
-from idcore.io.numbers import is_category, is_number, is_unanswered
+from idcore.io.numbers import is_category, is_number, is_unanswered, plain_digits
 
 
 def text_labels(labels: pd.Index) -> pd.Index:
@@ -42,7 +42,7 @@ def find_column(table: pd.DataFrame, name: str, option: str) -> str:
 
 def cell_text(cell: object) -> str:
     """The number 1.0 and the text "1.0" both give "1"."""
-    return re.sub(r"^(-?\d+)\.0+$", r"\1", " ".join(str(cell).split()))
+    return re.sub(r"^(-?\d+)\.0+$", r"\1", " ".join(plain_digits(str(cell)).split()))
 
 
 def as_text(column: pd.Series) -> pd.Series:

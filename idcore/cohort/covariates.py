@@ -25,6 +25,7 @@ _STAGE = re.compile(
     r"(?:(?P<unknown>x|b|i/ii nos|nos|none)|(?<=t)(?P<surface>is|a)|(?P<level>iv|v|i{1,3}|[0-5])"
     r" ?(?:[a-es]\d?|is|mic?)? ?(?:\(.*\)|nos)?)"
 )
+_AROUND_NUMBER = re.compile(rf"{BOUND.pattern}|(?<=\d) ?(y|yrs?|years?)( old)?$", re.IGNORECASE)
 _SEXES = {"f": "female", "woman": "female", "m": "male", "man": "male", "none": np.nan}
 
 
@@ -85,13 +86,13 @@ def as_stages(column: pd.Series) -> pd.Series | None:
 
 def as_covariate_numbers(column: pd.Series) -> pd.Series:
     stages = None if column.dtype.kind in "fiu" else as_stages(column)
-    return as_numbers(_unbounded(column)) if stages is None else stages
+    return as_numbers(_bare_numbers(column)) if stages is None else stages
 
 
-def _unbounded(column: pd.Series) -> pd.Series:
+def _bare_numbers(column: pd.Series) -> pd.Series:
     if column.dtype.kind in "fium":
         return column
-    return as_text(column.map(lambda cell: BOUND.sub("", str(cell).strip()), "ignore"))
+    return as_text(column.map(lambda cell: _AROUND_NUMBER.sub("", str(cell).strip()), "ignore"))
 
 
 def _categories(column: pd.Series) -> pd.Series:
@@ -104,7 +105,7 @@ def _categories(column: pd.Series) -> pd.Series:
 
 def _typed(column: pd.Series) -> pd.Series:
     column = without_codes(column)
-    cells = _unbounded(column).dropna()
+    cells = _bare_numbers(column).dropna()
     numeric = pd.to_numeric(cells, errors="coerce").notna()
     if numeric.all() or numeric.mean() > 0.8 or as_stages(column) is not None:
         return as_covariate_numbers(column)

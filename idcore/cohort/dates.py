@@ -12,6 +12,7 @@ from idcore.cohort.codes import without_codes
 from idcore.cohort.columns import as_text
 from idcore.cohort.settings import DateOrder
 from idcore.errors import IdcoreError
+from idcore.io.column_names import words
 
 _EXCEL_ZERO = datetime(1899, 12, 30)
 _EXCEL_DAYS = (18_000, 62_000)  # 1949 to 2069; nobody is followed for that many days
@@ -25,6 +26,12 @@ def holds_dates(column: pd.Series) -> bool:
         return False
     cells = _cells(column).dropna().unique()[:50]
     return sum(_parse(cell, False) is not None for cell in cells) > 0.7 * len(cells)
+
+
+def like_dates(numbers: pd.Series) -> bool:
+    """Whether numbers are too large for durations, as R's day numbers and 25032021 are."""
+    dated = re.search(r"\b(date|dt)\b", words(numbers.name))
+    return bool(numbers.count() and numbers.min() > (7_000 if dated else 10**6))
 
 
 def read_dates(table: pd.DataFrame, order: DateOrder) -> pd.DataFrame:
@@ -72,6 +79,7 @@ def _parse(cell: str, day_first: bool) -> datetime | None:
     if _NUMBER.fullmatch(cell) and not re.fullmatch(r"(19|20)\d{6}", cell):
         number = float(cell)
         return _EXCEL_ZERO + timedelta(number) if _EXCEL_DAYS[0] < number < _EXCEL_DAYS[1] else None
+    cell = re.sub("[年月년월] ?", "-", cell).rstrip("日일")
     day_first &= bool(_EITHER_WAY.match(cell))
     try:
         # The parser fills what a date lacks from its default, so two defaults show the lack.

@@ -34,7 +34,9 @@ OVERALL_TIME = rf"{OVERALL}( in)? (time|{UNIT})( .*)?|(t|time|{UNIT}) {OVERALL}(
 SURVIVAL_TIME = rf"{NOT_OTHER}(.* )?surv(ival)?( ?time)?( .*)?"
 ANY_TIME = rf"(fu ?)?(time|t)( to event)?( in)?( {UNIT})?|{_PLURAL}|duration"
 TO_DEATH = rf"(.* )?((time|{_PLURAL}) (to )?death|death (time|{_PLURAL}))( .*)?"
-FOLLOW_UP = r"(.* )?(follow ?up|(?<!5 )l?fup?|last (contact|known alive|seen|visit|news))( .*)?"
+FOLLOW_UP = (
+    r"(.* )?(follow ?up|(?<!5 )(do?l|l)?fup?|last (contact|known alive|seen|visit|news))( .*)?"
+)
 TIME_NAMES = (OVERALL_TIME, SURVIVAL_TIME, TO_DEATH, FOLLOW_UP, rf"{OTHER} (time|{UNIT})( .*)?")
 DEATH_DATE = r"(?!.*\bcause\b)(.* )?(death|died|deceased|dod)( .*)?"
 START_DATES = (

@@ -52,8 +52,8 @@ def _named_like_endpoints(
     outcome: Outcome | None,
     own: list[str],
 ) -> list[str]:
-    """A plain name such as pfs_months is enough. OS is also a gene, so its values must tell."""
-    # Most features are numbered, and so are spared the slow look at their names.
+    """A name such as pfs_months is enough. One such as OS must also follow an endpoint."""
+    # Checking a name is slow, so those that end in a digit, as most do, are skipped.
     suspects = [
         name
         for name in matrix.features.tolist()
@@ -97,7 +97,7 @@ def _copies(matrix: Matrix, positions: pd.Series, target: pd.Series, ordered: bo
 
 
 def _follow(x: np.ndarray, y: np.ndarray, ordered: bool) -> np.ndarray:
-    """Which columns vary, but only where the sorted `y` does, and if ordered only one way."""
+    """Which columns change only where the sorted `y` does and, if `ordered`, in one direction."""
     steps = np.diff(x, axis=0)
     rises, falls = steps > 0, steps < 0
     fits = ~(rises | falls)[np.diff(y) == 0].any(axis=0)

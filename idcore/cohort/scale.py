@@ -81,7 +81,7 @@ def zeros_are_gaps(profile: Profile, scale: Scale) -> bool:
 def _like_percentages(profile: Profile) -> bool:
     if profile.highest > 100.01 or not profile.fractions:
         return False
-    # No logarithm reaches 40. A table of every taxonomic rank adds up to several hundreds.
+    # Logs stay below 40. The sum alone is not enough: each taxonomic rank adds another 100.
     skewed = profile.share_above(40) > 0.002 and profile.share_above(1) < 0.6
     return profile.adds_up_to(100) or (skewed and profile.share_above(10) < 0.25)
 

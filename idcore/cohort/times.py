@@ -10,7 +10,7 @@ import pandas as pd
 from idcore.cohort import endpoints as names
 from idcore.cohort.codes import code_notes, without_codes
 from idcore.cohort.columns import as_numbers, as_text, find_column
-from idcore.cohort.dates import holds_dates, read_dates
+from idcore.cohort.dates import holds_dates, like_dates, read_dates
 from idcore.cohort.endpoints import differ_in_endpoint, endpoint_of, named
 from idcore.cohort.events import event_cells
 from idcore.cohort.settings import CohortSettings
@@ -74,6 +74,12 @@ def _durations(
             both = " and ".join(columns)
             raise IdcoreError(f"{both} are in different units. Convert one.", "time")
         spans = {column: as_numbers(without_codes(cells)) for column, (cells, _) in written.items()}
+        if numbered := [column for column in columns if like_dates(spans[column])]:
+            raise IdcoreError(
+                f"{numbered[0]} seems to hold dates written as numbers, which idcore cannot "
+                "place in the calendar. Write them like 2021-03-25, or choose a duration.",
+                "time",
+            )
         return pd.DataFrame(spans), "".join(units), []
     if dated != filled:
         raise IdcoreError(
@@ -134,7 +140,7 @@ def _contradictions(table: pd.DataFrame, spans: pd.DataFrame, label: pd.Series) 
         dated = ~had & (pd.to_numeric(without_codes(table[first]), errors="coerce") > 0)
     else:
         return
-    # A column that most patients without the event have is their follow-up too.
+    # If most patients without the event have this time, the column holds their follow-up too.
     if dated.sum() <= (~had).sum() / 2:
         yield from note(
             dated, f"no event by {event}, but a value in {first}", "They count as censored."
@@ -188,7 +194,8 @@ def _suggest_durations(table: pd.DataFrame, event: str) -> tuple[str, ...]:
         if name == event or _NO_TIME.search(words(name)) or differ_in_endpoint(event, name):
             return False
         numbers = times(name)
-        calendar = numbers.between(1900, 2100).all() or holds_dates(table[name])
+        calendar = numbers.between(1900, 2100).all() or like_dates(numbers)
+        calendar = calendar or holds_dates(table[name])
         return numbers.notna().mean() > 0.8 and not calendar and not set(numbers) <= {0, 1, 2}
 
     def first(*patterns: str) -> tuple[str, ...]:

@@ -1,4 +1,4 @@
-"""One sample's file among many alike. The first is read with care, and is the others' pattern."""
+"""Reading many per-sample files quickly, by the pattern of the first."""
 
 from dataclasses import dataclass
 from typing import NamedTuple, Self
@@ -38,7 +38,7 @@ class Pattern:
 
     @classmethod
     def of(cls, file: File, read: Matrix, options: ReadOptions) -> tuple[Self, Column] | None:
-        """With the file's own column. None unless the pattern reads it just as care did."""
+        """The pattern and the file's column, or None if the full reader got other values."""
         with open_sheet(file, options.sheet, silent) as opened:
             sheet, layout = opened.sheet, recognise(opened.sheet)
             if opened.text is None or options.decimal == ",":
@@ -83,7 +83,7 @@ class Pattern:
         except pa.ArrowInvalid:
             return None
         values = table.column(1).to_numpy()
-        # Among whole numbers, 1.234 may be a thousand and more.
+        # Among whole numbers 1.234 may mean 1234, which is for the full reader to ask.
         if (np.abs(values) > 1e38).any() or (self.whole and (values > np.floor(values)).any()):
             return None
         return Column(table.column(0).combine_chunks(), values, own.strip('" '))

@@ -3,15 +3,14 @@
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from idcore.errors import IdcoreError
-from idcore.io.files import File, damaged, open_files
-from idcore.io.formats import Opened, frame_sheet, is_hdf5
-from idcore.io.layouts import Layout
+from idcore.io.files import File, damaged
+from idcore.io.formats import Opened, frame_sheet
+from idcore.io.layout import Layout
 from idcore.io.limits import check_samples, check_shape, check_size
 from idcore.io.matrix import Matrix
 from idcore.io.names import some, tidy
@@ -33,10 +32,8 @@ def read_annotated(file: File, modality: str | None, dtype: type[np.floating]) -
         values = values.reshape(len(rows), len(columns))
     if (infinite := np.isinf(values)).any():
         row, column = divmod(int(infinite.argmax()), len(columns))
-        raise IdcoreError(
-            f"{file.name}, sample '{rows[row]}', feature '{columns[column]}': "
-            + BadCell(str(values[row, column]), 0).problem
-        )
+        place = f"{file.name}, sample '{rows[row]}', feature '{columns[column]}'"
+        raise BadCell(str(values[row, column]), 0).at(place)
     return Matrix(
         file.name,
         values,
@@ -47,12 +44,6 @@ def read_annotated(file: File, modality: str | None, dtype: type[np.floating]) -
         modalities=modalities,
         part=part,
     )
-
-
-def list_modalities(path: Path) -> tuple[str, ...]:
-    """Those of a MuData file, without reading any values."""
-    with open_files([path]) as files:
-        return describe_annotated(files[0])[0] if len(files) == 1 and is_hdf5(files[0]) else ()
 
 
 def describe_annotated(file: File) -> tuple[tuple[str, ...], list[str]]:

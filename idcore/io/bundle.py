@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 from pydantic import ConfigDict, TypeAdapter
 
 from idcore.io.files import blaming
-from idcore.io.limits import check_size, parquet_size
+from idcore.io.limits import check_project, parquet_size
 from idcore.options import Options
 
 CONTENTS = "project.json"
@@ -33,8 +33,9 @@ def write_bundle(file: IO[bytes], contents: dict[str, Any]) -> None:
 def read_bundle(file: IO[bytes]) -> dict[str, Any]:
     """The contents with their tables loaded. `typed` turns each part back into its class."""
     name = PurePath(str(getattr(file, "name", "The project"))).name
+    packed = file.seek(0, io.SEEK_END)
     with zipfile.ZipFile(file) as bundle, blaming(name):
-        check_size(name, sum(entry.file_size for entry in bundle.infolist()))
+        check_project(name, sum(entry.file_size for entry in bundle.infolist()), packed)
         unpacked = 0
 
         def load(node: dict[str, Any]) -> Any:
@@ -43,7 +44,7 @@ def read_bundle(file: IO[bytes]) -> dict[str, Any]:
                 return node
             stored = pq.ParquetFile(io.BytesIO(bundle.read(node[TABLE])))
             unpacked += parquet_size(stored.metadata)
-            check_size(name, unpacked)
+            check_project(name, unpacked, packed)
             return _read_table(node, stored.read())
 
         return json.loads(bundle.read(CONTENTS), object_hook=load)

@@ -5,8 +5,7 @@ from pathlib import Path
 
 from idcore.errors import IdcoreError
 from idcore.io.files import File
-from idcore.io.grouping import Group, group_files
-from idcore.io.listings import is_sample_sheet, lists_sequenced
+from idcore.io.grouping import Group, group_files, listings_for
 from idcore.io.names import some
 from idcore.io.settings import ReadOptions
 
@@ -18,8 +17,7 @@ def view_files(
     if len(files) == 1:
         return Group("", list(files)), []
     if named := _named(files, table):
-        listings = [file for file in files if lists_sequenced(file) or is_sample_sheet(file)]
-        return Group("", named, listings=listings), []
+        return Group("", named, listings=listings_for(named[0], files)), []
     groups = group_files(files)
     views = [group for group in groups.views if table in (None, group.name)]
     views = views or (groups.views if len(groups.views) == 1 else [])
@@ -53,7 +51,7 @@ def view_files(
 def clinical_files(
     files: Sequence[File], paths: Sequence[Path], options: ReadOptions
 ) -> list[File]:
-    """Files that the user named are taken at their word. Those of a download are sorted."""
+    """The files that the user named, and the clinical tables among those of a download."""
     if len(files) == 1:
         return list(files)
     given = [file for file in files if file.path in paths]

@@ -10,7 +10,8 @@ import pandas as pd
 from idcore.errors import IdcoreError
 from idcore.io.column_names import after_baseline
 from idcore.io.formats import Opened
-from idcore.io.layouts import GEO, Layout, find, recognise
+from idcore.io.layout import Layout, find
+from idcore.io.layouts import GEO, recognise
 from idcore.io.limits import check_clinical
 from idcore.io.names import (
     PLAIN_HEADER,
@@ -172,7 +173,7 @@ def _id_column(
         leading = column == first and not looks_clinical([words[column]])
         placed = leading and (unique or column == 0)
         plausible = named or (text and varied and (placed or like_samples(columns[column]) > 0.8))
-        # Ages can equal numeric IDs by chance.
+        # A column of numbers, such as ages, can match numeric IDs by chance.
         matched = (named or plain or (text and varied)) and shared(cells) > 0.3
         usable = plausible or matched or plain or (leading and unique and column == 0)
         return usable, matched, plausible, len(cells), column == first and text
@@ -189,6 +190,13 @@ def _id_column(
     return best
 
 
+def _like_lists(cells: Collection[str]) -> bool:
+    """Whether commas part a time from its status ("300,1"), or ticked boxes ("1,3" beside "2")."""
+    if cells and all(re.fullmatch(r"\d+,[01]", cell) for cell in cells):
+        return True
+    return all(re.fullmatch(r"\d(,\d)?", cell) for cell in cells) and len(set(map(len, cells))) > 1
+
+
 def _typed(
     sheet: Sheet, name: str, cells: Sequence[str], samples: list[str], reader: NumberReader
 ) -> np.ndarray:
@@ -197,6 +205,7 @@ def _typed(
     gaps = set(filter(is_unanswered, spellings))
     numbers = set(filter(is_number, spellings))
     coded = SAMPLE_HEADER.fullmatch(word(name)) or any(re.match(r"0\d", cell) for cell in numbers)
+    coded = coded or (reader.decimal == "." and _like_lists(numbers))
     odd = [row for row, cell in enumerate(cells) if cell not in gaps and cell not in numbers]
     figures = {cell: bare for cell in spellings if is_number(bare := BOUND.sub("", cell))}
     mostly = 5 * sum(cells[row] not in figures for row in odd) <= sum(c in figures for c in cells)
@@ -205,12 +214,8 @@ def _typed(
             values = reader.read("".join(figures.get(cell, "") + "\n" for cell in cells))
         except BadCell as bad:
             if bad.ambiguous:
-                raise IdcoreError(
-                    f"{sheet.name}, sample '{samples[bad.position]}', column '{name}': "
-                    + bad.problem,
-                    "decimal",
-                    (".", ","),
-                ) from None
+                place = f"{sheet.name}, sample '{samples[bad.position]}', column '{name}'"
+                raise bad.at(place) from None
             odd = [bad.position]
         else:
             if not odd:

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 
 from idcore.errors import IdcoreError
 from idcore.io.declared import Chosen, chosen_columns
-from idcore.io.layouts import COUNTS, STAR, Layout, find
+from idcore.io.layout import Layout, find
+from idcore.io.layouts import COUNTS, STAR
 from idcore.io.limits import MAX_SAMPLES
 from idcore.io.names import (
     FEATURE_HEADER,
@@ -33,6 +34,7 @@ _ANNOTATION = re.compile(
 )
 # Describes the samples. Taken for a feature, it could give the outcome away.
 _GROUPING = re.compile(r"(sample)?(group|label|class|condition)s?")
+_ONLY_NUMBERS = re.compile(r"(?:-?\d*+(?:\.\d++)?\n)*+")
 _EDGE = 40  # annotations lie within this many columns of either end
 _LOOKED_AT = 5000  # cells, in the search for text
 _STRANDS = ("unstranded", "stranded_first", "stranded_second")
@@ -122,7 +124,9 @@ def _star_column(sheet: Sheet, strand: str) -> Columns:
 
 
 def is_text(cells: Sequence[str]) -> bool:
-    """One word among numbers, or the same few again and again, is a fault and no annotation."""
+    """Whether different words outnumber the numbers. A few words among numbers are typos."""
+    if _ONLY_NUMBERS.fullmatch("\n".join(cells) + "\n"):  # most columns, told in one step
+        return False
     return len(set(filter(is_word, set(cells)))) > sum(map(is_number, cells))
 
 
@@ -172,7 +176,7 @@ def _named_as_annotation(sheet: Sheet, column: int, cells: list[str]) -> bool:
         return bool(needed or re.search("id|name|symbol|entrez", name)) and not has_fractions(cells)
     if _GROUPING.fullmatch(name) and not FEATURE_HEADER.fullmatch(word(sheet.header[0])):
         return True
-    # Beside samples, "length" is something measured.
+    # Where the rows are samples, a column such as "length" is a feature.
     of_samples = SAMPLE_HEADER.fullmatch(word(sheet.header[0]))
     return is_summary(sheet.header[column]) or bool(_ANNOTATION.fullmatch(name) and not of_samples)
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
 from idcore.errors import IdcoreError
-from idcore.io.layouts import MSDIAL, OLINK, SOMASCAN, Layout, find
+from idcore.io.layout import Layout, find
+from idcore.io.layouts import MSDIAL, OLINK, SOMASCAN
 from idcore.io.names import some, tidy, word
 from idcore.io.numbers import is_word
 from idcore.io.quantities import ask_quantity, columns_of, is_measure, quantities_in, run_names

@@ -36,7 +36,7 @@ class File:
     size: int  # unpacked, as far as that is known beforehand
     open_packed: Callable[[], Any]
     on_disk: Path  # the file itself, or its archive
-    packed_start: bytes = b""  # a tar's are kept, since going back in it means unpacking it anew
+    packed_start: bytes = b""  # kept for a tar's files, since seeking back in one is slow
 
     @property
     def name(self) -> str:

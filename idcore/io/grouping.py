@@ -9,8 +9,9 @@ from pathlib import PurePath
 
 from idcore.errors import IdcoreError
 from idcore.io.files import File
+from idcore.io.formats import is_workbook
 from idcore.io.layouts import COUNTS, MUTATIONS, TABLE
-from idcore.io.listings import is_sample_sheet, lists_sequenced
+from idcore.io.listings import describes_panels, is_listing, is_sample_sheet
 from idcore.io.merge import sample_name, sample_names
 from idcore.io.roles import Part, paperwork, parts_of
 from idcore.io.settings import ReadOptions
@@ -30,7 +31,7 @@ _MEASURES = {
     "fpkm.uq": "fpkm_uq",
     "fpkm": "fpkm",
 }
-# cBioPortal gives one measurement in several forms: each of these gives way to the next.
+# cBioPortal gives one measurement in several forms: a name is dropped if its rewrite exists.
 _RESCALED = (
     (r"(_median)?(_all_sample)?_zscores.*", ""),
     (r"(_all_sample)?_zscores.*", ""),
@@ -46,7 +47,7 @@ class Group:
     name: str
     files: list[File]
     options: ReadOptions = field(default_factory=ReadOptions)
-    listings: list[File] = field(default_factory=list)  # sample sheets and lists of cases
+    listings: list[File] = field(default_factory=list)  # sample sheets, case lists, gene panels
     mutations: bool = False
 
 
@@ -56,25 +57,37 @@ class Groups:
     clinical: list[tuple[File, ReadOptions]] = field(default_factory=list)
     ignored: dict[File, str] = field(default_factory=dict)  # why
     unusable: dict[File, IdcoreError] = field(default_factory=dict)
+    unread_sheets: list[tuple[File, Part]] = field(default_factory=list)
 
 
 def view_name(file_name: str) -> str:
     return re.sub("^data_", "", _TYPE_ENDINGS.sub("", file_name)) or "view"
 
 
+def listings_for(file: File, files: Sequence[File]) -> list[File]:
+    """Gene panels bear only on cBioPortal's mutations and copy numbers."""
+    panelled = re.match(r"data_(mutations|(log2_?|linear_?)?cna)", file.name, re.IGNORECASE)
+    return [own for own in files if is_listing(own) and (panelled or not describes_panels(own))]
+
+
 def group_files(files: Sequence[File]) -> Groups:
     groups = Groups()
-    sheets: list[File] = []
-    cases: list[File] = []
+    listings: list[File] = []
     mutations: list[File] = []
+    clinical: dict[File, ReadOptions] = {}
     spare: list[tuple[File, ReadOptions]] = []
     samples: dict[tuple[str, str], list[File]] = defaultdict(list)
     for file, parts in _examined(files, groups):
         if not parts:
-            (cases if lists_sequenced(file) else sheets).append(file)
+            listings.append(file)
         for part in parts:
-            if part.role == "clinical":
-                (groups.clinical if len(parts) == 1 else spare).append((file, part.options))
+            if part.unread:
+                groups.unread_sheets.append((file, part))
+            elif part.role == "clinical" and len(parts) > 1 and not is_workbook(file):
+                spare.append((file, part.options))
+            elif part.role == "clinical":
+                # Without a chosen sheet, all the clinical sheets of a workbook are joined.
+                clinical[file] = ReadOptions() if file in clinical else part.options
             elif part.layout is MUTATIONS and not part.name:
                 mutations.append(file)
             elif part.role == "sample" and not part.name:
@@ -83,9 +96,12 @@ def group_files(files: Sequence[File]) -> Groups:
             else:
                 groups.views.append(Group(part.name or view_name(file.name), [file], part.options))
     # The annotations beside a file's views serve only where there is no clinical table.
-    groups.clinical = groups.clinical or spare[:1]
+    groups.clinical = list(clinical.items()) or spare[:1]
+    sheets = list(filter(is_sample_sheet, listings))
+    panels = list(filter(describes_panels, listings))
+    groups.views = [replace(g, listings=listings_for(g.files[0], panels)) for g in groups.views]
     if mutations:
-        groups.views.append(Group("mutations", mutations, listings=sheets + cases, mutations=True))
+        groups.views.append(Group("mutations", mutations, listings=listings, mutations=True))
     for (layout_name, measure), own in samples.items():
         if measure == "transcripts" and {(layout_name, ""), (layout_name, "mirna")} & set(samples):
             groups.ignored |= dict.fromkeys(own, "the same reads are also counted by gene")
@@ -99,7 +115,7 @@ def group_files(files: Sequence[File]) -> Groups:
         taken.add(name := next(name for name in names if name not in taken))
         groups.views[position] = replace(group, name=name)
     used = {file for group in groups.views for file in group.listings}
-    unused = (file for file in sheets + cases if file not in used)
+    unused = (file for file in listings if file not in used)
     groups.ignored |= dict.fromkeys(unused, "the files that it lists did not come with it")
     return groups
 
@@ -111,7 +127,7 @@ def _examined(files: Sequence[File], groups: Groups) -> Iterator[tuple[File, lis
         try:
             if why := paperwork(file):
                 groups.ignored[file] = why
-            elif lists_sequenced(file) or is_sample_sheet(file):
+            elif is_listing(file):
                 yield file, []
             else:
                 # Thousands of one sample's files begin alike, and a look at one is enough.
@@ -125,7 +141,7 @@ def _examined(files: Sequence[File], groups: Groups) -> Iterator[tuple[File, lis
 
 
 def _look(file: File) -> tuple[object, ...]:
-    """Of the first rows of a text, the labels without their digits and the numbers of cells."""
+    """What files of one kind share: their first rows' labels, without digits, and widths."""
     lines = [line for line in file.start.split(b"\n", 12)[:-1] if not line.startswith(b"#")][:4]
     rows = [re.split(rb"[\t,;]", line) for line in lines if b"\0" not in line]
     return tuple((row[0].translate(None, b"0123456789"), len(row)) for row in rows if len(row) > 1)

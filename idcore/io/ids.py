@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from idcore.io.numbers import plain_digits
+
 _BARCODE = re.compile(
     r"(TCGA|TARGET)[-._ ]([A-Z0-9]{2})[-._ ]([A-Z0-9]{4,6})(?![A-Z0-9])"
     r"(?:[-._ ](?:(\d\d)(?!\d)([A-Z])?|(N[TB]?|NORMAL)(?![A-Z])))?"
@@ -49,7 +51,7 @@ def id_key(sample: str) -> str:
 
 
 def _bare(sample: str) -> str:
-    text = sample.strip().casefold()
+    text = plain_digits(sample).strip().casefold()
     return file_name[1] if (file_name := _FILE_NAME.fullmatch(text)) else text
 
 

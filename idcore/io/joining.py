@@ -7,7 +7,7 @@ import pandas as pd
 
 from idcore.io.formats import Opened
 from idcore.io.ids import id_key, parse_barcode, patient_key
-from idcore.io.layouts import find
+from idcore.io.layout import find
 from idcore.io.names import SAMPLE_HEADER, distinct, few, some, word
 from idcore.io.numbers import is_number
 from idcore.io.orientation import overlap_with
@@ -29,7 +29,9 @@ def join_tables(tables: Sequence[Table], known_ids: Collection[str]) -> Table:
     def merit(table: Table) -> tuple[bool, bool, int, int]:
         ids = table.values.index
         refers = sum(_link(table, other)[0] is not None for other in tables if other is not table)
-        return shared(ids) > 0.3, not table.repeats, refers, len(ids)
+        # Among one workbook's sheets the first leads, and among files the longest.
+        size = 0 if table.part and table.sheets == tables[0].sheets else len(ids)
+        return shared(ids) > 0.3, not table.repeats, refers, size
 
     first = joined = max(tables, key=merit)
     for other in tables:
@@ -41,7 +43,7 @@ def join_tables(tables: Sequence[Table], known_ids: Collection[str]) -> Table:
 def options_among_several(
     opened: Opened, options: ReadOptions, known_ids: Collection[str]
 ) -> ReadOptions:
-    """An option holds for the tables that it fits. Samples go before their patients as rows."""
+    """The options that fit this table. Without other clues, a `sample_id` column gives its IDs."""
     header = opened.sheet.header
     samples = [] if known_ids else [name for name in header if word(name) == "sampleid"]
     return options.replace(
@@ -151,7 +153,7 @@ def _join(table: Table, other: Table) -> Table:
 
 
 def _by_shared_column(table: Table, other: Table) -> tuple[Table, str | None, Key, int]:
-    """`other` under the column of IDs that names most rows of `table`, with that link."""
+    """`other` indexed by its column of IDs that best matches `table`, and how they link."""
     options: list[tuple[Table, str | None, Key, int]] = [(other, None, id_key, 0)]
     for name in (name for name in other.values if SAMPLE_HEADER.fullmatch(word(name))):
         filled = other.values[other.values[name].notna()]

@@ -1,33 +1,11 @@
 """What portals and pipelines write, each described in one row."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from idcore.io.layout import Layout, find
 from idcore.io.names import word
-from idcore.io.settings import Axis
 from idcore.io.sheet import Sheet
-
-
-@dataclass(frozen=True)
-class Layout:
-    """Patterns match the `word` of a header, except `values`, which match it as it is written."""
-
-    name: str
-    sign: str = "(?!)"  # found in the header's words, each with a space on both sides
-    samples_in: Axis | None = "columns"
-    ids: tuple[str, ...] = ()  # the column of IDs, best first
-    values: tuple[str, ...] = ()  # the columns of values, best first; a group names the sample
-    measures: tuple[str, ...] = ()  # the same, under a second header row
-    samples: tuple[str, ...] = ()  # in a long table, the column that names them
-    # A column, its cells that mark a row for dropping, and why.
-    flags: tuple[tuple[str, str, str], ...] = ()
-    by_symbol: bool = False  # whether features go by their symbols, as their IDs say nothing
-    runs: bool = False  # whether samples are named by the instrument's files
-    zero_is_missing: bool = False
-    counts: bool = False  # of reads, though they may be estimates with fractions
-    one_sample: bool = False  # named after its file
-    one_row_a_patient: bool = False
-
 
 TABLE = Layout("table", samples_in=None)
 GEO = Layout("GEO series matrix")
@@ -35,13 +13,28 @@ GCT = Layout("GCT")
 STAR = Layout("STAR counts", one_sample=True)
 COUNTS = Layout("one sample's counts", one_sample=True)
 LONG = Layout("long table", samples_in="rows")
+_GENES = ("hugosymbol", "(hugo)?(gene)?symbol", "gene(name|refgene|affected)?")
+_TUMOURS = (
+    "tumorsamplebarcode",
+    "(tumou?r)?sample(id|name|barcode)?",
+    "(depmap|model|icgcdonor|case)id|patient(id)?",
+)
+EFFECTS = (
+    "variantclassification",
+    r"exonicfunc\w*",
+    "consequence(type)?|variantinfo",
+    "effect",
+    "mutationtype",
+)
 MUTATIONS = Layout(
     "mutations (MAF)",
-    r"^(?=.* (hugosymbol|gene(symbol)?) )(.* tumorsamplebarcode |(?=.* sample(id)? )"
-    r".* (variantclassification|mutationtype|(ref|reference|alt) (.* )?(effect|consequence)) )",
+    # A clinical table may also name a patient's mutation.
+    rf"^(?=.* ({'|'.join(_GENES)}) )(.* tumorsamplebarcode |(?=.* ({'|'.join(_TUMOURS)}) )"
+    r"(?!.* (age|sex|gender|stage|os|osstatus|vitalstatus) ).* (variantclassification|variantinfo"
+    r"|mutationtype|exonicfunc\w*|consequence(type)?|(ref|reference|alt) (.* )?effect) )",
     "rows",
-    ids=("hugosymbol", "gene(symbol)?"),
-    samples=("tumorsamplebarcode", "sample(id)?"),
+    ids=_GENES,
+    samples=_TUMOURS,
 )
 _TICKED = r"\+|true|1"
 _CONTAMINANT, _DECOY = "potential contaminant", "decoy (reversed sequence)"
@@ -130,11 +123,11 @@ _LAYOUTS = (
     ),
     Layout(
         "Spectronaut report",
-        r"^(?=.* pg(protein|genes)).* rfilename ",
+        r"^(?=.* pg(protein|genes)).* r(filename|label) ",
         "rows",
         ids=_SPECTRONAUT_IDS,
         values=(r"PG.Quantity", r"PG.MS2Quantity"),
-        samples=("rfilename",),
+        samples=("rfilename", "rlabel"),
         runs=True,
         zero_is_missing=True,
     ),
@@ -147,13 +140,22 @@ _LAYOUTS = (
         zero_is_missing=True,
     ),
     Layout(
+        "Spectronaut",
+        r" (eg(precursorid|modified)|pep(stripped|groupingkey))",
+        ids=("egprecursorid", "egmodified.*", "pepgroupingkey", "pepstrippedsequence"),
+        values=(r"(.+)\.EG\.TotalQuantity.*", r"(.+)\.PEP\.Quantity"),
+        runs=True,
+        zero_is_missing=True,
+    ),
+    Layout(
         "Proteome Discoverer",
         r" accession ",
         ids=("accession",),
         values=(
             r"Abundances?[\W_]+Normali[sz]ed[\W_]+(.+?)(?:\W+Sample)?",
             r"Abundance[\W_]+(?![\W_]|ratio|count|cv)(.+?)(?:\W+Sample)?",
-            r"Abundances[\W_]+(?:Scaled|Grouped)[\W_]+(?![\W_]|count|cv)(.+?)(?:\W+Sample)?",
+            r"Abundances[\W_]+Scaled[\W_]+(.+?)(?:\W+Sample)?",
+            r"Abundances[\W_]+Grouped[\W_]+(?![\W_]|count|cv)(.+?)(?:\W+Sample)?",
         ),
         runs=True,
         flags=(("contaminant", _TICKED, _CONTAMINANT),),
@@ -167,13 +169,14 @@ _LAYOUTS = (
         runs=True,
     ),
     MSDIAL,
+    replace(SOMASCAN, name="SomaScan", sign=r" seq\d{5,} ", values=(r"(seq[._]\d+[._]\d+)",)),
     OLINK,
     Layout(
         "Olink NPX",
-        r"^(?=.* sampleid )(?=.* olinkid ).* npx ",
+        r"^(?=.* sampleid )(?=.* olinkid ).* (npx|quantifiedvalue) ",
         "rows",
         ids=("olinkid",),
-        values=("NPX",),
+        values=("NPX", "Quantified.value"),
         samples=("sampleid",),
         flags=(
             ("sampleid", *_OLINK_CONTROLS[0][1:]),
@@ -254,12 +257,3 @@ def recognise(sheet: Sheet) -> Layout:
         ):
             return layout
     return TABLE
-
-
-def find(patterns: tuple[str, ...], names: list[str]) -> dict[int, re.Match[str]]:
-    """The matches, by position, of the first pattern that matches any name."""
-    for pattern in patterns:
-        matches = enumerate(map(re.compile(pattern, re.IGNORECASE).fullmatch, names))
-        if found := {position: match for position, match in matches if match}:
-            return found
-    return {}

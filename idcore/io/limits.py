@@ -7,6 +7,7 @@ from idcore.errors import IdcoreError
 MAX_BYTES = 2**31  # of one file, unpacked
 MAX_ARCHIVE_BYTES = 2**35  # unpacked: room for the most samples, in GDC's files of 4 MB each
 MAX_ARCHIVE_FILES = 100_000
+MAX_PROJECT_PACKING = 50  # idcore packs even a table of zeros only about 20 to 1
 MAX_SAMPLES = 5_000
 MAX_FEATURES = 1_000_000
 MAX_VALUES = 500_000_000
@@ -27,8 +28,18 @@ def check_size(name: str, size: int) -> None:
         )
 
 
+def check_project(name: str, size: int, packed: int) -> None:
+    """Whatever idcore saved must open, so size alone is no reason to refuse."""
+    if size > max(MAX_BYTES, MAX_PROJECT_PACKING * packed):
+        raise TooLarge(
+            f"{name} is larger than the limit for a project: it unpacks to over "
+            f"{MAX_BYTES / 2**30:g} GB, and to over {MAX_PROJECT_PACKING} times its own size. "
+            "Ask for it again as idcore saved it, or repeat the run from the original tables."
+        )
+
+
 def parquet_size(metadata: Any) -> int:
-    """Once read. Parquet stores a run of equal values in a few bytes, so each counts as four."""
+    """The bytes in memory. Parquet hides runs of equal values, so a value counts at least four."""
     groups = map(metadata.row_group, range(metadata.num_row_groups))
     columns = (group.column(at) for group in groups for at in range(group.num_columns))
     return sum(max(own.total_uncompressed_size, 4 * own.num_values) for own in columns)

@@ -1,4 +1,4 @@
-"""Files that list samples: GDC's sample sheet, and cBioPortal's sequenced cases."""
+"""Files that list samples: GDC's sample sheet, and cBioPortal's cases and gene panels."""
 
 import re
 from collections.abc import Iterable
@@ -8,11 +8,12 @@ from typing import NamedTuple
 from idcore.io.files import File, blaming
 from idcore.io.formats import open_sheet
 from idcore.io.ids import is_normal
-from idcore.io.layouts import find
+from idcore.io.layout import find
 from idcore.io.names import word
 from idcore.progress import silent
 
 _SEQUENCED = re.compile(r"cases_sequenced\b", re.IGNORECASE)
+_PANELS = re.compile(r"data_gene_(panel|matrix)", re.IGNORECASE)
 _SAMPLE_SHEET = re.compile(r"sample[-_ ]?sheet", re.IGNORECASE)
 _CASES = re.compile(r"^(?:case_list_ids|#sequenced_samples):(.*)", re.MULTILINE)
 
@@ -25,6 +26,14 @@ class Listed(NamedTuple):
 
 def lists_sequenced(file: File) -> bool:
     return _SEQUENCED.match(file.name) is not None
+
+
+def describes_panels(file: File) -> bool:
+    return _PANELS.match(file.name) is not None
+
+
+def is_listing(file: File) -> bool:
+    return lists_sequenced(file) or describes_panels(file) or is_sample_sheet(file)
 
 
 def is_sample_sheet(file: File) -> bool:
@@ -53,7 +62,7 @@ def _rows(file: File) -> list[tuple[str, Listed]]:
         found = []
         for row in filter(None, (sheet.row(line, 2) for line in sheet.lines())):
             name, *lists = ("" if column is None else row[column].strip() for column in columns)
-            # A file can come of several samples, such as a tumour and the patient's blood.
+            # A file can come from several samples, such as a tumour and the patient's blood.
             parts = zip_longest(*(re.split(r"\s*,\s*", cell) for cell in lists), fillvalue="")
             patient = lists[1].split(",")[0]
             own = [Listed(s, patient, "normal" in t.lower() or is_normal(s)) for s, _, t in parts]

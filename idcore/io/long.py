@@ -5,18 +5,17 @@ from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from idcore.errors import IdcoreError
 from idcore.io.columns import SYMBOLS, flag_columns, has_fractions, is_text
 from idcore.io.formats import Opened
-from idcore.io.layouts import LONG, Layout, find
+from idcore.io.layout import Layout, find
+from idcore.io.layouts import LONG, TABLE
 from idcore.io.matrix import Matrix
-from idcore.io.names import FEATURE_HEADER, SAMPLE_HEADER, names_ids, word
+from idcore.io.names import FEATURE_HEADER, SAMPLE_HEADER, names_ids, some, word
 from idcore.io.numbers import BadCell, NumberReader, is_missing
 from idcore.io.pivot import Labels, pivot
-from idcore.io.quantities import ask_quantity, is_measure
+from idcore.io.quantities import ask_quantity, is_bare_measure, is_measure
 from idcore.io.settings import ReadOptions
 from idcore.io.sheet import Sheet
 from idcore.io.streaming import labels_of, read_columns
@@ -24,9 +23,15 @@ from idcore.progress import Progress
 
 _SAMPLE = (
     f"(tumou?r|bio)?(?:{SAMPLE_HEADER.pattern})",
-    r"run|(r|raw)?file(name)?|(bio)?replicate(name)?",
+    r"u?subjid|eid|ptid",
+    r"originalrun",
+    r"run|(r|raw)?file(name)?|rlabel|(bio)?replicate(name)?",
 )
-_FEATURE = (FEATURE_HEADER.pattern, r"(assay|analyte|marker|lipid|molecule|species)(name|id)?")
+_FEATURE = (
+    FEATURE_HEADER.pattern,
+    r"(assay|analyte|(bio)?marker|cytokine|lipid|molecule|species)(name|id)?|lbtestcd|paramcd",
+)
+_CODED = re.compile("|".join(_SAMPLE))  # columns whose numbers are labels
 _WIDEST = 100  # columns
 _MOST_PAIRS = 10
 
@@ -51,8 +56,7 @@ def plan_long(sheet: Sheet, layout: Layout, options: ReadOptions) -> Plan | None
     keys = [
         column
         for column, cells in enumerate(columns)
-        if is_text(cells)
-        or (names_ids(words[column]) and words[column] and not has_fractions(cells))
+        if is_text(cells) or (_names_labels(words[column]) and not has_fractions(cells))
     ]
     numbers = [c for c in range(len(words)) if c not in keys and words[c]]
     of_keys = [name if column in keys else "" for column, name in enumerate(words)]
@@ -70,20 +74,50 @@ def plan_long(sheet: Sheet, layout: Layout, options: ReadOptions) -> Plan | None
     return Plan(pairs[:_MOST_PAIRS], named, numbers) if pairs else None
 
 
+def _names_labels(name: str) -> bool:
+    return bool(name and (names_ids(name) or _CODED.fullmatch(name)))
+
+
 def looks_long(sheet: Sheet, layout: Layout) -> bool:
     """By the first rows alone."""
     if layout.samples:
         return True
-    plan = plan_long(sheet, layout, ReadOptions())
-    if plan is None or not any(is_measure(sheet.header[column]) for column in plan.numbers):
+    if (plan := plan_long(sheet, layout, ReadOptions())) is None:
         return False
     rows = len(sheet.head)
+    measured = any(is_measure(sheet.header[column]) for column in plan.numbers)
     for first, second in plan.pairs:
-        fewest = min(len({row[column] for row in sheet.head}) for column in (first, second))
-        apart = len({(row[first], row[second]) for row in sheet.head}) == rows
-        if apart and fewest < rows and (plan.named == 2 or len(sheet.header) <= 4):
+        fewest, most = sorted(len({row[c] for row in sheet.head}) for c in (first, second))
+        pairs = len({(row[first], row[second]) for row in sheet.head})
+        if plan.named == 2 and fewest > 1 and pairs >= 1.5 * most:
+            return True
+        narrow = plan.named == 2 or len(sheet.header) <= 4
+        if measured and narrow and fewest < pairs == rows:
             return True
     return False
+
+
+def refuse_unlabelled(matrix: Matrix) -> None:
+    """A long table without its features or samples would pass for a narrow table of repeats."""
+    labels = set(matrix.rows)
+    if matrix.layout is not TABLE or len(matrix.columns) > 5 or 2 * len(labels) > len(matrix.rows):
+        return
+    blank = np.isnan(matrix.values).all(axis=0)
+    empty = [name for name, gap in zip(matrix.columns, blank, strict=True) if gap]
+    filled = [name for name in matrix.columns if name not in empty]
+    empty += [matrix.corner] if all(map(is_missing, labels)) else []
+    empty = [name for name in empty if find((*_SAMPLE, *_FEATURE), [word(name)])]
+    one_a_sample = len(filled) == 1 and find(_SAMPLE, [word(matrix.corner)])
+    if not (empty or one_a_sample or all(map(is_bare_measure, filled))):
+        return
+    cause = f"its column {some(empty)} is empty" if empty else "no column tells those rows apart"
+    raise IdcoreError(
+        f"{matrix.source} looks like a long table, with several rows for each "
+        f"'{matrix.corner}', but {cause}. Give every row its sample and its feature. If the rows "
+        "are repeated measurements, say that the samples are in rows.",
+        "samples_in",
+        ("rows", "columns"),
+    )
 
 
 def read_long(
@@ -111,7 +145,12 @@ def read_long(
         raise ask_quantity(sheet.name, [sheet.header[c] for c in offered] or quantities)
     quantities = [q for q in quantities if is_measure(q) or q == sheet.header[offered[0]]]
     samples, features = labels[pair[0]], labels[pair[1]]
-    values = _numbers(sheet, cells[offered[0]], samples, features, options.decimal, dtype)
+    reader = NumberReader(sheet.separator, options.decimal)
+    try:
+        values = reader.read_column(cells[offered[0]], dtype)
+    except BadCell as bad:
+        row = f"'{samples.at(bad.position)}' and '{features.at(bad.position)}'"
+        raise bad.at(f"{sheet.name}, the row of {row}") from None
     if layout.zero_is_missing:
         values[values == 0] = np.nan
     keep = ~features.where(is_missing if layout.samples else "".__eq__)
@@ -156,39 +195,16 @@ def _offered(sheet: Sheet, layout: Layout, plan: Plan, options: ReadOptions) -> 
 def _is_long(first: Labels, second: Labels, plan: Plan) -> bool:
     """Each sample has several features and each feature several samples."""
     counts = len(first.names), len(second.names)
-    # A narrow panel may be measured at a few visits.
+    # A table of a few features at a few visits also repeats its samples, but is not long.
     if min(counts) < (2 if len(plan.numbers) == 1 or plan.named == 2 else 5):
         return False
     rows = len(first.codes)
     if rows < 1.5 * max(counts):
         return False
-    if counts[0] * counts[1] > 20 * rows:  # too sparse to tell, and to hold a mark for each pair
+    if counts[0] * counts[1] > 20 * rows:  # too sparse for the count below
         return plan.named == 2
     listed = np.zeros(counts, bool)
     listed[first.codes, second.codes] = True
     pairs = np.count_nonzero(listed)
     full = pairs > max(0.9 * rows, 0.3 * counts[0] * counts[1])
     return bool(pairs >= 1.5 * max(counts) and (plan.named == 2 or full))
-
-
-def _numbers(
-    sheet: Sheet,
-    cells: pa.ChunkedArray,
-    samples: Labels,
-    features: Labels,
-    decimal: str | None,
-    dtype: type[np.floating],
-) -> np.ndarray:
-    reader, pieces = NumberReader(sheet.separator, decimal), [np.empty(0, dtype)]
-    for chunk in filter(len, cells.chunks):
-        lines = pc.binary_join(pa.ListArray.from_arrays([0, len(chunk)], chunk), "\n")
-        try:
-            pieces.append(reader.read(lines[0].as_py() + "\n", dtype))
-        except BadCell as bad:
-            row = sum(map(len, pieces)) + bad.position
-            raise IdcoreError(
-                f"{sheet.name}, the row of '{samples.at(row)}' and '{features.at(row)}': "
-                + bad.problem,
-                *(("decimal", (".", ",")) if bad.ambiguous else ()),
-            ) from None
-    return np.concatenate(pieces)

@@ -13,7 +13,8 @@ from idcore.errors import IdcoreError
 from idcore.io.columns import Columns, choose_columns, is_text
 from idcore.io.declared import Chosen
 from idcore.io.formats import Opened
-from idcore.io.layouts import GEO, TABLE, Layout
+from idcore.io.layout import Layout
+from idcore.io.layouts import GEO, TABLE
 from idcore.io.limits import MAX_SAMPLES, check_shape
 from idcore.io.names import SYMBOL_HEADER, is_summary, some, tidy, word
 from idcore.io.numbers import BadCell, NumberReader, is_missing, is_word
@@ -41,7 +42,7 @@ class Matrix:
     modalities: tuple[str, ...] = ()
     part: str | None = None
     patients: dict[str, str] = field(default_factory=dict)  # sample -> patient
-    settled: bool = True  # False if the columns are all those of numbers, samples or not
+    settled: bool = True  # False while annotations may still be among the columns
     candidates: tuple[str, ...] = ()  # this and what follows are as in a Table
     picked: tuple[str, ...] = ()
     quantities: tuple[str, ...] = ()
@@ -108,12 +109,12 @@ def _candidates(sheet: Sheet, columns: Columns) -> tuple[str, ...]:
     return tuple(filter(None, dict.fromkeys(sheet.header[c] for c in numbers if c != columns.ids)))
 
 
-Labels = dict[int | None, list[str]]  # the text columns, by position
+TextColumns = dict[int | None, list[str]]  # by position
 
 
 def _typed_values(
     opened: Opened, columns: Columns, dtype: type[np.floating]
-) -> tuple[np.ndarray, Labels] | None:
+) -> tuple[np.ndarray, TextColumns] | None:
     """The numbers of a file that stores them as such, unless a row needs a closer look."""
     if opened.frame is None or opened.sheet.first_line < 2:
         return None
@@ -122,7 +123,7 @@ def _typed_values(
     if not all(map(pd.api.types.is_numeric_dtype, set(numbers.dtypes))):
         return None
     values = numbers.to_numpy(dtype, copy=True, na_value=np.nan)
-    labels: Labels = {
+    labels: TextColumns = {
         column: tidy(
             "" if pd.isna(cell) else str(as_written(cell)) for cell in frame.iloc[:, column]
         )
@@ -134,14 +135,14 @@ def _typed_values(
 
 def _parsed_values(
     sheet: Sheet, columns: Columns, decimal: str | None, dtype: type[np.floating]
-) -> tuple[np.ndarray, Labels]:
+) -> tuple[np.ndarray, TextColumns]:
     reader = NumberReader(sheet.separator, decimal)
     width = len(columns.values)
     kept = [columns.ids, *columns.annotations]
     labels: list[list[str]] = []
     numbers = bytearray()  # grows in place, so the values are never held twice
 
-    def by_column() -> Labels:
+    def by_column() -> TextColumns:
         return {column: tidy(map(itemgetter(i), labels)) for i, column in enumerate(kept)}
 
     for piece in _pieces(value_rows(sheet, columns)):
@@ -150,11 +151,8 @@ def _parsed_values(
         except BadCell as bad:
             row, column = divmod(bad.position, width)
             line, cells, _ = piece[row]
-            raise IdcoreError(
-                f"{sheet.name}, line {line}, row '{cells[columns.ids].strip()}', column "
-                f"'{columns.names[column]}': {bad.problem}",
-                *(("decimal", (".", ",")) if bad.ambiguous else ()),
-            ) from None
+            place = f"row '{cells[columns.ids].strip()}', column '{columns.names[column]}'"
+            raise bad.at(f"{sheet.name}, line {line}, {place}") from None
         labels += ([cells[column] for column in kept] for _, cells, _ in piece)
         check_shape(sheet.name, len(labels), width)
     return np.frombuffer(numbers, dtype).reshape(-1, width), by_column()
@@ -173,7 +171,7 @@ def _pieces(rows: Iterator[Row]) -> Iterator[list[Row]]:
         yield piece
 
 
-def _flags(columns: Columns, labels: Labels) -> list[str]:
+def _flags(columns: Columns, labels: TextColumns) -> list[str]:
     """For each row, the reasons why its layout drops it."""
     marks = [
         [reason if re.fullmatch(pattern, cell, re.IGNORECASE) else "" for cell in labels[column]]
@@ -189,13 +187,11 @@ def _check_annotation(sheet: Sheet, column: int, cells: list[str], ids: list[str
     if not sheet.header[column]:
         raise IdcoreError(f"Column {column + 1} of {sheet.name} has no name. Give it one.")
     row = next((position for position, cell in enumerate(cells) if is_word(cell)), 0)
-    raise IdcoreError(
-        f"{sheet.name}, row '{ids[row]}', column '{sheet.header[column]}': "
-        + BadCell(cells[row], 0).problem
-    )
+    place = f"{sheet.name}, row '{ids[row]}', column '{sheet.header[column]}'"
+    raise BadCell(cells[row], 0).at(place)
 
 
-def _row_names(sheet: Sheet, columns: Columns, labels: Labels) -> list[str]:
+def _row_names(sheet: Sheet, columns: Columns, labels: TextColumns) -> list[str]:
     """A gene without a symbol goes by the ID beside it."""
     names = labels[columns.ids]
     spare = [column for column in columns.annotations if column > columns.ids]

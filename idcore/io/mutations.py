@@ -10,7 +10,8 @@ import pandas as pd
 from idcore.errors import IdcoreError
 from idcore.io.files import File, blaming
 from idcore.io.formats import Opened, open_sheet
-from idcore.io.layouts import MUTATIONS, find, recognise
+from idcore.io.layout import find
+from idcore.io.layouts import EFFECTS, MUTATIONS, recognise
 from idcore.io.limits import check_shape
 from idcore.io.listings import lists_sequenced, sequenced_in, whose_files
 from idcore.io.matrix import Matrix
@@ -26,10 +27,14 @@ from idcore.progress import Progress, span
 _NON_SILENT = re.compile(
     r"missense|nonsense|nonstop|frame.?shift|\bin.?frame|splic(e.?(site|acceptor|donor)|ing)"
     r"|translation.?start|start.?(lost|loss|codon)|stop.?(gain|lost|loss)|non.?synonymous"
-    r"|protein.?altering|truncating",
+    r"|protein.?altering|truncating|^(splice|indel)$|^fs(?![a-z])|out.?of.?frame",
     re.IGNORECASE,
 )
-_EFFECT = ("variantclassification", "consequence", "effect", "mutationtype")
+_SILENT = re.compile(
+    r"silent|synonymous|intron|utr|flank|igr|intergenic|intragenic|stream|rna|non.?coding|region"
+    r"|retained|transcript|promoter|exon.variant|splice|de.?novo|unknown|^\.?$|^na$",
+    re.IGNORECASE,
+)
 
 
 def read_mutations(
@@ -48,7 +53,7 @@ def read_mutations(
         with blaming(file.name), open_sheet(file, options.sheet, own) as opened:
             found, classes = _mutated(opened, own)
         silent |= classes
-        if file in listed and len(found) < 2:  # GDC's, which is there even without a mutation
+        if file in listed and len(found) < 2:  # one sample's file, perhaps with no mutation
             sample, patient, _ = listed[file]
             found, patients[sample] = {sample: set().union(*found.values())}, patient
         for sample, genes in found.items():
@@ -68,7 +73,9 @@ def read_mutations(
         row[[columns[gene] for gene in genes]] = 1
     notes = ["A gene is 1 where the sample has a mutation in it, and otherwise 0."]
     if silent:
-        notes.append(f"These kinds were not counted, as silent: {some(sorted(silent), 12)}.")
+        notes.append(
+            f"These kinds were not counted, as silent or unclear: {some(sorted(silent), 12)}."
+        )
     if none := [sample for sample, genes in genes_of.items() if not genes]:
         notes.append(f"Sequenced, but without such a mutation, and so all 0: {some(none)}.")
     return Matrix(
@@ -99,17 +106,25 @@ def _mutated(opened: Opened, progress: Progress) -> tuple[dict[str, set[str]], s
     if recognise(sheet) is not MUTATIONS:
         raise IdcoreError(f"{sheet.name} is no list of mutations. Give it as a view of its own.")
     words = [word(name) for name in sheet.header]
-    columns = [
-        c for own in (MUTATIONS.samples, MUTATIONS.ids, _EFFECT) for c in [*find(own, words)][:1]
-    ]
+    # ANNOVAR names splice sites in a second column.
+    wanted = MUTATIONS.samples, MUTATIONS.ids, EFFECTS, ("func(ref|ens|known)gene",)
+    columns = [c for own in wanted for c in [*find(own, words)][:1]]
     cells = read_columns(opened, columns, progress)
     samples, genes, *classes = (Labels(*labels_of(cells[column])) for column in columns)
     named = ~samples.where(lambda name: not name or name == sheet.header[columns[0]])
     counted = named & ~genes.where(lambda gene: is_missing(gene) or gene == "Unknown")
     silent = set()
-    for effects in classes:
-        counted &= effects.where(_NON_SILENT.search)
-        silent = {name for name in effects.only(named).names if not _NON_SILENT.search(name)}
+    if classes:
+        changed = np.any([effects.where(_NON_SILENT.search) for effects in classes], axis=0)
+        counted &= changed
+        silent = set(classes[0].only(named & ~changed).names) - {""}
+        unclear = named & ~changed & ~classes[0].where(_SILENT.search)
+        if 5 * unclear.sum() > named.sum():
+            raise IdcoreError(
+                f"In {sheet.name}, {some(classes[0].only(unclear).names)} do not say whether a "
+                "mutation changes the protein. Add a column Variant_Classification, with values "
+                "such as Missense_Mutation and Silent."
+            )
     everyone = [*samples.only(named).names, *sequenced_in("\n".join(sheet.comments))]
     found: dict[str, set[str]] = {sample: set() for sample in everyone}
     for sample, gene in zip(

@@ -6,7 +6,10 @@ from itertools import islice
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyarrow import csv
+
+from idcore.errors import IdcoreError
 
 _GAPS = (
     *("", "NA", "N/A", "N.A.", "#N/A", "#NA", "<NA>", "NaN", "-NaN", "NaT", "NULL", "\\N", "None"),
@@ -32,10 +35,22 @@ _NOTATIONS = {
     )
     for mark, other in _OTHER.items()
 }
+_NUMBER = re.compile(
+    "|".join([*(notation.pattern for notation in _NOTATIONS.values()), "[-+]?inf(?:inity)?"]),
+    re.ASCII | re.IGNORECASE,
+)
+_TO_PLAIN = {
+    mark: str.maketrans(mark + "−", ".-", other + "'’ \xa0\u202f") for mark, other in _OTHER.items()
+}
+_FULL_WIDTH = str.maketrans("０１２３４５６７８９．－＋", "0123456789.-+")
 _MARKED = re.compile(r"^[^.,\n]*[.,].*", re.MULTILINE)
 _WHOLE = re.compile(r"^ *-?[1-9]\d* *$", re.MULTILINE)
-_INFINITE = re.compile(r"[-+]?inf(inity)?", re.IGNORECASE)
 _LOGICAL = {"true": "1", "false": "0"}
+
+
+def plain_digits(text: str) -> str:
+    """East Asian keyboards type full-width digits."""
+    return text if text.isascii() else text.translate(_FULL_WIDTH)
 
 
 def is_missing(cell: str) -> bool:
@@ -54,12 +69,11 @@ def is_category(gap: str, spellings: Container[str]) -> bool:
 
 def is_number(cell: str) -> bool:
     """In either notation. Infinity counts, so that it is refused and not taken for a word."""
-    cell = cell.strip()
-    return bool(_marks(cell) or _INFINITE.fullmatch(cell))
+    return _NUMBER.fullmatch(plain_digits(cell.strip())) is not None
 
 
 def is_word(cell: str) -> bool:
-    return not (is_missing(cell) or is_number(cell) or cell.strip().lower() in _LOGICAL)
+    return not (is_number(cell) or is_missing(cell) or cell.strip().lower() in _LOGICAL)
 
 
 def _marks(cell: str) -> list[str]:
@@ -75,13 +89,22 @@ class BadCell(Exception):
         self.position = position
         self.ambiguous = ambiguous
 
-    @property
-    def problem(self) -> str:
+    def at(self, place: str) -> IdcoreError:
+        """The error for the user, given where the cell lies."""
+        question = ("decimal", (".", ",")) if self.ambiguous else ()
+        return IdcoreError(f"{place}: {self._problem()}", *question)
+
+    def _problem(self) -> str:
         if self.ambiguous:
             mark = "comma" if "," in self.cell else "point"
             return (
                 f"'{self.cell}' is ambiguous, as its {mark} may mark decimals or thousands. "
                 "Say which decimal mark the file uses."
+            )
+        if len(_marks(self.cell)) == 1:
+            return (
+                f"'{self.cell}' has another decimal mark than the file's other numbers. "
+                "Write them all in one way."
             )
         return (
             f"'{self.cell[:60]}' is not a finite number. "
@@ -115,6 +138,7 @@ class NumberReader:
 
     def read(self, text: str, dtype: type[np.floating] = np.float64) -> np.ndarray:
         """Every cell must end with a line break. Raises BadCell."""
+        text = plain_digits(text)
         mark = self.decimal or self._settle(text)
         try:
             values = _parse(text, mark)
@@ -125,6 +149,32 @@ class NumberReader:
         if (infinite := np.isinf(values)).any():
             raise BadCell(text, int(infinite.argmax()))
         return values
+
+    def read_column(self, cells: pa.ChunkedArray, dtype: type[np.floating]) -> np.ndarray:
+        """Like `read`, for cells that are already split."""
+        pieces = [np.empty(0, dtype)]
+        for chunk in filter(len, cells.chunks):
+            if (values := self._plain(chunk, dtype)) is not None:
+                pieces.append(values)
+                continue
+            lines = pc.binary_join(pa.ListArray.from_arrays([0, len(chunk)], chunk), "\n")
+            try:
+                pieces.append(self.read(lines[0].as_py() + "\n", dtype))
+            except BadCell as bad:
+                bad.position += sum(map(len, pieces))
+                raise
+        return np.concatenate(pieces)
+
+    def _plain(self, cells: pa.Array, dtype: type[np.floating]) -> np.ndarray | None:
+        """The quick way, for finite numbers that are known to have decimal points."""
+        if self.decimal == "," or (self.decimal is None and self.separator != ","):
+            return None
+        try:
+            with np.errstate(over="ignore"):
+                values = cells.cast(pa.float64()).to_numpy().astype(dtype, copy=False)
+        except pa.ArrowInvalid:
+            return None
+        return None if np.isinf(values).any() else values
 
     def _settle(self, text: str) -> str:
         if "," not in text and (self.separator == "," or "." not in text):
@@ -148,19 +198,20 @@ class NumberReader:
         cells = text.split("\n")
         if not self.groups_thousands:
             self.learn("\n".join(cell for cell in cells if _OTHER[mark] in cell))
-        plain = str.maketrans(mark + "−", ".-", _OTHER[mark] + "'’ \xa0\u202f")
         tidy = {}
         for cell in dict.fromkeys(cells):
             bare = cell.strip()
             marks = _marks(bare)
             if is_missing(bare) or bare.lower() in _LOGICAL:
                 tidy[cell] = _LOGICAL.get(bare.lower(), "")
+            elif marks == [_OTHER[mark]] and not self.groups_thousands:
+                tidy[cell] = bare.translate(_TO_PLAIN[marks[0]])  # typed with the other mark
             elif mark not in marks:
                 raise BadCell(text, cells.index(cell))
             elif _OTHER[mark] in bare and len(marks) == 2 and not self.groups_thousands:
                 raise BadCell(text, cells.index(cell), ambiguous=True)
             else:
-                tidy[cell] = bare.translate(plain)
+                tidy[cell] = bare.translate(_TO_PLAIN[mark])
         return "\n".join(map(tidy.__getitem__, cells))
 
 

@@ -34,12 +34,14 @@ class Labels(NamedTuple):
 def pivot(
     sheet: Sheet, samples: Labels, features: Labels, values: np.ndarray, symbols: Labels | None
 ) -> Matrix:
-    """A value may be given again. A few samples or features may also come twice with others."""
+    """Rows that repeat a value count once. A few labels with other values are kept as repeats."""
     if not len(values):
         raise IdcoreError(f"{sheet.name} has a header but no rows of values. Export it again.")
-    filled = ~np.isnan(values)
-    matrix = _place(sheet, samples, features, values, filled)
-    if (clash := filled & (matrix[samples.codes, features.codes] != values)).any():
+    matrix, absent = _place(sheet, samples, features, values)
+    clash = np.zeros(len(values), bool)
+    if matrix.size - absent < len(values):  # some pair has several rows
+        clash = (matrix[samples.codes, features.codes] != values) & ~np.isnan(values)
+    if clash.any():
         shares = [len(set(own.codes[clash])) / len(own.names) for own in (samples, features)]
         if min(shares) > 0.5:
             row = int(clash.argmax())
@@ -56,30 +58,31 @@ def pivot(
             samples = _repeated(samples, turn, clash)
         else:
             features = _repeated(features, turn, clash)
-        matrix = _place(sheet, samples, features, values, filled)
+        matrix, absent = _place(sheet, samples, features, values)
     beside = []
     if symbols is not None:
         codes = np.zeros(len(features.names), int)
         codes[features.codes] = symbols.codes
         beside = [symbols.names[code] for code in codes]
-    listed = np.zeros(matrix.shape, bool)
-    listed[samples.codes, features.codes] = True
-    absent = listed.size - np.count_nonzero(listed)
     notes = [f"Pairs that have no row are missing: {absent:,}."] if absent else []
     return Matrix(sheet.name, matrix, samples.names, features.names, symbols=beside, notes=notes)
 
 
 def _place(
-    sheet: Sheet, samples: Labels, features: Labels, values: np.ndarray, filled: np.ndarray
-) -> np.ndarray:
-    check_shape(sheet.name, len(samples.names), len(features.names))
-    matrix = np.full((len(samples.names), len(features.names)), np.nan, values.dtype)
-    matrix[samples.codes[filled], features.codes[filled]] = values[filled]
-    return matrix
+    sheet: Sheet, samples: Labels, features: Labels, values: np.ndarray
+) -> tuple[np.ndarray, int]:
+    """The matrix, and the number of its cells that no row gives."""
+    check_shape(sheet.name, *(shape := (len(samples.names), len(features.names))))
+    cells = samples.codes.astype(np.intp) * shape[1] + features.codes
+    matrix, listed = np.full(shape, np.nan, values.dtype), np.zeros(shape, bool)
+    listed.ravel()[cells] = True
+    filled = ~gaps if (gaps := np.isnan(values)).any() else slice(None)
+    matrix.ravel()[cells[filled]] = values[filled]
+    return matrix, listed.size - int(np.count_nonzero(listed))
 
 
 def _repeated(labels: Labels, turn: np.ndarray, clash: np.ndarray) -> Labels:
-    """Each label that clashes comes once for every turn, as it would in a wide table."""
+    """A label with several values becomes several of that name, as in a wide table."""
     turn = turn * np.isin(labels.codes, labels.codes[clash])
     codes, used = pd.factorize(turn * len(labels.names) + labels.codes)
     return Labels(codes, [labels.names[code % len(labels.names)] for code in used])

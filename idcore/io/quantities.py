@@ -28,7 +28,7 @@ _RUN_ENDING = r"(?:raw|d|wiff2?|mzx?ml|dia|htrms|cdf|rcc)"
 _GAP = re.compile(rf"(?!\.{_RUN_ENDING}\b|:\\)[\s._:|,;-]+", re.IGNORECASE)
 _RUN_NUMBER = re.compile(r"^(\[\d+\] |X\.\d+\.\.)")
 _RUN_FILE = re.compile(rf"(?:.*[/\\])?(.+?)(?:\.{_RUN_ENDING})+(?: \(F\d+\))?", re.IGNORECASE)
-_RUN_LABEL = re.compile(r"F\d+: .*, (.+)")  # Proteome Discoverer's, ending in the user's own
+_RUN_FACTORS = re.compile(r"F\d+: [^,]*, (.+)")  # Proteome Discoverer's, with the study's factors
 _TRIED = 12  # sets of names that are tried as the samples
 
 
@@ -41,16 +41,25 @@ def is_measure(name: str) -> bool:
     return bool(_MEASURE.search(name)) and not is_check(name)
 
 
+def is_bare_measure(name: str) -> bool:
+    """Whether a header says what is measured but not of what, as `raw count` does."""
+    words = _GAP.split(name)
+    return all(is_quantity(own) or _QUALIFIER.fullmatch(own) or own == "raw" for own in words)
+
+
 def is_check(name: str) -> bool:
     """Whether a header has a word for how far to trust a measurement, such as a p-value."""
     return bool(_CHECK.search(name))
 
 
 def run_names(names: Sequence[str]) -> list[str]:
-    """Without the folder and ending of an instrument's file, if every name is such a file's."""
-    runs = [_RUN_FILE.fullmatch(_RUN_NUMBER.sub("", n)) or _RUN_LABEL.fullmatch(n) for n in names]
-    short = [run[1] for run in runs if run]
-    return short if len(short) == len(names) and len(set(short)) == len(set(names)) else list(names)
+    """Runs by their bare file names, or by the study factor that tells them apart."""
+    files = [run[1] for name in names if (run := _RUN_FILE.fullmatch(_RUN_NUMBER.sub("", name)))]
+    factors = [run[1].split(", ") for name in names if (run := _RUN_FACTORS.fullmatch(name))]
+    for short in (files, *zip(*map(reversed, factors), strict=False)):
+        if len(short) == len(names) and len(set(short)) == len(set(names)):
+            return list(short)
+    return list(names)
 
 
 def quantities_in(names: Sequence[str]) -> Quantities:
@@ -59,7 +68,7 @@ def quantities_in(names: Sequence[str]) -> Quantities:
     for at_end in (True, False):
         stems = _stems_by_affix(names, at_end)
         shared = [(is_quantity(a), len(own), a) for a, own in stems.items() if a and len(own) > 1]
-        # Without a word for a quantity, it takes a good part of the columns to make one.
+        # An affix that is no known quantity must be on a good part of the columns.
         shared = [entry for entry in shared if entry[0] or entry[1] >= len(names) / _TRIED]
         ranked = ((worded, stems[affix]) for worded, _, affix in sorted(shared, reverse=True))
         whole = (pair for pair in ranked if not _cut_in_quantity(pair[1], at_end))

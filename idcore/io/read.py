@@ -11,21 +11,21 @@ import numpy as np
 import pandas as pd
 
 from idcore.errors import IdcoreError
-from idcore.io.annotated import open_observations, read_annotated
+from idcore.io.annotated import read_annotated
 from idcore.io.choosing import clinical_files, view_files
-from idcore.io.clinical import read_table
+from idcore.io.clinical_parts import read_clinical_files
 from idcore.io.files import File, blaming, open_files
 from idcore.io.formats import is_hdf5, open_sheet
-from idcore.io.joining import join_tables, last_visits, options_among_several, with_visits
 from idcore.io.layouts import MUTATIONS, recognise
 from idcore.io.limits import check_samples
-from idcore.io.long import plan_long, read_long
+from idcore.io.long import plan_long, read_long, refuse_unlabelled
 from idcore.io.matrix import Matrix, read_matrix
 from idcore.io.merge import merge_samples, sample_name
 from idcore.io.mutations import read_mutations
-from idcore.io.names import dates_among, distinct, few, repeats_note, some
+from idcore.io.names import dates_among, distinct, repeats_note, some
 from idcore.io.numbers import is_missing
 from idcore.io.orientation import samples_axis
+from idcore.io.panels import within_panels
 from idcore.io.quantities import run_names
 from idcore.io.samples import keep_samples
 from idcore.io.settings import ReadOptions
@@ -101,37 +101,7 @@ def load_clinical(
     """One clinical table, or several joined. Of a download, the clinical tables are picked."""
     paths = _paths(paths)
     with open_files(paths) as files, blaming(paths[0].name):
-        chosen = clinical_files(files, paths, options)
-        if len(chosen) == 1:
-            return _read_clinical(chosen[0], options, known_ids)
-        tables, visits, notes = [], {}, []
-        for file in chosen:
-            own = options
-            if not is_hdf5(file):
-                with open_sheet(file, None, silent) as opened:
-                    if not opened.sheet.head:
-                        notes.append(f"{file.name} has no rows, and was left out.")
-                        continue
-                    if (days := last_visits(opened.sheet)) is not None:
-                        visits[file.name] = days
-                        continue
-                    own = options_among_several(opened, options, known_ids)
-            tables.append(_read_clinical(file, own, known_ids))
-        if not tables:
-            raise IdcoreError(f"{few(file.name for file in chosen)} describe no patient.")
-    table = join_tables(tables, known_ids)
-    for name, days in visits.items():
-        table = with_visits(table, days, name)
-    return replace(table, notes=(*table.notes, *notes))
-
-
-def _read_clinical(file: File, options: ReadOptions, known_ids: Collection[str]) -> Table:
-    with blaming(file.name):
-        if is_hdf5(file):
-            opened = open_observations(file, options.modality)
-            return read_table(file.name, opened, options.replace(samples_in="rows"), known_ids)
-        with open_sheet(file, options.sheet, silent) as opened:
-            return read_table(file.name, opened, options, known_ids)
+        return read_clinical_files(clinical_files(files, paths, options), options, known_ids)
 
 
 def load_matrix(
@@ -157,7 +127,7 @@ def load_matrix(
             matrix = replace(matrix, source=source)
         else:
             matrix = merge_samples(source, group.files, group.listings, read, options, progress)
-        return replace(matrix, notes=matrix.notes + notes)
+        return within_panels(replace(matrix, notes=matrix.notes + notes), group.listings)
 
 
 def _read_file(
@@ -175,11 +145,15 @@ def _read_file(
             return read_mutations([file], listings, options, dtype, progress)
         plan = plan_long(opened.sheet, layout, options)
         if plan is None:
-            return read_matrix(file.name, opened, layout, options, dtype)
-        if matrix := read_long(opened, layout, plan, options, dtype, progress):
-            return matrix
-    with open_sheet(file, options.sheet, progress) as opened:  # its rows can be read only once
-        return read_matrix(file.name, opened, layout, options, dtype)
+            matrix = read_matrix(file.name, opened, layout, options, dtype)
+        elif pivoted := read_long(opened, layout, plan, options, dtype, progress):
+            return pivoted
+    if plan is not None:  # a sheet's rows can be read only once
+        with open_sheet(file, options.sheet, progress) as opened:
+            matrix = read_matrix(file.name, opened, layout, options, dtype)
+    if options.samples_in is None:
+        refuse_unlabelled(matrix)
+    return matrix
 
 
 def orient(matrix: Matrix, options: ReadOptions, known_ids: Collection[str]) -> Table:
@@ -218,7 +192,7 @@ def orient(matrix: Matrix, options: ReadOptions, known_ids: Collection[str]) -> 
         )
     features, renamed = distinct([name or "unnamed" for name in features])
     symbols = dict(_SYMBOL_AND_ID.findall("\n".join(name for name in features if "|" in name)))
-    # What lies beside the features says nothing once the user has flipped the table.
+    # Symbols and flags describe the features only if the user has not flipped the table.
     beside = axis == (matrix.layout.samples_in or "columns")
     if beside:
         pairs = zip(features, matrix.symbols, strict=False)

@@ -1,7 +1,6 @@
 """What one file is, from its name and first rows."""
 
 import re
-from contextlib import suppress
 from typing import Literal, NamedTuple
 
 from idcore.errors import IdcoreError
@@ -10,8 +9,9 @@ from idcore.io.clinical import looks_clinical
 from idcore.io.columns import choose_columns, is_text
 from idcore.io.files import File, blaming
 from idcore.io.formats import is_hdf5, is_workbook, open_sheet
-from idcore.io.layouts import GCT, GEO, SAMPLE_SHEET, TABLE, Layout, recognise
-from idcore.io.listings import lists_sequenced
+from idcore.io.layout import Layout
+from idcore.io.layouts import GCT, GEO, SAMPLE_SHEET, TABLE, recognise
+from idcore.io.listings import describes_panels, lists_sequenced
 from idcore.io.long import looks_long
 from idcore.io.names import FEATURE_HEADER, SAMPLE_HEADER, word
 from idcore.io.numbers import is_word
@@ -27,10 +27,9 @@ Role = Literal["view", "clinical", "sample"]  # "sample" is one sample's counts
 _DESCRIPTIVE = "it only describes the download"
 _PAPERWORK = {
     r".*/(licen[cs]e.*|readme.*|(sources?|notes?|credits?|citation|changelog)(\.txt)?)"
-    r"|case_lists/.*|.*/data_(gene_panel|resource)_.*": _DESCRIPTIVE,
-    r".*/data_(genetic_ancestry|mutational_signatures?_(pvalue|matrix|counts)).*": (
-        "it is worked out from other tables"
-    ),
+    r"|case_lists/.*|.*/data_resource_.*": _DESCRIPTIVE,
+    r".*/data_(genetic_ancestry|mutational_signatures?_(pvalue|matrix|counts)|mutsig"
+    r"|gistic_genes).*": "it is worked out from other tables",
     r"(aux_info|libparams)/.*|.*/(.*\.(log|parcel|summary|json|xml|ya?ml)|.*log\.(\w+\.)?out"
     r"|.*sj\.out\.tab|abundance\.h5)": "it is a program's log or a by-product",
     r".*/(.*\.(pdf|png|jpe?g|svg|html?|md|docx?|pptx?|r|rmd|py|ipynb|sh)|thumbs\.db|desktop\.ini"
@@ -54,6 +53,7 @@ class Part(NamedTuple):
     layout: Layout = TABLE
     options: ReadOptions = ReadOptions()
     name: str = ""  # its sheet or modality, if the file has several
+    unread: str = ""  # why a sheet is of no use, if it is
 
 
 def paperwork(file: File) -> str | None:
@@ -65,7 +65,7 @@ def paperwork(file: File) -> str | None:
         return "it holds idcore's own predictions"
     place = f"{file.path.parent.name}/{file.name}".lower()
     reasons = (why for pattern, why in _PAPERWORK.items() if re.fullmatch(pattern, place))
-    return None if lists_sequenced(file) else next(reasons, None)
+    return None if lists_sequenced(file) or describes_panels(file) else next(reasons, None)
 
 
 def parts_of(file: File) -> list[Part]:
@@ -75,7 +75,7 @@ def parts_of(file: File) -> list[Part]:
             modalities, annotations = describe_annotated(file)
             parts = [Part("view", TABLE, ReadOptions(modality=m), m) for m in modalities]
             return (parts or [Part("view")]) + [Part("clinical")] * looks_clinical(annotations)
-        if parts := _parts_of_workbook(file):
+        if parts := parts_of_workbook(file):
             return parts
         with open_sheet(file, None, silent) as opened:
             part = Part(*role_of(opened.sheet))
@@ -83,20 +83,39 @@ def parts_of(file: File) -> list[Part]:
         return [part, Part("clinical")] if part[:2] == ("view", GEO) else [part]
 
 
-def _parts_of_workbook(file: File) -> list[Part]:
-    """Its sheets of data, without those that make no table. Other files have none."""
+def parts_of_workbook(file: File) -> list[Part]:
+    """One for each sheet that is not empty, or none unless the file is a workbook of several."""
     if not is_workbook(file):
         return []
     with file.open() as stream:
         workbook = Workbook(file.name, stream)
-    titles = [title for title in workbook.titles if workbook.promise(title) > 1]
-    parts = []
-    for title in titles:
-        with suppress(IdcoreError):
-            part = Part(*role_of(workbook.sheet(title)))
-            named = part._replace(options=ReadOptions(sheet=title), name=title)
-            parts.append(named if len(titles) > 1 else part)
-    return parts
+    if len(workbook.titles) == 1:
+        return []
+    parts = [_sheet_part(workbook, t) for t in workbook.titles if any(map(any, workbook.rows(t)))]
+    tables = [part for part in parts if not part.unread]
+    if len(tables) == 1 and tables[0].name == workbook.choose(None):  # it goes by the file's name
+        return [part if part.unread else Part(part.role, part.layout) for part in parts]
+    return parts if tables else []
+
+
+def _sheet_part(workbook: Workbook, title: str) -> Part:
+    unread = Part("view", name=title, unread="the sheet holds no table of samples")
+    if not workbook.holds_data(title):
+        return unread
+    try:
+        role, layout = role_of(sheet := workbook.sheet(title))
+    except IdcoreError:
+        return unread
+    if role == "clinical" and not _names_patients(sheet):  # such as a list of the variables
+        return unread
+    return Part(role, layout, ReadOptions(sheet=title), title)
+
+
+def _names_patients(sheet: Sheet) -> bool:
+    first = [row[0] for row in sheet.head]
+    if looks_clinical(sheet.header) or any(SAMPLE_HEADER.fullmatch(word(n)) for n in sheet.header):
+        return True
+    return any(2 * sum(c[-1:].isdigit() for c in ids) > len(ids) for ids in (first, sheet.header))
 
 
 def role_of(sheet: Sheet) -> tuple[Role, Layout]:
@@ -122,7 +141,7 @@ def _role_by_looks(sheet: Sheet, layout: Layout) -> Role:
         raise IdcoreError(f"{sheet.name} holds text, but no table with a header and even rows.")
     if _CLINICAL_FILE.search(sheet.name) and not of_features:
         return "clinical"
-    # One such word may be a gene: OS, AGE.
+    # One clinical word proves little, since OS and AGE may also be features.
     clues = sum(looks_clinical([label]) for label in sheet.header[1:300] + first)
     if not of_features and (clues > 2 or (clues and len(sheet.header) <= 20 and layout is TABLE)):
         return "clinical"

@@ -26,10 +26,12 @@ from idcore.io.quantities import (
 
 Samples = dict[int, str]  # a column's position -> its sample
 
-_ROWS, _PEERS = 2000, 40  # that show what a sample's values are like
+_ROWS, _PEERS = 2000, 40  # the rows and columns that are compared, at most
 _STATISTIC = re.compile(
     r"(?<![a-z])(avg|average|mean|median|min|max|sum|total|std?dev)(?![a-z])", re.I
 )
+# Groups of samples, some of which are spelt like quantities: SD is also stable disease.
+_GROUP = re.compile(r"[sp]d|[pc]r|norm|tum(ou?r)?|cv|gf|spf", re.IGNORECASE)
 _UNLIKE = 10  # times larger or smaller
 
 
@@ -39,13 +41,23 @@ def keep_samples(matrix: Matrix, known_ids: Collection[str]) -> Matrix:
     names = dict(enumerate(matrix.columns))
     known = {column for column, name in names.items() if patient_key(name) in keys}
     counts = Counter(names.values())
-    # A header that comes back beside every sample is no sample measured again.
+    # A header that is repeated beside every sample, such as `Detection Pval`, is no sample.
     echoes = {name for name, n in counts.items() if n > 2 and n >= len(counts) - 2 > 0}
+    initials = all(re.fullmatch("[A-Z]{2,3}", name) for name in counts)  # such as SD and MW
     samples = {
         column: name
         for column, name in names.items()
-        if column in known or not (name in echoes or describes_features(name))
-    } or names
+        if column in known or initials or not (name in echoes or describes_features(name))
+    }
+    if not samples and len(names) > 1:
+        raise IdcoreError(
+            f"The columns of {matrix.source} look like statistics, not samples: "
+            f"{some(matrix.columns)}. Give the table that has a column for each sample, or say "
+            "which columns are samples.",
+            "sample_columns",
+            matrix.columns,
+        )
+    samples = samples or names
     of_samples = set(samples)
     if 2 * len(known) <= len(samples):
         matrix, samples, of_samples = _one_quantity(matrix, samples, keys)
@@ -79,13 +91,16 @@ def _one_quantity(
     }
     covered = {column for own in offered.values() for column in own}
     worded = any(is_quantity(name) for name in offered if name != PLAIN)
+    worded &= not all(map(_GROUP.fullmatch, offered)) or len(offered) == 1
     stems = next(iter(offered.values()), {}).values()
     matched = 2 * sum(patient_key(stem) in keys for stem in stems) > len(stems)
     # `P1_tumour` and `P1_normal` are two samples, unless their values are of different kinds.
-    plain = worded or (_sizes_differ(matrix, offered.values()) if len(offered) > 1 else matched)
+    by_quantity = worded or (
+        _sizes_differ(matrix, offered.values()) if len(offered) > 1 else matched
+    )
     shapes = {_shape(samples[column]) for column in covered}
     rest = [_shape(name) for column, name in samples.items() if column not in covered]
-    if not plain or len(rest) >= len(covered) or any(s in shapes and "0" in s for s in rest):
+    if not by_quantity or len(rest) >= len(covered) or any(s in shapes and "0" in s for s in rest):
         return matrix, samples, set(samples)
     wanted = [name for name in offered if not is_check(name)] or list(offered)
     if len(wanted) > 1:
@@ -144,7 +159,7 @@ def _unlike_the_rest(
         for column in words
         if listed or _STATISTIC.search(samples[column]) or _signs(matrix, column, peers)
     }
-    # Other names prove less, so such a column is suspect only at either end.
+    # Other odd names may well be samples, so they are questioned only at the table's ends.
     doubtful = []
     rest = [column for column in samples if column not in words]
     for end in (rest, rest[::-1]):

@@ -42,7 +42,7 @@ class Sorted:
 def sort_files(paths: Iterable[Path]) -> Sorted:
     """Say which files make which view, and which are clinical tables, from their first rows.
 
-    Each file stands or falls alone: one that cannot be read is listed, and nothing is raised.
+    A file that cannot be read is listed with the reason, and does not stop the others.
     """
     files: list[File] = []
     unusable = []
@@ -72,7 +72,9 @@ def sort_files(paths: Iterable[Path]) -> Sorted:
     if groups.clinical:
         options = groups.clinical[0][1] if len(groups.clinical) == 1 else ReadOptions()
         clinical = Source(_on_disk(file for file, _ in groups.clinical), options)
-    ignored = (LeftOut(file.name, why, file.on_disk) for file, why in groups.ignored.items())
+    ignored = [LeftOut(file.name, why, file.on_disk) for file, why in groups.ignored.items()]
+    for file, part in groups.unread_sheets:
+        ignored.append(LeftOut(f"{file.name} (sheet {part.name})", part.unread, file.on_disk))
     return Sorted(views, clinical, tuple(ignored), tuple(unusable))
 
 

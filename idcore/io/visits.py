@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from idcore.io.column_names import after_baseline
-from idcore.io.layouts import find
+from idcore.io.layout import find
 from idcore.io.names import word
 from idcore.io.numbers import is_missing
 from idcore.io.sheet import Sheet

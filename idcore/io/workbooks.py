@@ -37,8 +37,8 @@ class Workbook:
     def choose(self, title: str | None) -> str:
         """The user's sheet, or else the first that most surely holds data."""
         if title is None:
-            sure = (title for title in self.titles if self.promise(title) == _SURE)
-            return next(sure, None) or max(self.titles, key=self.promise)
+            sure = (title for title in self.titles if self.rating(title) == _SURE)
+            return next(sure, None) or max(self.titles, key=self.rating)
         if title not in self.titles:
             raise IdcoreError(
                 f"{self.name} has no sheet '{title}'. Choose one of {some(self.titles)}.",
@@ -47,15 +47,18 @@ class Workbook:
             )
         return title
 
-    def promise(self, title: str) -> int:
-        return _promise(title, self.rows(title))
+    def holds_data(self, title: str) -> bool:
+        return self.rating(title) > 1
+
+    def rating(self, title: str) -> int:
+        return _rating(title, self.rows(title))
 
     def sheet(self, title: str) -> Sheet:
         rows = self.rows(title)
         # Tables often start a column or two in.
         starts = (next(i for i, cell in enumerate(row) if cell != "") for row in rows if any(row))
         margin = min(starts, default=0)
-        # Commas between cells vouch for decimal points, which numbers typed as text may not have.
+        # A comma-separated file is taken to have decimal points. Numbers typed as text may not.
         typed = any(isinstance(c, str) and is_number(c) for row in rows[1:100] for c in row[1:100])
         separator = "\t" if typed else ","
         lines = csv_lines((row[margin:] for row in rows), separator)
@@ -81,7 +84,7 @@ class Workbook:
         return self._rows[title]
 
 
-def _promise(title: str, rows: Sequence[Sequence[Any]]) -> int:
+def _rating(title: str, rows: Sequence[Sequence[Any]]) -> int:
     """From 0 for an empty sheet to 3 for one that surely holds data."""
     filled = ([str(cell) for cell in row[:200] if cell != ""] for row in rows[:200])
     table = [row for row in filled if len(row) > 1]

@@ -196,10 +196,10 @@ def test_an_archive_of_samples_may_outgrow_a_file(write, tmp_path, monkeypatch, 
 def test_packed_arrays_and_projects_are_measured_before_unpacking(tmp_path, monkeypatch):
     import anndata
 
-    zeros = pd.DataFrame(np.zeros((500, 1000)))
+    zeros = pd.DataFrame(np.zeros((1000, 500)))
     anndata.AnnData(zeros.to_numpy()).write_h5ad(tmp_path / "x.h5ad", compression="gzip")
     with (tmp_path / "table.idcore").open("wb") as file:
-        write_bundle(file, {"cohort": zeros})
+        write_bundle(file, {"cohort": pd.Series(0.0, np.zeros(10**6))})
     with zipfile.ZipFile(tmp_path / "text.idcore", "w", zipfile.ZIP_DEFLATED) as project:
         project.writestr("project.json", " " * 2 * 10**6)
     monkeypatch.setattr(limits, "MAX_BYTES", 10**6)

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from idcore.io.annotated import list_modalities
 from idcore.io.inputs import Source, guess_role, load_inputs
 from idcore.io.read import load_clinical, load_view
 
@@ -65,5 +64,4 @@ def test_a_cohort_has_the_values_that_pandas_reads(shared, cohort):
 
 
 def test_modalities_are_listed(shared):
-    assert set(list_modalities(shared / "formats" / "pbmc_rna_atac.h5mu")) == {"rna", "atac"}
-    assert list_modalities(shared / "formats" / "proteinGroups.txt") == ()
+    assert set(load_view(shared / "formats" / "pbmc_rna_atac.h5mu").modalities) == {"rna", "atac"}

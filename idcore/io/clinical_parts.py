@@ -1,0 +1,75 @@
+"""The clinical tables of several files and sheets, read and joined."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+from idcore.errors import IdcoreError
+from idcore.io.annotated import open_observations
+from idcore.io.clinical import read_table
+from idcore.io.files import File, blaming
+from idcore.io.formats import is_hdf5, open_sheet
+from idcore.io.joining import join_tables, last_visits, options_among_several, with_visits
+from idcore.io.names import few, some
+from idcore.io.roles import parts_of_workbook
+from idcore.io.settings import ReadOptions
+from idcore.io.table import Table
+from idcore.progress import silent
+
+
+def read_clinical_files(
+    files: Sequence[File], options: ReadOptions, known_ids: Collection[str]
+) -> Table:
+    parts, notes = _clinical_parts(files, options.sheet)
+    if len(parts) == 1:
+        file, sheet = parts[0]
+        table = _read_clinical(file, options.replace(sheet=sheet or options.sheet), known_ids)
+        return replace(table, notes=(*table.notes, *notes))
+    tables, visits = [], {}
+    for file, sheet in parts:
+        own, name = options, f"{file.name} (sheet {sheet})" if sheet else file.name
+        if not is_hdf5(file):
+            with open_sheet(file, sheet, silent) as opened:
+                if not opened.sheet.head:
+                    notes.append(f"{name} has no rows, and was left out.")
+                    continue
+                if (days := last_visits(opened.sheet)) is not None:
+                    visits[name] = days
+                    continue
+                own = options_among_several(opened, options, known_ids)
+        try:
+            table = _read_clinical(file, own.replace(sheet=sheet or own.sheet), known_ids)
+            tables.append(replace(table, source=name))
+        except IdcoreError as error:
+            if not (sheet and tables and error.option == "id_column"):
+                raise
+            notes.append(f"{name} has no column of sample IDs, and was left out.")
+    if not tables:
+        raise IdcoreError(f"{few(file.name for file in files)} describe no patient.")
+    table = join_tables(tables, known_ids)
+    for name, days in visits.items():
+        table = with_visits(table, days, name)
+    return replace(table, notes=(*table.notes, *notes))
+
+
+def _clinical_parts(
+    files: Sequence[File], chosen: str | None
+) -> tuple[list[tuple[File, str | None]], list[str]]:
+    """Each file, and a workbook once for each clinical sheet unless the user chose one."""
+    parts: list[tuple[File, str | None]] = []
+    notes = []
+    for file in files:
+        sheets = [] if chosen else parts_of_workbook(file)
+        titles = [sheet.options.sheet for sheet in sheets if sheet.role == "clinical"]
+        parts += [(file, title) for title in titles or [None]]
+        if titles and (others := [sheet.name for sheet in sheets if sheet.role != "clinical"]):
+            notes.append(f"These sheets of {file.name} are no clinical tables: {some(others)}.")
+    return parts, notes
+
+
+def _read_clinical(file: File, options: ReadOptions, known_ids: Collection[str]) -> Table:
+    with blaming(file.name):
+        if is_hdf5(file):
+            opened = open_observations(file, options.modality)
+            return read_table(file.name, opened, options.replace(samples_in="rows"), known_ids)
+        with open_sheet(file, options.sheet, silent) as opened:
+            return read_table(file.name, opened, options, known_ids)

@@ -1,0 +1,72 @@
+"""cBioPortal's gene panels. A gene that a sample's panel lacks was not measured, and is not 0."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from idcore.io.files import File, blaming
+from idcore.io.formats import open_lines, open_sheet
+from idcore.io.layout import find
+from idcore.io.layouts import MUTATIONS
+from idcore.io.listings import describes_panels
+from idcore.io.matrix import Matrix
+from idcore.io.names import some, tidy, word
+from idcore.io.numbers import is_missing
+from idcore.progress import silent
+
+_ALL_GENES = re.compile(r"(w[exg]s|whole.?(exome|genome))(?![a-z]).*", re.IGNORECASE)
+
+
+def within_panels(matrix: Matrix, listings: Sequence[File]) -> Matrix:
+    """Mutations or copy numbers, with gaps for the zeros that lie outside a sample's panel."""
+    files = list(filter(describes_panels, listings))
+    if not files:
+        return matrix
+    if matrix.layout is MUTATIONS:
+        kind, values, samples, genes = "mutations?", matrix.values, matrix.rows, matrix.columns
+    else:
+        kind, values, samples, genes = "cna|gistic", matrix.values.T, matrix.columns, matrix.rows
+    gene_lists = [file for file in files if b"gene_list:" in file.start]
+    panel_of = _panels_of_samples((file for file in files if file not in gene_lists), kind)
+    genes_of = dict(map(_genes_of_panel, gene_lists))
+    panels = np.array([panel_of.get(sample, "") for sample in samples])
+    used = sorted(set(panels.tolist()))
+    unlisted = [panel for panel in used if panel and panel not in genes_of and len(used) > 1]
+    gaps = 0
+    for panel in [panel for panel in used if panel in genes_of] + unlisted:
+        own = values[panels == panel]
+        if panel in genes_of:
+            covered = pd.Index(genes).isin(genes_of[panel])
+        else:
+            covered = (np.abs(own) > 0).any(axis=0)
+        outside = (own == 0) & ~covered
+        values[panels == panel] = np.where(outside, np.nan, own)
+        gaps += int(outside.sum())
+    notes = [f"Genes outside a sample's panel are missing, not 0: {gaps:,} values."] if gaps else []
+    if gaps and unlisted:
+        notes.append(
+            f"No file lists the genes of {some(unlisted)}, so only genes that are changed in a "
+            "sample of the panel count as measured. Add the data_gene_panel files to keep the rest."
+        )
+    return replace(matrix, notes=matrix.notes + notes)
+
+
+def _panels_of_samples(files: Iterable[File], kind: str) -> dict[str, str]:
+    """Samples that were sequenced whole have no panel."""
+    found: dict[str, str] = {}
+    for file in files:
+        with blaming(file.name), open_sheet(file, None, silent) as opened:
+            sheet = opened.sheet
+            for column in find((kind,), list(map(word, sheet.header))):
+                rows = filter(None, (sheet.row(line, 1) for line in sheet.lines()))
+                found |= {row[0]: row[column] for row in map(tidy, rows)}
+    return {s: p for s, p in found.items() if not is_missing(p) and not _ALL_GENES.fullmatch(p)}
+
+
+def _genes_of_panel(file: File) -> tuple[str, list[str]]:
+    with open_lines(file) as lines:
+        fields = {key: text for key, _, text in (line.partition(":") for line in lines)}
+    return fields.get("stable_id", file.name).strip(), fields.get("gene_list", "").split()
