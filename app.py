@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from idcore.bundled import EXAMPLE_FOLDER
 from idcore.errors import IdcoreError
 from idcore.ui import frame, uploads, widgets
 from idcore.ui.workspace import find_workspace
@@ -9,6 +10,10 @@ from idcore.ui.workspace import find_workspace
 
 def try_demo() -> None:
     frame.go_to(uploads.start_demo(workspace), "Dimension")
+
+
+def try_real_example() -> None:
+    frame.go_to(uploads.start_demo(workspace, EXAMPLE_FOLDER), "Survival")
 
 
 def use_own_data() -> None:
@@ -23,10 +28,13 @@ with frame.page("Home") as workspace:
     )
     st.image((frame.ASSETS / "overview.svg").read_text(encoding="utf-8"), width="stretch")
 
-    demo, own, saved = st.columns(3, border=True)
+    demo, real, own, saved = st.columns(4, border=True)
     with demo:
         st.write("**New here?** Watch every step on 200 simulated patients.")
         st.button("Try the demo", type="primary", icon=":material/play_arrow:", on_click=try_demo)
+    with real:
+        st.write("**Prefer real data?** See 80 eye melanomas from TCGA analysed.")
+        st.button("Run the real example", icon=":material/biotech:", on_click=try_real_example)
     with own:
         st.write("**Have a cohort?** Drop its tables as they are. Nothing leaves this machine.")
         st.button("Use my data", icon=":material/upload:", on_click=use_own_data)

@@ -18,6 +18,7 @@ from .evaluate.evaluation import Evaluation as Evaluation
 from .evaluate.evidence import Evidence as Evidence
 from .evaluate.settings import EvaluationSettings as EvaluationSettings
 from .evaluate.verdict import Verdict as Verdict
+from .example import real_example as real_example
 from .explain.pathways import Pathways as Pathways
 from .explain.ranking import Ranking as Ranking
 from .explain.subtypes import Subtypes as Subtypes

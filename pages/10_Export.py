@@ -9,9 +9,11 @@ import streamlit as st
 from idcore.report.command import repeat_command
 from idcore.report.files import all_tables, project_bytes, table_files
 from idcore.report.methods import methods_text
-from idcore.report.page import report_html
+from idcore.report.page import figures_html, report_html
 from idcore.report.workbook import workbook_bytes
 from idcore.ui import frame, widgets, work
+
+SAVES = "figures saved"  # it is counted, as only a changed frame is loaded again
 
 
 def archive() -> bytes:
@@ -31,10 +33,16 @@ with frame.page("Export") as workspace:
     widgets.answer(f"Ready to keep: {', '.join(['your cohort', *done])}.")
     if workspace.runner.live:
         st.caption("Work is still running. Come back when it ends, to include its results.")
-    report, tables, saved = st.columns(3, border=True)
+    report, figures, tables, saved = st.columns(4, border=True)
     with report:
         widgets.heading("Report", "Every figure and a methods paragraph, in one offline file.")
         offer("Report", lambda: report_html(study), "report.html")
+    with figures:
+        widgets.heading("Figures", "All of them as vector files (SVG), with their legends.")
+        # The browser draws them, so nothing more has to be installed.
+        if st.button("All figures", icon=":material/download:"):
+            st.session_state[SAVES] = st.session_state.get(SAVES, 0) + 1
+            st.iframe(f"{figures_html(study)}<!-- {st.session_state[SAVES]} -->", height=44)
     with tables:
         widgets.heading("Tables", "Scores, sizes, rankings, and the reduced and fused views.")
         with st.container(horizontal=True):

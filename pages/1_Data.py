@@ -80,13 +80,14 @@ def draw_tables(cohort: Cohort | None, tables: Tables | None) -> None:
 
 def offer_removing_demo() -> None:
     choices = workspace.choices
-    if not choices.demo and any(upload.simulated for upload in choices.uploads.values()):
-        st.warning("The demo's simulated files are still among yours.", icon=":material/science:")
+    if not choices.demo and (left := [own for own in choices.uploads.values() if own.bundled]):
+        kind = "simulated" if left[0].simulated else "uveal melanoma"
+        st.warning(f"The demo's {kind} files are still among yours.", icon=":material/science:")
         st.button("Remove the demo's files", on_click=uploads.remove_demo, args=[workspace])
 
 
 def run_all(study: Study) -> None:
-    workspace.run(study.evaluation if study.cohort.outcome else study.fused)
+    workspace.run(study.for_reviewers if study.cohort.outcome else study.fused)
     frame.go_to(workspace, "Dimension")
 
 

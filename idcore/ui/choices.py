@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any, Literal
 
-from idcore.bundled import DEMO_FOLDER
+from idcore.bundled import DEMO_FOLDER, EXAMPLE_FOLDER
 from idcore.cohort.settings import CohortSettings
 from idcore.errors import IdcoreError
 from idcore.io.inputs import Source
@@ -42,6 +42,10 @@ class Upload(Options):
     def simulated(self) -> bool:
         return self.paths[0].is_relative_to(DEMO_FOLDER)
 
+    @property
+    def bundled(self) -> bool:
+        return self.simulated or self.paths[0].is_relative_to(EXAMPLE_FOLDER)
+
 
 class SecondCohort(Options):
     uploads: dict[str, Upload] = {}  # noqa: RUF012  (pydantic copies defaults)
@@ -57,7 +61,7 @@ class Choices(Options):
     second_cohorts: dict[str, SecondCohort] = {}  # noqa: RUF012  (by name)
     shown_cohort: str = ""
     new_patients: dict[str, Upload] = {}  # noqa: RUF012
-    demo: bool = False  # whether every upload is the demo's
+    demo: bool = False  # whether every upload came with idcore
     project: Path | None = None  # an opened project stands in for uploads and cohort
     earlier: str | None = None  # the workspace that the visitor left for this one
 

@@ -14,6 +14,7 @@ import streamlit as st
 from streamlit import runtime
 
 from idcore.errors import IdcoreError
+from idcore.example import CREDIT
 from idcore.io.names import few
 from idcore.study.warm_up import warm_up
 from idcore.ui import widgets
@@ -21,6 +22,7 @@ from idcore.ui.runner import Job
 from idcore.ui.workspace import Workspace, find_workspace, stop_all, sweep
 
 WORKSPACE = "workspace"  # in the session's state and in the address, which survives a reload
+SIMULATED = "Demo cohort: these patients and their features are simulated."
 ASSETS = files("idcore.ui") / "assets"
 
 
@@ -76,7 +78,8 @@ def page(name: str) -> Iterator[Workspace]:
         st.title("idcore" if name == "Home" else name, anchor=False)
         _next_step(workspace, name)
     if workspace.choices.demo and name != "Home":
-        st.caption("Demo cohort: these patients and their features are simulated.")
+        simulated = any(upload.simulated for upload in workspace.choices.uploads.values())
+        st.caption(SIMULATED if simulated else CREDIT)
     if name not in ("Home", "Data") and (tables := workspace.reading.tables) and tables.errors:
         unread = few(workspace.choices.uploads[key].paths[0].name for key in tables.errors)
         st.warning(widgets.text(f"Not used here, for a reason that the Data page gives: {unread}."))

@@ -8,8 +8,7 @@ from pathlib import Path
 
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from idcore import demo
-from idcore.bundled import DEMO_FOLDER
+from idcore.bundled import DEMO_FOLDER, views_in
 from idcore.errors import IdcoreError
 from idcore.io.names import few
 from idcore.progress import silent
@@ -32,19 +31,18 @@ def fresh(workspace: Workspace) -> Workspace:
     return new
 
 
-def start_demo(workspace: Workspace) -> Workspace:
-    """Loads the simulated cohort and sets every step going."""
+def start_demo(workspace: Workspace, folder: Path = DEMO_FOLDER) -> Workspace:
+    """Loads a cohort that comes with idcore, and sets every step going."""
     workspace = fresh(workspace)
-    uploads = {
-        name: Upload(name=name, paths=(DEMO_FOLDER / f"{name}.csv.gz",)) for name in demo.VIEWS
-    }
-    clinical = DEMO_FOLDER / "clinical.csv"
+    uploads = {name: Upload(name=name, paths=(path,)) for name, path in views_in(folder).items()}
+    clinical = folder / "clinical.csv"
     uploads["clinical"] = Upload(name="clinical", paths=(clinical,), role="clinical")
     workspace.choose(UPLOADS, uploads)
     workspace.reading(silent, None)
     study = workspace.study
     assert study is not None
-    for stage in (study.for_reviewers, study.subtypes, study.pathways, study.ranking, study.worth):
+    explaining = study.subtypes, study.pathways, study.ranking, study.worth
+    for stage in (study.for_reviewers, *explaining, study.signature):
         workspace.run(stage)
     return workspace
 
@@ -90,7 +88,7 @@ def change(
 
 def remove_demo(workspace: Workspace) -> None:
     uploads = workspace.choices.uploads
-    _keep(workspace, {key: own for key, own in uploads.items() if not own.simulated}, UPLOADS)
+    _keep(workspace, {key: own for key, own in uploads.items() if not own.bundled}, UPLOADS)
 
 
 def _keep(workspace: Workspace, uploads: Uploads, place: Address) -> None:

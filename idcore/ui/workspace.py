@@ -101,8 +101,8 @@ class Workspace:
                 choices = choices.with_cohort_value(tuple(rest), value, self.reading.settings.event)
             case _:
                 choices = with_value(choices, address, value)
-        simulated = [upload.simulated for upload in choices.uploads.values()]
-        self.choices = choices.replace(demo=bool(simulated) and all(simulated))
+        bundled = [upload.bundled for upload in choices.uploads.values()]
+        self.choices = choices.replace(demo=bool(bundled) and all(bundled))
         self.runner.cancel(lambda task: not self._is_current(task))
         self.runner.errors.pop(self.reading.key, None)  # its tables may have been replaced since
         self.save()

@@ -1,6 +1,8 @@
 import html
 import io
+import zipfile
 from dataclasses import replace
+from xml.etree import ElementTree
 
 import numpy as np
 import openpyxl
@@ -81,10 +83,12 @@ def test_the_report_draws_every_figure_offline(exported, browser):
     page.on("request", lambda request: requests.append(request.url))
     page.on("pageerror", lambda error: errors.append(error))
     page.goto((exported / "report.html").as_uri())
-    page.wait_for_function(
-        "() => [...document.querySelectorAll('.plot')].every(p => p.querySelector('.trace, .hm'))"
-    )
-    assert page.locator(".plot").count() > 25
+    plots = page.locator(".plot").all()
+    assert len(plots) > 25
+    assert page.locator(".plot:has(svg)").count() < 5
+    for plot in plots:
+        plot.evaluate("plot => plot.scrollIntoView()")
+        plot.locator(".trace, .hm").first.wait_for(state="attached")
     assert "<b>x</b> has " in page.inner_text("body")
     assert page.locator("body b, body img").count() == 0
     assert page.locator(".plot text", has_text="<b>x</b>").count() > 0
@@ -92,6 +96,16 @@ def test_the_report_draws_every_figure_offline(exported, browser):
         with page.expect_download() as download:
             page.get_by_role("button", name=kind).first.click()
         assert download.value.path().read_bytes().startswith(start)
+    with page.expect_download(timeout=120_000) as download:
+        page.get_by_role("button", name="Save all figures").click()
+    with zipfile.ZipFile(download.value.path()) as saved:
+        *names, legends = saved.namelist()
+        assert len(names) == len(plots)
+        for name in names:
+            assert ElementTree.fromstring(saved.read(name)).tag.endswith("svg")
+            assert "/" not in name
+            assert name in saved.read(legends).decode()
+        assert b"Clinical only" in saved.read(names[0])
     assert [url for url in requests if url.startswith("http")] == errors == []
     context.close()
 
