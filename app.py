@@ -28,13 +28,13 @@ with frame.page("Home") as workspace:
     )
     st.image((frame.ASSETS / "overview.svg").read_text(encoding="utf-8"), width="stretch")
 
-    demo, real, own, saved = st.columns(4, border=True)
+    demo, own, saved = st.columns([1.25, 1, 1], border=True)
     with demo:
-        st.write("**New here?** Watch every step on 200 simulated patients.")
-        st.button("Try the demo", type="primary", icon=":material/play_arrow:", on_click=try_demo)
-    with real:
-        st.write("**Prefer real data?** See 80 eye melanomas from TCGA analysed.")
-        st.button("Run the real example", icon=":material/biotech:", on_click=try_real_example)
+        st.write("**New here?** Watch every step on 200 simulated patients, or on 80 real ones.")
+        with st.container(horizontal=True):
+            play = ":material/play_arrow:"
+            st.button("Try the demo", type="primary", icon=play, on_click=try_demo)
+            st.button("Run the real example", icon=play, on_click=try_real_example)
     with own:
         st.write("**Have a cohort?** Drop its tables as they are. Nothing leaves this machine.")
         st.button("Use my data", icon=":material/upload:", on_click=use_own_data)

@@ -10,6 +10,7 @@ for name in (
     "cleaning",
     "reduction",
     "fusion",
+    "signature",
     "product",
     "comparison",
     "pathways",

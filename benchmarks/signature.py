@@ -20,19 +20,19 @@ from idcore.study.cache import Cache
 COHORTS = ("blca", "kirc", "acc", "uvm", "gbm")
 
 
-def measure(cohort: idcore.Cohort) -> dict[str, float]:
-    """Mean Harrell's C, and CPU seconds."""
+def measure(cohort: idcore.Cohort, forest: bool = False) -> dict[str, float]:
+    """Mean Harrell's C, and CPU seconds. With the `forest`, a default run is timed too."""
     with TemporaryDirectory() as folder:
         study = idcore.Study(cohort, jobs=1, cache=Cache(Path(folder)))
         start = time.process_time()
-        study.verdict()
+        study.evaluation() if forest else study.verdict()
         middle = time.process_time()
         means = study.signature().scores.groupby("model")["c_index"].mean()
     return {
         "15 genes": means["signature"],
         "Whole view": means["omics"],
         "Signature, s": time.process_time() - middle,
-        "Verdict alone, s": middle - start,
+        "Run, s": middle - start if forest else np.nan,
     }
 
 
@@ -50,12 +50,15 @@ def main() -> None:
     for name in arguments.cohorts:
         cohort = real_cohort(name, ["mrna"])
         cohort = replace(cohort, covariates=cohort.covariates[[]])
-        rows[name] = measure(cohort)
+        rows[name] = measure(cohort, forest=name == arguments.cohorts[0])
         if by_luck := [measure(shuffled(cohort, seed)) for seed in range(arguments.shuffles)]:
             rows[name]["15 genes, shuffled"] = np.mean([own["15 genes"] for own in by_luck])
     table = pd.DataFrame(rows).T
-    table.loc["mean"] = table.mean()
-    rows = [[name, *(f"{value:.3f}" for value in row)] for name, row in table.iterrows()]
+    table.loc["mean"] = table.mean(skipna=False)
+    rows = [
+        [name, *("" if np.isnan(value) else f"{value:.3f}" for value in row)]
+        for name, row in table.iterrows()
+    ]
     print_table(["mRNA of", *table.columns], rows)
 
 

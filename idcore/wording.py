@@ -18,3 +18,11 @@ def p_value(p: float) -> str:
     if p < 0.001:
         return "p < 0.001"
     return f"p = {min(p, 0.049) if p < 0.05 else p:.2g}"
+
+
+def with_interval(value: float, low: float, high: float, name: str = "") -> str:
+    """As in "1.54 (0.65 to 3.65)", or a dash. `name` can say what the interval is."""
+    if value != value:
+        return "–"
+    form = ".2f" if max(abs(value), abs(low), abs(high)) >= 0.2 else ".2g"
+    return f"{value:{form}} ({f'{name} {low:{form}}'.lstrip()} to {high:{form}})"

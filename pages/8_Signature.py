@@ -32,7 +32,8 @@ with frame.page("Signature") as workspace:
         seen = study.signature.seen(workspace.value(SIGNATURE))
         if seen != workspace.value(SIGNATURE):
             workspace.choose(SIGNATURE, seen)
-        widgets.notes(signature.cautions)
+        with opening:
+            widgets.notes([*list(signature.sentences())[1:], *signature.cautions])
         panels = signature.panels(study)
         results.figures([panel for panel in panels if not panel.fold], "signature")
         st.download_button(

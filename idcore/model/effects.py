@@ -1,17 +1,11 @@
 """Unpenalised regression of any kind of outcome: hazard ratios, odds ratios or slopes."""
 
-from collections.abc import Callable
-
 import numpy as np
 import pandas as pd
 from scipy import stats
-from scipy.optimize import minimize
 
-from idcore.outcomes.target import Loss, Target
-
-# In log odds or log hazard a standard deviation. A standard error beyond it means that the column
-# separates the outcomes, so that its effect is infinite.
-UNBOUNDED = 20.0
+from idcore.outcomes.likelihoods import UNBOUNDED, maximum_likelihood
+from idcore.outcomes.target import Target
 
 
 def fit_effects(target: Target, inputs: pd.DataFrame) -> pd.DataFrame:
@@ -65,29 +59,3 @@ def independent_columns(x: np.ndarray) -> np.ndarray:
 def with_intercept(target: Target, x: np.ndarray) -> np.ndarray:
     """It comes last, where the target's regressions have one."""
     return np.column_stack([x, np.ones(len(x))]) if target.has_intercept else x
-
-
-def maximum_likelihood(loss: Loss, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The weights of standardised columns, and the information matrix there."""
-    if not x.shape[1]:
-        return np.empty(0), np.empty((0, 0))
-
-    def objective(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        value, gradient = loss(x @ weights)
-        return value, gradient @ x
-
-    def information(weights: np.ndarray) -> np.ndarray:
-        return x.T @ curvature(lambda linear: loss(linear)[1], x @ weights, x)
-
-    start = np.zeros(x.shape[1])
-    fit = minimize(objective, start, jac=True, hess=information, method="trust-exact", tol=1e-7)
-    return fit.x, information(fit.x)
-
-
-def curvature(
-    gradient: Callable[[np.ndarray], np.ndarray], linear: np.ndarray, x: np.ndarray
-) -> np.ndarray:
-    """How the gradient changes along each column of x, by central differences."""
-    step = 1e-4
-    changes = [gradient(linear + step * own) - gradient(linear - step * own) for own in x.T]
-    return np.reshape(changes, x.shape[::-1]).T / (2 * step)

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from idcore.model.effects import independent_columns, maximum_likelihood, with_intercept
+from idcore.model.effects import independent_columns, with_intercept
+from idcore.outcomes.likelihoods import maximum_likelihood
 from idcore.outcomes.target import Gradient, Target
 
 CELLS = 200_000  # of the features that are fitted at a time, so that they stay in the CPU's cache

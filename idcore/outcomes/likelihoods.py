@@ -1,10 +1,17 @@
-"""The losses of logistic and Cox regression."""
+"""The losses of logistic and Cox regression, and their unpenalised fit."""
+
+from collections.abc import Callable
 
 import numpy as np
+from scipy.optimize import minimize
 from scipy.sparse import csr_array
 from scipy.special import expit
 
 from idcore.outcomes.target import Gradient, Loss
+
+# In log odds or log hazard a standard deviation. A standard error beyond it means that the column
+# separates the outcomes, so that its effect is infinite.
+UNBOUNDED = 20.0
 
 
 def logistic_loss(happened: np.ndarray) -> Loss:
@@ -59,3 +66,29 @@ class RiskSets:
 
     def _at_risk(self, hazard: np.ndarray) -> np.ndarray:
         return np.cumsum(np.bincount(self._step, hazard)[::-1])[::-1]
+
+
+def maximum_likelihood(loss: Loss, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The weights of standardised columns, and the information matrix there."""
+    if not x.shape[1]:
+        return np.empty(0), np.empty((0, 0))
+
+    def objective(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        value, gradient = loss(x @ weights)
+        return value, gradient @ x
+
+    def information(weights: np.ndarray) -> np.ndarray:
+        return x.T @ curvature(lambda linear: loss(linear)[1], x @ weights, x)
+
+    start = np.zeros(x.shape[1])
+    fit = minimize(objective, start, jac=True, hess=information, method="trust-exact", tol=1e-7)
+    return fit.x, information(fit.x)
+
+
+def curvature(
+    gradient: Callable[[np.ndarray], np.ndarray], linear: np.ndarray, x: np.ndarray
+) -> np.ndarray:
+    """How the gradient changes along each column of x, by central differences."""
+    step = 1e-4
+    changes = [gradient(linear + step * own) - gradient(linear - step * own) for own in x.T]
+    return np.reshape(changes, x.shape[::-1]).T / (2 * step)

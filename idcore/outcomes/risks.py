@@ -9,17 +9,15 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import minimize
 from scipy.special import logit, ndtri
 from scipy.stats import binomtest
 
 from idcore.outcomes.curves import survival_curve
-from idcore.outcomes.likelihoods import RiskSets, logistic_loss
+from idcore.outcomes.likelihoods import UNBOUNDED, RiskSets, logistic_loss, maximum_likelihood
 
 CALIBRATION_BINS = 5
 PATIENTS_A_BIN = 20
 THRESHOLDS = np.arange(1, 100) / 100
-UNBOUNDED = 40.0  # an interval this wide, a standard deviation, means separated outcomes
 EVERYONE = "everyone"  # the strategy of acting on all patients, among a decision curve's models
 
 
@@ -79,15 +77,12 @@ def calibration_slope(patients: pd.DataFrame, horizon: float | None) -> Slope:
     if not happened.any() or (happened.all() and not horizon) or x[:, 0].std() < 1e-6:
         return Slope(np.nan, np.nan, np.nan)
 
-    def gradient(weights: np.ndarray) -> np.ndarray:
-        return loss(x @ weights)[1] @ x
-
-    best = minimize(lambda w: loss(x @ w)[0], np.zeros(x.shape[1]), jac=gradient).x
-    curvature = [(gradient(best + h) - gradient(best - h)) / 2e-5 for h in 1e-5 * np.eye(len(best))]
-    reach = ndtri(0.975) * np.sqrt(abs(np.linalg.pinv(curvature)[0, 0]))
-    if not 0 < reach * x[:, 0].std() < UNBOUNDED:
-        return Slope(np.nan, np.nan, np.nan)
-    return Slope(best[0], best[0] - reach, best[0] + reach)
+    spread = x[:, 0].std()
+    x[:, 0] = (x[:, 0] - x[:, 0].mean()) / spread
+    weights, information = maximum_likelihood(loss, x)
+    error = np.sqrt(abs(np.linalg.inv(information + 1e-9 * np.eye(len(weights)))[0, 0]))
+    ends = weights[0] + ndtri([0.5, 0.025, 0.975]) * (error if error < UNBOUNDED else np.nan)
+    return Slope(*ends / spread)
 
 
 def net_benefit(

@@ -6,6 +6,7 @@ import plotly.graph_objects as go
 
 from idcore.plots.marks import DASHED, error_bars
 from idcore.plots.style import PALETTE, figure, plain
+from idcore.wording import with_interval
 
 RATIO_TICKS = np.array([0.001, 0.01, 0.1, 0.2, 0.5, 1, 2, 5, 10, 100, 1000])
 
@@ -18,10 +19,7 @@ def forest_plot(effects: pd.DataFrame, measure: str, ratios: bool = True) -> go.
     fig = figure(plain(measure), height=130 + 32 * len(effects))
     effect, low, high = (effects[name].to_numpy(float) for name in ("effect", "low", "high"))
     rows, none = np.arange(len(effects)), 1 if ratios else 0
-    numbers = [
-        "–" if np.isnan(own).any() else "{:.3g} ({:.3g} to {:.3g})".format(*own)
-        for own in zip(effect, low, high, strict=True)
-    ]
+    numbers = list(map(with_interval, effect, low, high))
     fig.add_scatter(
         x=[none, none], y=[-1, len(rows)], mode="lines", line=DASHED, hoverinfo="skip", yaxis="y2"
     )

@@ -81,6 +81,7 @@ def pick_bars(signature: Signature, colours: Mapping[str, str]) -> go.Figure:
             x=own["picked"],
             y=own.index,
             orientation="h",
+            width=0.8,
             name=plain(view),
             marker={"color": colours[view], "opacity": 0.35 + 0.65 * own["in_formula"]},
             hovertemplate="%{x:.0%}",

@@ -41,9 +41,9 @@ def characteristics(
 ) -> pd.DataFrame:
     """As text, for these rows of the cohort and for those of each group."""
     assert cohort.outcome is not None
-    columns = {}
+    columns, counted = {}, "Patients" if cohort.groups.iloc[rows].is_unique else "Samples"
     for title, own in {"All": rows, **groups}.items():
-        cells = [("Patients", f"{len(own):,}")]
+        cells = [(counted, f"{len(own):,}")]
         for name, column in cohort.covariates.items():
             cells += _described(name, column.iloc[rows], column.iloc[own])
         cells += _outcome(cohort.outcome.take(own), horizon)

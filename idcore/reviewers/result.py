@@ -12,7 +12,7 @@ from idcore.outcomes.equations import EQUATIONS
 from idcore.outcomes.kinds import KINDS
 from idcore.result import Result
 from idcore.reviewers.terms import INTERCEPT, OMICS
-from idcore.wording import listed, p_value
+from idcore.wording import listed, p_value, with_interval
 
 
 @dataclass(frozen=True, repr=False)
@@ -80,7 +80,7 @@ class ForReviewers(Result):
         adjusted = f", adjusted for {listed(self.covariates)}" if self.covariates else ""
         return (
             f"The {self.effect_name} for one standard deviation of the held-out omics score is "
-            f"{effect:.3g} (95% interval {low:.3g} to {high:.3g}){adjusted}. "
+            f"{with_interval(effect, low, high, '95% interval')}{adjusted}. "
             f"It is descriptive: {cite}"
         )
 
@@ -88,7 +88,7 @@ class ForReviewers(Result):
         return self.characteristics
 
     def overviews(self) -> list[pd.DataFrame]:
-        slopes = _with_interval(self.slopes, "slope").rename(MODEL_LABELS).rename_axis("Model")
+        slopes = _as_text(self.slopes, "slope").rename(MODEL_LABELS).rename_axis("Model")
         return [self.overview(), self._effects(), slopes.to_frame("Calibration slope")]
 
     def _effects(self) -> pd.DataFrame:
@@ -97,7 +97,7 @@ class ForReviewers(Result):
             terms = own["class"] + ": " + own["term"] if self.by_class else own["term"]
             if model == "alone" or self.covariates:
                 title = f"{self.effect_name.capitalize()}, {model}"
-                columns[title] = _with_interval(own, "effect").tolist()
+                columns[title] = _as_text(own, "effect").tolist()
                 columns[f"p, {model}"] = ["–" if pd.isna(p) else p_value(p) for p in own["p"]]
         return pd.DataFrame(columns, pd.Index(terms, name="Variable"))
 
@@ -156,7 +156,5 @@ class ForReviewers(Result):
         yield f"Calibration{curves} used the same held-out predictions{when}."
 
 
-def _with_interval(table: pd.DataFrame, column: str) -> pd.Series:
-    rows = table[[column, "low", "high"]].itertuples(index=False)
-    cells = ["–" if pd.isna(own[0]) else "{:.3g} ({:.3g} to {:.3g})".format(*own) for own in rows]
-    return pd.Series(cells, table.index)
+def _as_text(table: pd.DataFrame, column: str) -> pd.Series:
+    return pd.Series(map(with_interval, table[column], table["low"], table["high"]), table.index)

@@ -128,6 +128,11 @@ class Signature(Result):
             )
         return sentence
 
+    def sentences(self) -> Iterator[str]:
+        yield self.summary
+        by_view = self.formula.features.groupby("view", sort=False)["name"]
+        yield f"It measures {'; '.join(f'{listed(own)} in {view}' for view, own in by_view)}."
+
     def overview(self) -> pd.DataFrame:
         kind, columns = KINDS[self.formula.kind], {}
         for metric in dict.fromkeys([kind.metric, kind.usual_metric]):
@@ -201,7 +206,9 @@ class Signature(Result):
         """An Excel file in which a lab types raw values and reads the score."""
         from idcore.signature.workbook import calculator
 
-        return calculator(self.formula, [self.summary, *self.cautions], list(self.rule_in_words()))
+        return calculator(
+            self.formula, [*self.sentences(), *self.cautions], list(self.rule_in_words())
+        )
 
     def record(self) -> dict[str, Any]:
         return {"signature": self._record()}

@@ -24,7 +24,7 @@ class ReviewersStage(Stage[ForReviewers]):
     evaluation: EvaluationStage
 
     name = "for_reviewers"
-    title = "For reviewers"
+    title = "Tables for reviewers"
 
     def inputs(self) -> tuple[Any, ...]:
         return self.evaluation.key, self.cohort.dropped, self.hashes.clinical

@@ -90,7 +90,10 @@ def test_figures_name_their_models_and_keep_text_as_text(patients):
     assert len(decision_figure(risks.decision_curves(models, 1), "1 year").data) == 4
     effects = pd.DataFrame({"term": ["<b>"], "effect": 2.0, "low": 1.5, "high": 3.0})
     layout = forest_plot(effects, "Hazard ratio").layout
-    assert (layout.yaxis.ticktext, layout.yaxis2.ticktext) == (("&lt;b&gt;",), ("2 (1.5 to 3)",))
+    assert (layout.yaxis.ticktext, layout.yaxis2.ticktext) == (
+        ("&lt;b&gt;",),
+        ("2.00 (1.50 to 3.00)",),
+    )
 
 
 @pytest.mark.parametrize(("horizon", "unit"), [(None, "years"), (730, "years"), (500, "days")])

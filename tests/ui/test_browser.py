@@ -111,7 +111,12 @@ def test_the_demo_runs_through_every_page_and_reopens_from_its_project(visit, tm
         visitor.page.get_by_role("tab", name=tab).click()
         visitor.sees(re.compile(finding))
 
+    visitor.go("Signature")
+    visitor.sees("A signature of 15 features")
+    assert zipfile.is_zipfile(visitor.download("Workbook for the lab"))
+
     visitor.go("Export")
+    assert any("decision" in n for n in zipfile.ZipFile(visitor.download("All figures")).namelist())
     assert "Yes, your omics" in visitor.download("Report").read_text()
     assert "results.json" in zipfile.ZipFile(visitor.download("CSV")).namelist()
     (project := tmp_path / "saved.idcore").write_bytes(

@@ -230,3 +230,12 @@ def test_each_views_reduction_outlasts_the_switch(small, tmp_path):
     assert own.study.settings.reduction_of("mrna").extract == "rpca"
     app.toggle(key="each view False").set_value(True).run()
     assert own.study.settings.reduction_of("mrna").extract == "none"
+
+
+def test_a_size_chosen_after_the_curve_is_marked_until_it_is_undone(small, tmp_path):
+    own = workspace_of(replace(small, views={"protein": small.views["protein"]}), tmp_path)
+    app = shown(own, "Signature")
+    for size, from_curve in ((8, False), (3, True), (8, False)):
+        app.number_input(key="settings signature size").set_value(size).run()
+        assert own.study.signature().from_curve == from_curve
+        app.run()
