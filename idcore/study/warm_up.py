@@ -1,6 +1,6 @@
 """Pay for imports, compiling and starting workers before anyone waits on them."""
 
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager
 from importlib import import_module
 
 import numpy as np
@@ -22,14 +22,17 @@ def warm_up() -> None:
 
 def workers_loading(jobs: int | None) -> AbstractContextManager[object]:
     """The workers load while the body runs. If they fail, the real work will report it."""
-    count = worker_count(jobs)
-    return meanwhile(_load_worker, [()] * count, jobs) if count > 1 else nullcontext()
+    return meanwhile(_load_worker, [()] * worker_count(jobs), jobs)
 
 
 def _load_worker() -> None:
     with uncollected():
         import_module("idcore.evaluate.trials")
-        _cleaned_noise()
+        from idcore.fuse.snf import SNF
+        from idcore.reduce.rcur import RCUR
+
+        view = RCUR(3).fit_transform(_cleaned_noise())
+        SNF().fit([view, view])
 
 
 def _cleaned_noise() -> np.ndarray:

@@ -16,7 +16,7 @@ from idcore.ui.reading import NoView
 from idcore.ui.runner import Job
 from idcore.ui.workspace import Workspace
 
-REFRESH_SECONDS = 0.4
+REFRESH_SECONDS = 0.3
 
 
 def require_study(workspace: Workspace) -> Study:
