@@ -87,7 +87,8 @@ def _closeup(
     rows, x = null.by_patient(cleaned.to_frame())
     inputs = pd.DataFrame(np.hstack([null.known[rows], x]))
     effects = fit_effects(null.target.take(rows), inputs).loc[[inputs.columns[-1]]]
-    effect = effects[effects["class"] == row.get("class", "")].iloc[0].copy()
+    effects = effects[effects["class"] == row["class"]] if "class" in row else effects
+    effect = effects.sort_values("p").iloc[0].copy()
     effect["p"], effect["fdr"] = row.get("p", effect["p"]), row.get("fdr", np.nan)
     shown = shown.dropna()
     same = pd.DataFrame({"patient": cohort.groups, "label": cohort.outcome.label}).loc[shown.index]

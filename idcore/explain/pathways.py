@@ -88,7 +88,7 @@ class Pathways(Result):
         if not groups:
             return f"No pathway or region goes with the outcome {test}."
         named = "; ".join(f"{listed(names)} ({about})" for about, names in groups.items())
-        return f"These go with the outcome {test}: {named}."
+        return f"These pathways or regions go with the outcome {test}: {named}."
 
     def overview(self) -> pd.DataFrame | None:
         if self.sets.empty:
@@ -103,7 +103,7 @@ class Pathways(Result):
     def legend(self) -> Iterator[str]:
         if len(self.sets):
             yield (
-                "A direction is that of a high score: more of a set's genes, or more of a region's "
+                "A direction says what goes with high levels of a set's genes, or with a region's "
                 "loss or gain. The FDR is taken within each collection."
             )
 

@@ -21,18 +21,17 @@ def gene_keys(features: Iterable[str], symbols: Names = None, names: Names = Non
     """One gene symbol a feature, equal for all spellings of a gene, or "" if it names none.
 
     Give a whole view's features: only together do they show whether numbers are Entrez IDs.
-    `symbols` are those of the view's file, and `names` the user's own, which come first. A symbol
-    or name that is no human gene is kept, in capitals, so that other species match too.
+    `symbols` are those of the view's file, and `names` the user's own, which come first. Where
+    nothing is a human gene, the name or symbol is kept, in capitals, so that other species match.
     """
     features = list(features)
     given = own_names(features, names)
     keys = []
     for feature, name, by_id in zip(features, given, _by_ids(features), strict=True):
         symbol = symbols.get(feature, "") if symbols else ""
-        if name:
-            keys.append(_by_ids([name])[0] or _by_symbol(name) or name.upper())
-        else:
-            keys.append(by_id or _by_symbol(symbol) or _by_symbol(feature) or symbol.upper())
+        named = name and (_by_ids([name])[0] or _by_symbol(name))
+        gene = named or by_id or _by_symbol(symbol) or _by_symbol(feature)
+        keys.append(gene or (name or symbol).upper())
     return np.array(keys, object)
 
 

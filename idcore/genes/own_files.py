@@ -1,9 +1,12 @@
 """Reading a table of names, and gene sets in GMT format."""
 
 import csv
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import Path, PurePath
 
 from idcore.errors import IdcoreError
+from idcore.genes.table import symbol_by
 from idcore.io.files import blaming, open_files
 from idcore.io.formats import open_lines, open_sheet
 from idcore.io.names import SYMBOL_HEADER, tidy, word
@@ -11,6 +14,7 @@ from idcore.io.numbers import is_missing
 from idcore.progress import silent
 
 MOST_SETS = 50_000
+GMT_FORM = "Each line of a GMT file has a name, a description and the genes, with tabs between."
 
 
 def read_names(path: Path) -> dict[str, str]:
@@ -35,28 +39,31 @@ def read_names(path: Path) -> dict[str, str]:
 
 def read_gmt(path: Path) -> dict[str, tuple[str, ...]]:
     """A line a set: its name, a description and its genes, with tabs between them."""
-    sets: dict[str, tuple[str, ...]] = {}
-    with open_files([path]) as files, blaming(path.name), open_lines(files[0]) as lines:
-        for number, line in enumerate(lines, 1):
-            cells = tidy(next(csv.reader([line], delimiter="\t"), []))
-            if not any(cells) or cells[0].startswith("#"):
-                continue
-            if len(cells) < 2 or not cells[0]:
-                raise IdcoreError(
-                    f"{path.name}, line {number} is not a gene set. Each line of a GMT file has a "
-                    "name, a description and the genes, with tabs between them."
-                )
-            genes = tuple(dict.fromkeys(filter(None, cells[2:])))
-            if sets.setdefault(cells[0], genes) != genes:
-                raise IdcoreError(f"{path.name} has two sets called {cells[0]}. Rename one.")
-            if len(sets) > MOST_SETS:
-                raise IdcoreError(f"{path.name} has over {MOST_SETS:,} sets. Use a part of it.")
+    with open_files([path]) as files, blaming(path.name):
+        with open_lines(files[0]) as lines:
+            rows = list(islice(_rows(path.name, lines), MOST_SETS + 1))
+        if len(rows) > MOST_SETS:
+            raise IdcoreError(f"{path.name} has over {MOST_SETS:,} sets. Use a part of it.")
+        # Sets typed by hand often lack the description.
+        undescribed = all(row[1] != row[0] and row[1] in symbol_by("symbol") for row in rows)
+        sets: dict[str, tuple[str, ...]] = {}
+        for name, *cells in rows:
+            genes = tuple(dict.fromkeys(filter(None, cells if undescribed else cells[1:])))
+            if sets.setdefault(name, genes) != genes:
+                raise IdcoreError(f"{path.name} has two sets called {name}. Rename one.")
         if not any(sets.values()):
-            raise IdcoreError(
-                f"{path.name} holds no gene set. Each line needs a name, a description and then "
-                "the genes, with tabs between them."
-            )
+            raise IdcoreError(f"{path.name} holds no gene set. {GMT_FORM}")
     return sets
+
+
+def _rows(file: str, lines: Iterable[str]) -> Iterator[list[str]]:
+    for number, line in enumerate(lines, 1):
+        cells = tidy(next(csv.reader([line], delimiter="\t"), []))
+        if not any(cells) or cells[0].startswith("#"):
+            continue
+        if len(cells) < 2 or not cells[0]:
+            raise IdcoreError(f"{file}, line {number} is not a gene set. {GMT_FORM}")
+        yield cells
 
 
 def collection_name(file: str) -> str:

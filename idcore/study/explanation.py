@@ -1,7 +1,8 @@
 """The stages that explain a pipeline: its pathways, its features, its views and its subtypes."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -42,7 +43,13 @@ class PathwayStage(Stage[Pathways]):
         """A set's members, and its score against the outcome. Of several, the strongest."""
         sets = self().sets
         found = sets[sets["set"].str.casefold() == name.strip().casefold()]
-        return set_closeup(self.cohort, _first(found, "set", name, view), self.settings.genes)
+        return self.closeup(_first(found, "set", name, view).name)
+
+    @cached_property
+    def closeup(self) -> Callable[[Any], Closeup]:
+        """Of a row of `Pathways.sets`. The last few are kept, as a page asks at every redraw."""
+        cohort, genes, sets = self.cohort, self.settings.genes, self().sets
+        return lru_cache(16)(lambda row: set_closeup(cohort, sets.loc[row], genes))
 
 
 @dataclass(eq=False, repr=False)

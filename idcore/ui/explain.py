@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from idcore.explain.closeup import Closeup, feature_closeup, set_closeup
+from idcore.explain.closeup import Closeup, feature_closeup
 from idcore.explain.pathways import Pathways
 from idcore.explain.ranking import Ranking
 from idcore.explain.statistics import FDR
@@ -37,10 +37,12 @@ def features(workspace: Workspace, study: Study) -> None:
         row = _clicked(bars, f"top features {view or ''}", top["row"].tolist())
         st.caption("Click a bar to see that feature against the outcome.")
     with right:
-        if (chosen := _searched(ranking, ranking.features.iloc[row])) is not None:
+        if (chosen := _searched(ranking, row)) is not None:
             about = f"Rank {chosen.name}, {chosen['direction']}."
             if ranking.adjustment:
                 about += f" Its FDR is under {FDR} in {chosen['steadiness']:.0%} of resamples."
+            if chosen.get("region"):
+                about += f" It lies in the region {chosen['region']}."
             _closeup(feature_closeup(study.cohort, chosen), about, "feature")
     with results.opened("The whole ranking") as is_open:
         if is_open:
@@ -59,10 +61,13 @@ def _clicked(bars: Any, name: str, rows: list[int]) -> int:
     return points[0]["customdata"] if points and points[0]["customdata"] in rows else rows[0]
 
 
-def _searched(ranking: Ranking, clicked: pd.Series) -> pd.Series | None:
-    text = st.text_input("Find a feature", placeholder="Any name or ID, such as TP53").strip()
-    if not text:
-        return clicked
+def _searched(ranking: Ranking, clicked: int) -> pd.Series | None:
+    """The key follows the click, so that a click empties the search."""
+    hint = "Any name or ID, such as TP53"
+    if not (
+        text := st.text_input("Find a feature", key=f"find {clicked}", placeholder=hint).strip()
+    ):
+        return ranking.features.iloc[clicked]
     found = ranking.find(text).head(MOST_MATCHES)
     if found.empty:
         missing = f"No ranked feature is called {text}. It may have been dropped in cleaning."
@@ -110,7 +115,7 @@ def _sets(found: Pathways, study: Study) -> None:
         key = f"set {study.pathways.key} {row}"
         row = st.selectbox("Set", labels, list(labels).index(row), labels.__getitem__, key)
         chosen = sets.loc[row]
-        closeup = set_closeup(study.cohort, chosen, study.settings.genes)
+        closeup = study.pathways.closeup(row)
         _closeup(closeup, f"A high score: {chosen['direction']}.", "set")
     with results.opened(f"Its {chosen['size']:,} members", "members") as is_open:
         if is_open and closeup.genes is not None:
@@ -120,7 +125,9 @@ def _sets(found: Pathways, study: Study) -> None:
     with results.opened("All sets, and those folded into this one") as is_open:
         if is_open:
             if len(folded):
-                widgets.heading(f"Folded into {chosen['set']}", "They share half of their genes.")
+                widgets.heading(
+                    f"Folded into {chosen['set']}", "Half of the smaller set is shared."
+                )
                 widgets.table(found.in_words(folded), "folded sets")
             widgets.table(found.in_words(found.sets), "pathways")
 

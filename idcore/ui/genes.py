@@ -70,9 +70,12 @@ def _remove(workspace: Workspace, kind: str, file: str, without: GeneSettings) -
 
 
 def _apply(workspace: Workspace, genes: GeneSettings) -> None:
-    """The results that name features are made again."""
-    before = workspace.study
+    """The results that name features are made again, and so are those that were being made."""
+    if (before := workspace.study) is None:
+        return
+    running = [name for name, stage in before.stages.items() if workspace.runner.job_of(stage)]
+    wanted = [*before.finished(), *running]
     workspace.choose(("settings", "genes"), genes)
-    if before and (study := workspace.study):
-        for stage in study.lost_since(before):
+    for name, stage in workspace.study.stages.items() if workspace.study else ():
+        if name in wanted and stage.key != before.stages[name].key:
             workspace.run(stage)

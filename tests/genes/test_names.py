@@ -28,3 +28,7 @@ def test_the_users_names_come_first_and_serve_other_species():
     arguments = features, {"probe": "EGFR", "201746_at": "MYC"}, names
     assert gene_keys(*arguments).tolist() == ["XYZ9", "SEPTIN9", "TP53", "EGFR", "HLA-A"]
     assert shown_names(*arguments).tolist() == ["Xyz9", "SEPT9", "TP53", "EGFR", "HLA.A"]
+
+
+def test_a_label_of_the_users_does_not_cost_a_feature_its_gene():
+    assert gene_keys(["HTR2B|3357"], names={"HTR2B|3357": "my receptor"}).tolist() == ["HTR2B"]

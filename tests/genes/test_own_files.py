@@ -39,3 +39,8 @@ def test_a_bad_gmt_is_refused_with_its_cause(text, cause, tmp_path):
     (path := tmp_path / "mine.gmt").write_text(text)
     with pytest.raises(IdcoreError, match=cause):
         read_gmt(path)
+
+
+def test_sets_without_descriptions_keep_their_first_gene(tmp_path):
+    (path := tmp_path / "mine.gmt").write_text("up\tTP53\tMYC\ndown\tEGFR\n")
+    assert read_gmt(path) == {"up": ("TP53", "MYC"), "down": ("EGFR",)}
