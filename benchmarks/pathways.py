@@ -69,7 +69,7 @@ def speed() -> Iterator[tuple[object, ...]]:
     )
     theirs = few + (more - few) / (2 * TIMED) * (PERMUTATIONS - TIMED)
     yield f"GSEApy, {3 * TIMED} permutations", f"{more:.1f}", f"{more / ours:.0f}×"
-    yield f"GSEApy, extended to {PERMUTATIONS:,}", f"{theirs:.0f}", f"{theirs / ours:.0f}×"
+    yield f"GSEApy, extrapolated to {PERMUTATIONS:,}", f"{theirs:.0f}", f"{theirs / ours:.0f}×"
 
 
 def real(name: str) -> idcore.Cohort:

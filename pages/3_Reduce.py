@@ -116,7 +116,9 @@ def draw_view(view: str, reduced: ReducedView, colour: pd.Series | None) -> None
     widgets.chart(plots.map_figure(reduced.map, colour), f"map of {view}")
     with st.container(horizontal=True):
         widgets.download("Reduced view", reduced.values, f"reduced {view}")
-        features = pd.DataFrame({"feature": reduced.selected})
+        features = study.given.with_symbols(
+            pd.DataFrame({"view": view, "feature": reduced.selected})
+        )
         widgets.download("Selected features", features, f"selected {view}")
     if (workflows := study.guarino.peek()) and view in workflows:
         draw_workflow(view, workflows[view], colour)

@@ -75,6 +75,8 @@ def all_tables(study: Study) -> dict[str, pd.DataFrame]:
     tables["dropped_features"] = by_view(
         {n: v.dropped.reset_index() for n, v in cohort.views.items()}
     )
+    for name in tables.keys() & {"selected_features", "dropped_features"}:
+        tables[name] = study.given.with_symbols(tables[name])
     return dict(sorted(tables.items(), key=lambda item: item[1].shape[1] > MATRIX))
 
 

@@ -82,6 +82,14 @@ class Given:
         own, names = self.cohort.views[view], self.settings.genes.names
         return pd.Series(shown_names(own.values.columns, own.symbols, names), own.values.columns)
 
+    def with_symbols(self, table: pd.DataFrame) -> pd.DataFrame:
+        """A table of `view` and `feature`, with a `symbol` for those that have another name."""
+        symbol = pd.Series("", table.index)
+        for view, features in table.groupby("view")["feature"]:
+            own, names = self.cohort.views[str(view)], self.settings.genes.names
+            symbol[features.index] = shown_names(features, own.symbols, names)
+        return table.assign(symbol=symbol.where(symbol != table["feature"], ""))
+
     def gene_keys(self, view: str) -> pd.Series:
         """By feature: its gene, or "", with the user's own names applied."""
         own, names = self.cohort.views[view], self.settings.genes.names

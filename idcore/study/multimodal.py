@@ -4,21 +4,20 @@ import warnings
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-import pandas as pd
-
-from idcore.cohort.cohort import Cohort
+from idcore.study.given import Given
 
 if TYPE_CHECKING:
     from mudata import MuData
 
 
-def to_mudata(cohort: Cohort, results: Mapping[str, Any]) -> "MuData":
+def to_mudata(given: Given, results: Mapping[str, Any]) -> "MuData":
     import anndata
     import mudata
 
-    views = {}
+    cohort, views = given.cohort, {}
     for name, view in cohort.views.items():
-        symbols = pd.Series(view.symbols, dtype=object).reindex(view.values.columns, fill_value="")
+        shown = given.shown_names(name)
+        symbols = shown.where(shown != shown.index, "")
         views[name] = anndata.AnnData(view.values.copy(), var=symbols.to_frame("symbol"))
         if reduced := results.get("reduced", {}).get(name):
             views[name].obsm["X_reduced"] = reduced.values.to_numpy(copy=True)

@@ -168,7 +168,7 @@ class Study(Described):
 
     def to_mudata(self) -> "MuData":
         """The views and clinical table, with the reductions, fusion, subtypes and risks so far."""
-        return to_mudata(self.cohort, self.finished())
+        return to_mudata(self.given, self.finished())
 
     def finished(self) -> dict[str, Result]:
         """What this study has run or opened, by stage. A stopped comparison counts."""

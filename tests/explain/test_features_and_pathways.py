@@ -117,6 +117,8 @@ def test_own_names_and_sets_apply_everywhere_and_are_kept(small, study_of, tmp_p
     members = "\t".join(names.get(feature, feature).upper() for feature in risky)
     (gmt := tmp_path / "lab.gmt").write_text(f"risky\t\t{members}\nabsent\t\tA\tB\tC\n")
     assert "No pathway could be tested" in study.pathways().summary
+    idcore.save_project(study, tmp_path / "none.idcore")
+    assert idcore.open_project(tmp_path / "none.idcore").pathways.peek().record()["pathways"]
     study = study.with_genes(sets=gmt)
     study.pathways(), study.ranking()
     idcore.export(study, tmp_path / "out", names)
@@ -127,6 +129,9 @@ def test_own_names_and_sets_apply_everywhere_and_are_kept(small, study_of, tmp_p
     assert "149 of the 150 features of mrna" in " ".join(opened.ranking.peek().cautions)
     assert "Mine" in opened.ranking().summary
     assert (tmp_path / "out" / "mrna.rnk").read_text().count("Mine") == 149
+    selected = pd.read_csv(tmp_path / "out" / "selected_features.csv").set_index("feature")
+    assert selected["symbol"].dropna().to_dict().items() <= names.items()
+    assert selected["symbol"].count() >= len(selected) - 1
     assert f"--sets {gmt}" in repeat_command(opened)
 
 

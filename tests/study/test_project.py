@@ -120,6 +120,7 @@ def test_a_saved_verdict_keeps_its_words_and_its_release(tmp_path):
         assert study.verdict().release == study.ranking.peek().release == "0.2.0"
         assert "as idcore 0.2.0 saved it" in report_html(study)
         assert study.ranking.peek().features["feature"].iloc[0] == "protein_0036"
+        assert "hazard ratio" in study.ranking.look_at("protein_0036").summary
         assert study.subtypes.peek().groups == 2
         assert study.comparison.peek().winner.corrected == pytest.approx(0.64, abs=0.005)
         assert study.worth.peek().summary.startswith("No single view")
