@@ -97,18 +97,19 @@ def looks_long(sheet: Sheet, layout: Layout) -> bool:
     return False
 
 
-def refuse_unlabelled(matrix: Matrix) -> None:
+def refuse_unlabelled(sheet: Sheet, matrix: Matrix) -> None:
     """A long table without its features or samples would pass for a narrow table of repeats."""
-    labels = set(matrix.rows)
-    if matrix.layout is not TABLE or len(matrix.columns) > 5 or 2 * len(labels) > len(matrix.rows):
+    if matrix.layout is not TABLE or len(matrix.columns) > 5:
         return
-    blank = np.isnan(matrix.values).all(axis=0)
-    empty = [name for name, gap in zip(matrix.columns, blank, strict=True) if gap]
-    filled = [name for name in matrix.columns if name not in empty]
-    empty += [matrix.corner] if all(map(is_missing, labels)) else []
-    empty = [name for name in empty if find((*_SAMPLE, *_FEATURE), [word(name)])]
-    one_a_sample = len(filled) == 1 and find(_SAMPLE, [word(matrix.corner)])
-    if not (empty or one_a_sample or all(map(is_bare_measure, filled))):
+    if 2 * len(set(matrix.rows)) > len(matrix.rows):
+        return
+    empty = [
+        name
+        for name, *cells in zip(sheet.header, *sheet.head, strict=True)
+        if all(map(is_missing, cells)) and find((*_SAMPLE, *_FEATURE), [word(name)])
+    ]
+    one_a_sample = len(matrix.columns) == 1 and find(_SAMPLE, [word(matrix.corner)])
+    if not (empty or one_a_sample or all(map(is_bare_measure, matrix.columns))):
         return
     cause = f"its column {some(empty)} is empty" if empty else "no column tells those rows apart"
     raise IdcoreError(
@@ -135,7 +136,7 @@ def read_long(
     flags = flag_columns(layout, words)
     symbols = list(find((*SYMBOLS, "assay"), words))[:1]
     texts = {*(c for pair in plan.pairs for c in pair), *(c for c, _, _ in flags), *symbols}
-    cells = read_columns(opened, [*texts, *offered[:1]], progress)
+    cells = read_columns(opened, texts, offered[:1], progress)
     labels = {column: Labels(*labels_of(cells[column])) for column in texts}
     pairs = (p for p in plan.pairs if layout.samples or _is_long(labels[p[0]], labels[p[1]], plan))
     if (pair := next(pairs, None)) is None:
@@ -166,7 +167,8 @@ def read_long(
         keep &= ~flagged
         notes += [f"Rows were left out ({reason}): {flagged.sum():,}."] if flagged.any() else []
     beside = labels[symbols[0]].only(keep) if symbols and symbols[0] != pair[1] else None
-    matrix = pivot(sheet, samples.only(keep), features.only(keep), values[keep], beside)
+    values = values if keep.all() else values[keep]
+    matrix = pivot(sheet, samples.only(keep), features.only(keep), values, beside)
     if layout.by_symbol and matrix.symbols:
         matrix = replace(matrix, columns=matrix.symbols, symbols=[])
     return replace(

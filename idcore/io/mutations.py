@@ -15,7 +15,7 @@ from idcore.io.layouts import EFFECTS, MUTATIONS, recognise
 from idcore.io.limits import check_shape
 from idcore.io.listings import lists_sequenced, sequenced_in, whose_files
 from idcore.io.matrix import Matrix
-from idcore.io.names import some, word
+from idcore.io.names import is_summary, some, word
 from idcore.io.numbers import is_missing
 from idcore.io.pivot import Labels
 from idcore.io.settings import ReadOptions
@@ -109,9 +109,9 @@ def _mutated(opened: Opened, progress: Progress) -> tuple[dict[str, set[str]], s
     # ANNOVAR names splice sites in a second column.
     wanted = MUTATIONS.samples, MUTATIONS.ids, EFFECTS, ("func(ref|ens|known)gene",)
     columns = [c for own in wanted for c in [*find(own, words)][:1]]
-    cells = read_columns(opened, columns, progress)
+    cells = read_columns(opened, columns, (), progress)
     samples, genes, *classes = (Labels(*labels_of(cells[column])) for column in columns)
-    named = ~samples.where(lambda name: not name or name == sheet.header[columns[0]])
+    named = ~samples.where(lambda name: name in ("", sheet.header[columns[0]]) or is_summary(name))
     counted = named & ~genes.where(lambda gene: is_missing(gene) or gene == "Unknown")
     silent = set()
     if classes:

@@ -22,7 +22,8 @@ class Labels(NamedTuple):
         return self.names[self.codes[row]]
 
     def where(self, test: Callable[[str], object]) -> np.ndarray:
-        return np.array([bool(test(name)) for name in self.names], bool)[self.codes]
+        passed = np.array([bool(test(name)) for name in self.names], bool)
+        return passed[self.codes] if passed.any() else np.zeros(len(self.codes), bool)
 
     def only(self, rows: np.ndarray) -> "Labels":
         if rows.all():
@@ -73,7 +74,7 @@ def _place(
 ) -> tuple[np.ndarray, int]:
     """The matrix, and the number of its cells that no row gives."""
     check_shape(sheet.name, *(shape := (len(samples.names), len(features.names))))
-    cells = samples.codes.astype(np.intp) * shape[1] + features.codes
+    cells = samples.codes * shape[1] + features.codes  # the limit of values fits 32 bits
     matrix, listed = np.full(shape, np.nan, values.dtype), np.zeros(shape, bool)
     listed.ravel()[cells] = True
     filled = ~gaps if (gaps := np.isnan(values)).any() else slice(None)

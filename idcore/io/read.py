@@ -152,7 +152,7 @@ def _read_file(
         with open_sheet(file, options.sheet, progress) as opened:
             matrix = read_matrix(file.name, opened, layout, options, dtype)
     if options.samples_in is None:
-        refuse_unlabelled(matrix)
+        refuse_unlabelled(opened.sheet, matrix)
     return matrix
 
 

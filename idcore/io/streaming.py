@@ -17,14 +17,16 @@ from idcore.io.sheet import Sheet
 from idcore.io.stacked import Line
 from idcore.progress import Progress
 
-_BLOCK = 2**23  # characters
+_BLOCK = 2**22  # characters
+_LABEL = pa.dictionary(pa.int32(), pa.string())  # holds each distinct text once
 
 
 def read_columns(
-    opened: Opened, columns: Iterable[int], progress: Progress
+    opened: Opened, labels: Iterable[int], values: Sequence[int], progress: Progress
 ) -> dict[int, pa.ChunkedArray]:
     """Each as text. The rows are in the file's order, apart from those with too few cells."""
-    sheet, columns = opened.sheet, sorted(set(columns))
+    sheet, columns = opened.sheet, sorted({*labels, *values})
+    types = {column: pa.string() if column in values else _LABEL for column in columns}
     if opened.frame is not None:
         typed = (pa.array(opened.frame.iloc[:, column], from_pandas=True) for column in columns)
         parts = [[cells.cast(pa.string()).fill_null("") for cells in typed]]
@@ -36,9 +38,9 @@ def read_columns(
             for line, block in _blocks(text, sheet.first_line):
                 check_size(sheet.name, size := size + len(block))
                 progress(min(size / opened.size, 1), f"Reading {sheet.name}")
-                parts += _parse(sheet, line, block, columns)
+                parts += _parse(sheet, line, block, types)
     by_column = zip(columns, zip(*parts, strict=True), strict=True)
-    return {column: pa.chunked_array(own, pa.string()) for column, own in by_column}
+    return {c: pa.chunked_array([part.cast(types[c]) for part in own]) for c, own in by_column}
 
 
 def labels_of(cells: pa.ChunkedArray) -> tuple[np.ndarray, list[str]]:
@@ -46,7 +48,8 @@ def labels_of(cells: pa.ChunkedArray) -> tuple[np.ndarray, list[str]]:
     encoded = cells.dictionary_encode().combine_chunks()
     bare = tidy(label.strip().strip('"') for label in encoded.dictionary.to_pylist())
     codes, labels = pd.factorize(np.array(bare, object))
-    return codes.astype(np.int32)[encoded.indices.to_numpy()], labels.tolist()
+    rows = encoded.indices.to_numpy()
+    return rows if len(labels) == len(bare) else codes.astype(np.int32)[rows], labels.tolist()
 
 
 def _blocks(text: IO[str], line: int) -> Iterator[Line]:
@@ -63,7 +66,9 @@ def _blocks(text: IO[str], line: int) -> Iterator[Line]:
         line += block.count("\n")
 
 
-def _parse(sheet: Sheet, line: int, block: str, columns: list[int]) -> list[list[pa.Array]]:
+def _parse(
+    sheet: Sheet, line: int, block: str, types: dict[int, pa.DataType]
+) -> list[list[pa.Array]]:
     ragged: list[Line] = []
 
     def set_aside(row: csv.InvalidRow) -> str:
@@ -71,7 +76,7 @@ def _parse(sheet: Sheet, line: int, block: str, columns: list[int]) -> list[list
         return "skip"
 
     names = [str(column) for column in range(len(sheet.header))]
-    wanted = [names[column] for column in columns]
+    wanted = {names[column]: kind for column, kind in types.items()}
     data = block.encode()
     try:
         table = csv.read_csv(
@@ -80,13 +85,11 @@ def _parse(sheet: Sheet, line: int, block: str, columns: list[int]) -> list[list
             csv.ParseOptions(
                 delimiter=sheet.separator, newlines_in_values=True, invalid_row_handler=set_aside
             ),
-            csv.ConvertOptions(
-                column_types=dict.fromkeys(wanted, pa.string()), include_columns=wanted
-            ),
+            csv.ConvertOptions(column_types=wanted, include_columns=[*wanted]),
         )
     except pa.ArrowInvalid as error:
         raise damaged(sheet.name, error) from None
-    return [[cells.combine_chunks() for cells in table.columns], _split(sheet, ragged, columns)]
+    return [[cells.combine_chunks() for cells in table.columns], _split(sheet, ragged, [*types])]
 
 
 def _split(sheet: Sheet, lines: Iterable[Line], columns: Sequence[int]) -> list[pa.Array]:

@@ -83,6 +83,7 @@ def test_long_tables_under_other_headers(write, header, row):
     [
         ("sample|gene|value", "{sample}||{value}", "'gene' is empty"),
         ("sample|gene|value", "|{gene}|{value}", "'sample' is empty"),
+        ("Well|Sample|Target|CT", "A{code}|{sample}||{value}", "'Target' is empty"),
         ("sample|pg_ml", "{sample}|{value}", "no column tells"),
         ("gene|count|tpm", "{gene}|{code}|{value}", "no column tells"),
     ],
@@ -104,7 +105,7 @@ def test_repeated_measurements_of_a_narrow_panel_are_no_long_table(write):
         "A1|splicing|TP53|.\nB2|exonic|MYC|synonymous SNV",
         "SAMPLE|Gene|SYMBOL|Consequence\nA1|ENSG1|TP53|stop_gained\nB2|ENSG2|MYC|intron_variant",
         "Hugo_Symbol|Variant_Classification|DepMap_ID\nTP53|Nonsense_Mutation|A1\nMYC|Silent|B2",
-        "Patient|Gene|Mutation type|VAF\nA1|TP53|FS_del|0.3\nB2|MYC|silent|0.2",
+        "Patient|Gene|Mutation type|VAF\nA1|TP53|FS_del|0.3\nB2|MYC|silent|0.2\nTotal|||0.5",
     ],
 )
 def test_mutations_from_other_annotators(write, text):
