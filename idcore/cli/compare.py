@@ -66,7 +66,7 @@ def compare(
     study = inputs.study(settings)
     stage, patients = study.comparison, study.given.patients_key
     stage.check()
-    folder.check([PROJECT, *stage.kind().file_names])
+    folder.check([PROJECT, *stage.kind().file_names], patients)
     from idcore.report.files import csv_files, project_bytes
 
     def write(comparison: "Comparison") -> None:
@@ -92,7 +92,7 @@ def compare(
 
 def screened_in(path: Path) -> Screened:
     study, comparison = _compared(path)
-    return comparison.screened(study.given.patients_key)
+    return comparison.screened(study.given.data_key)
 
 
 def _compared(path: Path) -> tuple["Study", "Comparison"]:

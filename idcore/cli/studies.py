@@ -1,6 +1,6 @@
 """What the commands that work on a study share."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cached_property
@@ -104,7 +104,9 @@ def opened(project: Path, machine: MachineFlags) -> "Study":
     return open_project(project, **vars(machine))
 
 
-def finish(stages: Iterable["Stage[Any]"], *show: Any) -> IdcoreError | None:
+def finish(
+    stages: Iterable["Stage[Any]"], *show: Any, unsaid: Collection["Stage[Any]"] = ()
+) -> IdcoreError | None:
     """Run the stages and those before them, and print what they find.
 
     A failure stops only the stages that build on it. The first is returned, so that the caller
@@ -125,7 +127,7 @@ def finish(stages: Iterable["Stage[Any]"], *show: Any) -> IdcoreError | None:
             continue
         # The verdict's table waits for the forest's row, and a paper's tables are for the report.
         lines = lines_of(result, tables=stage.name not in ("quick_evaluation", "for_reviewers"))
-        say(line for line in lines if line not in said)
+        say(line for line in lines if line not in said and stage not in unsaid)
         said.update(lines)
     return next(iter(failures.values()), None)
 
@@ -140,8 +142,9 @@ def carry_out(
 
     for stage in stages:
         stage.check()
-    out.check(file_names(study, stages))
-    failure = finish(stages)
+    out.check(file_names(study, stages), study.given.patients_key)
+    # A project's saved verdict stands, although explaining it may work out today's as well.
+    failure = finish(stages, unsaid=[study.quick_evaluation] if study.evaluation.peek() else [])
     # A run that failed early is no reason to replace an earlier, whole one.
     early = failure and not (study.finished().keys() & ANSWERS) and out.holds_results()
     if not failure or (study.finished() and not early):

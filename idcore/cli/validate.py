@@ -74,7 +74,7 @@ def validate(
             from idcore.transfer.loading import load_new_samples
 
             study.validations.check()
-            folder.check(file_names(study, [study.validations]))
+            folder.check(file_names(study, [study.validations]), study.given.patients_key)
             names = study.settings.genes.names | settings.names
             tables = load_new_samples(study.cohort, *sources, names)
         suggested = files.clinical[0].resolve().parent.name or "second cohort"

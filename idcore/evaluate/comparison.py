@@ -13,7 +13,7 @@ from idcore.evaluate.settings import ComparisonSettings, Screened
 from idcore.evaluate.winner import Winner
 from idcore.outcomes.kinds import SCORE_LABELS
 from idcore.result import Result
-from idcore.wording import counted
+from idcore.wording import counted, listed
 
 SHOWN = 10
 
@@ -52,6 +52,8 @@ class Comparison(Result):
     measure: str  # that score in words
     shortage: str  # what there is too little of to tell them apart; empty if nothing
     complete: bool = True
+    technical: tuple[str, ...] = ()  # the factors that every model here also knows
+    doubts: tuple[str, ...] = ()
 
     drawn_by = "idcore.plots.compare:panels"
     file_names = ("leaderboard.csv", "comparison_scores.csv", "win_tie_loss.csv", "top_three.csv")
@@ -76,9 +78,13 @@ class Comparison(Result):
                 "mostly luck."
             )
         means = mean_scores(self.scores, self.metric)[self.metric]
-        clinical = ""
+        clinical, baseline = "", "The clinical regression alone"
+        if self.technical:
+            baseline = (
+                f"With no omics but knowing {listed(self.technical)}, as all here do, a regression"
+            )
         if CLINICAL in means:
-            clinical = f" The clinical regression alone scores {means[CLINICAL]:.2f}."
+            clinical = f" {baseline} scores {means[CLINICAL]:.2f}."
         return (
             f"The best of {pipelines}{'' if self.complete else ' so far'} is "
             f"{self.winner.pipeline}: its {self.measure} is {self.winner.score:.2f} under the "
@@ -93,7 +99,7 @@ class Comparison(Result):
             f"This comparison is partial: {len(self.scored)} of {len(self.candidates)} pipelines "
             f"have a score, each from at least {counted(self.holdouts, 'holdout')}."
         )
-        return (*([] if self.complete else [partial]), *failures)
+        return (*([] if self.complete else [partial]), *self.doubts, *failures)
 
     def legend(self) -> Iterator[str]:
         judge = "the verdict's model" if self.settings.judge == "verdict" else "the papers' forest"
@@ -133,12 +139,18 @@ class Comparison(Result):
 
     def methods(self) -> Iterator[str]:
         model = "the verdict's model" if self.settings.judge == "verdict" else "a forest"
+        known = f", which was also given {listed(self.technical)}" if self.technical else ""
         stopped = "" if self.complete else f" (of {len(self.candidates)}; it was stopped early)"
         yield (
             f"We screened {counted(len(self.scored), 'pipeline')}{stopped} on the same patients "
-            f"under the {self.settings.protocol} protocol, by {self.measure} of {model}, and "
-            "tested each against the best with Holm's correction. The best score, "
-            f"{self.winner.score:.2f}, was lowered to {self.winner.corrected:.2f} by twice the "
+            f"under the {self.settings.protocol} protocol, by {self.measure} of {model}{known}."
+        )
+        if len(self.scored) == 1:
+            return
+        if self.holdouts > 1:
+            yield "Each was tested against the best, with Holm's correction."
+        yield (
+            f"The best score, {self.winner.score:.2f}, was lowered to {self.winner.corrected:.2f} by twice the "
             "optimism of selection, as found by bootstrapping patients with their held-out "
             "predictions."
         )

@@ -161,8 +161,9 @@ class Evaluation(Result):
         settings, target, verdict = self.settings, self.target, self.verdict
         yield (
             f"We predicted {target.description} over "
-            f"{counted(settings.holdouts, 'stratified 80:20 holdout')}, drawn as rounds of five "
-            "folds with each patient on one side."
+            f"{counted(settings.holdouts, 'stratified 80:20 holdout')}"
+            f"{', drawn as rounds of five folds' * (settings.holdouts > 1)}, with each patient on "
+            "one side."
         )
         yield from target.notes()
         if settings.protocol == "strict":
@@ -175,13 +176,13 @@ class Evaluation(Result):
             yield "As published, all samples were cleaned, reduced and fused before splitting."
         yield from self._models()
         baseline = "chance" if verdict.baseline == "chance" else "the same model without the omics"
-        known = f", both also given {listed(self.technical)}," if self.technical else ""
+        known = f", also given {listed(self.technical)}," if self.technical else ""
         interval = (
             ", with a 95% interval from the corrected resampled t-test (Nadeau and Bengio 2003)"
         )
         name = "forest" if verdict.model == "pipeline" else f"{verdict.model} model"
         yield (
-            f"The {name} was compared with {baseline}{known * (baseline != 'chance')} by "
+            f"The {name}{known} was compared with {baseline} by "
             f"{verdict.measure}{interval * (settings.holdouts > 1)}."
         )
         if self.screened:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from idcore.cohort.cohort import Cohort
 from idcore.evaluate.evaluation import Evaluation
-from idcore.evaluate.evidence import Evidence
+from idcore.evaluate.evidence import LEVEL, Evidence
 from idcore.evaluate.settings import EvaluationSettings, Screened
 from idcore.evaluate.trials import Regressions, Trial
 from idcore.evaluate.verdict import judge
@@ -31,8 +31,12 @@ def evaluate(
     settings: EvaluationSettings,
     clinical_as: ClinicalWay,
     screened: Screened | None,
+    views: Sequence[str],
 ) -> Evaluation:
-    """The regressions' scores and the verdict. `technical` names the trials' technical factors."""
+    """The regressions' scores and the verdict.
+
+    `technical` names the trials' technical factors, and `views` the views that were fused.
+    """
     assert cohort.outcome is not None
     target, covariates = trials[0].target, tuple(cohort.covariates)
     scores, predictions, by_time = _tables(cohort.samples, trials, [t.predictions for t in tested])
@@ -45,15 +49,16 @@ def evaluate(
     baseline = "clinical" if covariates else "technical" if technical else "chance"
     notes = list(_technical_notes(evidence, technical))
     if baseline == "chance" or gains["baseline"].mean() < target.chance:
-        if covariates:
+        if baseline != "chance":
             notes.append(
-                f"The clinical variables did worse than chance ({gains['baseline'].mean():.2f}), "
+                f"Without the omics the score was below chance ({gains['baseline'].mean():.2f}), "
                 "so the gain is measured from chance."
             )
         baseline, gains["baseline"] = "chance", target.chance
     gains = gains.assign(gain=gains["score"] - gains["baseline"]).reset_index(names="holdout")
     cause = listed(evidence.confounders or technical) if _determined(target, tested) else ""
-    verdict = judge(target, gains, evidence.p, baseline, bool(covariates), cause)
+    elsewhere = len(views) < len(evidence.views) and all(evidence.views[v] >= LEVEL for v in views)
+    verdict = judge(target, gains, evidence.p, baseline, bool(covariates), cause, elsewhere)
     if screened:
         verdict = replace(verdict, sentence=f"{verdict.sentence} {screened.sentence}")
     return Evaluation(
@@ -133,15 +138,16 @@ def _determined(target: Target, tested: Sequence[Regressions]) -> bool:
 
 
 def _technical_notes(evidence: Evidence, technical: Sequence[str]) -> Iterator[str]:
+    beyond = ", beyond the covariates" if evidence.covariates else ""
     for name, p in evidence.confounders.items():
         yield (
-            f"The outcome goes with {name} ({p_value(p)}). The verdict allows for that. The "
-            "models' own scores do not, and may be too high."
+            f"The outcome goes with {name}{beyond} ({p_value(p)}). The verdict allows for that. "
+            "The models' own scores do not, and may be too high."
         )
     if technical:
         yield (
-            f"Both sides of the gain also know {listed(technical)}, so the verdict's scores can "
-            "differ from the table's. No patient's prediction uses that."
+            f"The verdict's scores come from models that also know {listed(technical)}, so they "
+            "can differ from the table's. No patient's prediction uses that."
         )
 
 

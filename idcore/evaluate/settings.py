@@ -61,7 +61,7 @@ class ComparisonSettings(Options):
 class Screened(Options):
     """The record that a pipeline was picked from a comparison on the same patients."""
 
-    cohort: str  # the hash of their data; with other data the record does not apply
+    cohort: str  # the hash of their data; empty once it is applied to other data
     contest: ComparisonSettings
     pipelines: int
     measure: str
@@ -70,8 +70,12 @@ class Screened(Options):
 
     @property
     def sentence(self) -> str:
+        picked = (
+            f"This pipeline was picked after screening {counted(self.pipelines, 'pipeline')} on"
+        )
+        if not self.cohort:
+            return f"{picked} other data, which flatters its score if these patients were in it."
         return (
-            f"This pipeline was picked after screening {counted(self.pipelines, 'pipeline')} on "
-            f"the same patients, which flatters its score: the best had {self.score:.2f} in "
+            f"{picked} the same patients, which flatters its score: the best had {self.score:.2f} in "
             f"{self.measure}, and about {self.corrected:.2f} once the luck of picking is taken off."
         )

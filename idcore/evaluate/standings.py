@@ -66,7 +66,10 @@ class Standings:
         candidates: dict[str, Candidate],
         settings: ComparisonSettings,
         seed: int,
+        technical: tuple[str, ...],
+        doubts: tuple[str, ...],
     ):
+        self.technical, self.doubts = technical, doubts
         self.trials, self.candidates, self.settings, self.seed = trials, candidates, settings, seed
         self.rankings: dict[str, list[np.ndarray]] = {}  # by pipeline, one a holdout
         self.scores: dict[str, list[dict[str, float]]] = {}
@@ -118,4 +121,6 @@ class Standings:
             target.measure if metric == target.metric else target.score_labels[metric],
             target.shortage if target.count < FEWEST_EVENTS else "",
             complete=False,
+            technical=self.technical,
+            doubts=self.doubts,
         )

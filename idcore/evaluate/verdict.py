@@ -72,15 +72,24 @@ def choose_answer(p: float, gain: CorrectedTest, events: int, determined: bool) 
 
 
 def judge(
-    target: Target, gains: pd.DataFrame, p: float, baseline: str, has_covariates: bool, cause: str
+    target: Target,
+    gains: pd.DataFrame,
+    p: float,
+    baseline: str,
+    has_covariates: bool,
+    cause: str,
+    elsewhere: bool,
 ) -> Verdict:
     """`gains` has each holdout's score, baseline and gain.
 
-    `cause` names the technical factors if they all but determine the outcome.
+    `cause` names the technical factors if they all but determine the outcome. `elsewhere` says
+    that some views were not fused, and none of the fused ones shows evidence.
     """
     gain = corrected_t_test(gains["gain"])
     score, baseline_score = gains.dropna()[["score", "baseline"]].mean()
     answer = choose_answer(p, gain, target.count, bool(cause))
+    if elsewhere and answer == "yes":
+        answer = "inconclusive"
     claim = "add to what the clinical variables predict"
     if not has_covariates:
         claim = "predict the outcome"
@@ -107,6 +116,11 @@ def judge(
     elif answer == "no useful gain":
         sentence = (
             f"No useful gain: there is no evidence that your omics {claim} {test}, and {held_out}."
+        )
+    elif p < LEVEL and elsewhere:
+        sentence = (
+            f"Inconclusive: your omics carry information about the outcome {test}, but none of the "
+            f"views that you fused shows it, and {held_out}."
         )
     elif p < LEVEL:
         sentence = (

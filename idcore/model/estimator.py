@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Mapping, Sequence
 from copy import copy
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -10,7 +11,8 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import ClassifierTags
 from sklearn.utils.validation import check_is_fitted
 
-from idcore.cohort.cohort import Cohort, Outcome
+from idcore.cohort.cohort import Cohort
+from idcore.cohort.settings import CohortSettings
 from idcore.dimension.blocks import iter_blocks
 from idcore.errors import IdcoreError
 from idcore.fuse import Variant
@@ -36,14 +38,16 @@ class MultiOmicsModel(TransformerMixin, BaseEstimator):
     Each view is cleaned and reduced, missing views are filled in, and the views are fused. All of
     it is learned in `fit`, so the estimator is safe inside cross-validation.
 
-    X is a mapping of views, a MuData, a DataFrame with (view, feature) columns, or a `Cohort`.
-    Only the DataFrame can be split by scikit-learn. A view named "clinical" holds the covariates.
+    X is a mapping of views, a MuData, or a DataFrame with (view, feature) columns. Only the
+    DataFrame can be split by scikit-learn. A view named "clinical" holds the covariates.
     y is labels, numbers, or an event and a time (two columns, or scikit-survival's array).
 
     Parameters
     ----------
     model : {"combined", "omics", "clinical", "forest", "survival_forest"}
         A regression on the covariates and an omics score, on one of them, or the papers' forest.
+    kind : {"auto", "survival", "classes", "number"}
+        Of the outcome. With "classes", scikit-learn stratifies its folds.
     select, extract, size, features, dimension
         The reduction of every view, as in `Settings.reduction`.
     fuse, variant, clinical_as
@@ -81,6 +85,7 @@ class MultiOmicsModel(TransformerMixin, BaseEstimator):
         self,
         model: str = "combined",
         *,
+        kind: str = "auto",
         select: str = "rcur",
         extract: str = "rpca",
         size: str = "blocks",
@@ -97,6 +102,7 @@ class MultiOmicsModel(TransformerMixin, BaseEstimator):
         random_state: int = 0,
     ):
         self.model = model
+        self.kind = kind
         self.select = select
         self.extract = extract
         self.size = size
@@ -137,6 +143,10 @@ class MultiOmicsModel(TransformerMixin, BaseEstimator):
         """The fused features, a row a sample."""
         return self.features_of(X).fused
 
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        check_is_fitted(self)
+        return np.array([f"fused_{n + 1}" for n in range(self.training_.fused.shape[1])], object)
+
     def predict(self, X: Any) -> np.ndarray:
         """The class, the number, or for survival the log hazard (higher is riskier)."""
         model = self._fitted_outcome()
@@ -156,9 +166,9 @@ class MultiOmicsModel(TransformerMixin, BaseEstimator):
         model = self._fitted_outcome()
         samples, rows = new_samples(self.cohort_, sorted(self.steps_), X, y)
         trained = self.cohort_.outcome
-        assert rows is not None and trained is not None
-        outcome = Outcome(rows.iloc[:, 0].astype(float), ()) if trained.kind == "number" else None
-        target = make_target(outcome or as_outcome(rows, getattr(self, "classes_", None))[0])
+        if rows is None or trained is None:
+            raise IdcoreError("Give y, the outcome to score against.")
+        target = make_target(as_outcome(rows, trained.kind, getattr(self, "classes_", None))[0])
         return target.ranking_scores(model.rank(self.features_of(samples)))[target.usual_metric]
 
     def features_of(self, X: Any) -> Features:
@@ -185,12 +195,15 @@ class MultiOmicsModel(TransformerMixin, BaseEstimator):
         return other
 
     def _take_cohort(self, X: Any, y: Any, groups: Any) -> tuple[Measured, Target | None]:
+        self._check()
         if isinstance(X, Cohort):
+            if y is not None:
+                raise IdcoreError("A cohort has its own outcome. Give its views as X, or no y.")
             cohort, labels = X, None
             if X.outcome and X.outcome.kind == "classes":
                 labels = np.array(X.outcome.classes, object)
         else:
-            cohort, labels = training_cohort(X, y, groups, self.covariates)
+            cohort, labels = training_cohort(X, y, groups, self.covariates, self.kind)
         self.cohort_ = cohort
         if labels is not None:
             self.classes_ = labels
@@ -207,6 +220,18 @@ class MultiOmicsModel(TransformerMixin, BaseEstimator):
             target = make_target(cohort.outcome, cohort.groups, self.horizon)
             target.check_training()
         return Measured.of(cohort, self.steps_), target
+
+    def _check(self) -> None:
+        """The settings that no step checks for itself."""
+        CohortSettings(kind=self.kind)  # type: ignore[arg-type]
+        for name, lowest in ("random_state", 0), ("trees", 1):
+            if not isinstance(value := getattr(self, name), Integral) or int(value) < lowest:
+                advice = f"Give a whole number from {lowest}."
+                raise IdcoreError.of_setting(name, f"cannot be {value!r}. {advice}")
+        if self.horizon is not None and not self.horizon > 0:
+            raise IdcoreError.of_setting(
+                "horizon", f"cannot be {self.horizon}. It must be above 0."
+            )
 
     def _fit_reducers(self, samples: Measured) -> Reduced:
         self.reducers_ = {v: ViewReducer(self.steps_[v], self.random_state) for v in samples.views}
@@ -239,6 +264,6 @@ class MultiOmicsModel(TransformerMixin, BaseEstimator):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
-        if hasattr(self, "classes_"):  # so that scorers such as "roc_auc" accept it
+        if self.kind == "classes" or hasattr(self, "classes_"):
             tags.estimator_type, tags.classifier_tags = "classifier", ClassifierTags()
         return tags

@@ -11,9 +11,11 @@ from sklearn.utils.multiclass import type_of_target
 from idcore.cohort.build import build_cohort
 from idcore.cohort.cohort import Cohort, Outcome
 from idcore.cohort.columns import find_column, text_labels
+from idcore.cohort.leaks import refuse_leaks
 from idcore.cohort.outcome import MOST_CLASSES, read_outcome
 from idcore.cohort.settings import CohortSettings
 from idcore.errors import IdcoreError
+from idcore.io.ids import patient_key
 from idcore.io.names import few
 from idcore.io.table import Table, as_table, as_views
 from idcore.model.alignment import align
@@ -42,7 +44,7 @@ class Tables(NamedTuple):
 
 
 def training_cohort(
-    X: Any, y: Any, groups: Any, covariates: Sequence[str] | None
+    X: Any, y: Any, groups: Any, covariates: Sequence[str] | None, kind: str
 ) -> tuple[Cohort, np.ndarray | None]:
     """The cohort, and the labels as `y` has them if it is one of classes."""
     tables = Tables.of(X, covariates)
@@ -57,7 +59,8 @@ def training_cohort(
         cohort = replace(cohort, groups=pd.Series(pd.factorize(own)[0], samples))
     if y is None:
         return cohort, None
-    outcome, labels = as_outcome(by_sample(y, tables.ids, names).reindex(samples))
+    outcome, labels = as_outcome(by_sample(y, tables.ids, names).reindex(samples), kind)
+    refuse_leaks(cohort.covariates, outcome, list(map(str, pd.DataFrame(y).columns)))
     return replace(cohort, outcome=outcome), labels
 
 
@@ -77,24 +80,36 @@ def new_samples(
 
 
 def by_sample(values: Any, ids: pd.Index, names: dict[str, str]) -> pd.DataFrame:
-    """A pandas object is matched by its IDs if they are those of X. Anything else, by position."""
+    """A pandas object with IDs is matched by them. Anything else goes by position."""
     table, order = pd.DataFrame(values), _in_order(ids, names)
     given = pd.Index([names.get(name, name) for name in text_labels(table.index)])
-    if isinstance(values, pd.Series | pd.DataFrame) and given.is_unique and order.isin(given).all():
+    if table.index.inferred_type != "integer":
+        if not order.isin(given).all():  # perhaps they name the patients, and X their samples
+            given, keys = given.map(patient_key), order.map(patient_key)
+            if given.has_duplicates or not keys.isin(given).all():
+                lacking = few(order[~keys.isin(given)] if given.is_unique else order)
+                raise IdcoreError(f"y or groups lacks {lacking}. Index it by the samples of X.")
+            return table.set_axis(given).loc[keys].set_axis(order)
         return table.set_axis(given)
-    if isinstance(getattr(values, "index", None), pd.Index) and order.isin(given).any():
-        raise IdcoreError(f"y lacks {few(order.difference(given))}. Give it every sample of X.")
     if len(table) != len(order):
         raise IdcoreError(f"X has {len(order):,} samples and y has {len(table):,}. Match them.")
+    is_pandas = isinstance(values, pd.Series | pd.DataFrame)
+    if is_pandas and order.isin(given).all() and not order.equals(given):
+        raise IdcoreError(
+            "X and y have the same row numbers in another order. Give y.loc[X.index] to match "
+            "them by number, or y.to_numpy() to match them by position."
+        )
     return table.set_axis(order)
 
 
 def as_outcome(
-    y: pd.DataFrame, labels: np.ndarray | None = None
+    y: pd.DataFrame, kind: str, labels: np.ndarray | None = None
 ) -> tuple[Outcome, np.ndarray | None]:
     """Two columns are an event and a time. `labels` are the classes, if they are known already."""
     if y.isna().any(axis=None) or y.shape[1] > 2:
         raise IdcoreError("y must be one column, or an event and a time, with no gaps.")
+    if kind != "auto" and (kind == "survival") != (y.shape[1] == 2):
+        raise IdcoreError("Survival needs an event and a time as y, and other kinds one column.")
     if y.shape[1] == 2:
         event, time = sorted(y, key=lambda name: y[name].nunique())
         table = y[[event, time]].set_axis(["event", name := f"time ({time})"], axis=1)
@@ -102,12 +117,17 @@ def as_outcome(
     column, name = y.iloc[:, 0], str(y.columns[0] or "y")
     if labels is None:
         many = column.dtype.kind in "fiu" and column.nunique() > MOST_CLASSES
-        if many or type_of_target(column) == "continuous":
+        if kind == "number" or (
+            kind == "auto" and (many or type_of_target(column) == "continuous")
+        ):
             return Outcome(column.astype(float), (), name=name), None
         labels = np.unique(column)
     codes = pd.Series(pd.Index(labels).get_indexer(column), column.index)
     if len(labels) < 2 or (codes < 0).any():
-        raise IdcoreError("y needs at least two classes, and none that training lacked.")
+        raise IdcoreError(
+            "y needs at least two classes, and none that training lacked. Give kind='classes', so "
+            "that scikit-learn stratifies its folds, or kind='number' if y is one."
+        )
     return Outcome(codes, tuple(map(str, labels)), name=name, is_event=False), labels
 
 

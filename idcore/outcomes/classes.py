@@ -20,7 +20,6 @@ from idcore.outcomes.target import (
     Loss,
     Scored,
     Target,
-    patient_strata,
     risk_groups,
 )
 from idcore.wording import listed
@@ -54,7 +53,9 @@ class Classes(Target):
 
     @property
     def _patients(self) -> np.ndarray:
-        return np.bincount(patient_strata(self), minlength=len(self.classes))
+        """By class. A patient with samples of two classes, as before and after, counts in both."""
+        classes = np.unique([self.label, self.patient], axis=1)[0]
+        return np.bincount(classes, minlength=len(self.classes))
 
     def check(self) -> None:
         if self.count < FOLDS:
@@ -114,6 +115,7 @@ class Classes(Target):
         return predictions[[*risk, "predicted", *self.probability_columns]]
 
     def named(self, table: pd.DataFrame) -> pd.DataFrame:
+        table = table if self.is_event else table.drop(columns=["risk", "group"], errors="ignore")
         return table.assign(label=np.take(self.classes, table["label"]))
 
     def ranking_scores(self, ranking: np.ndarray) -> dict[str, float]:

@@ -40,7 +40,7 @@ def export(study: Study, folder: str | Path, names: Mapping[str, str] | None = N
     >>> idcore.export(study, "results")
     """
     out = ResultFolder(Path(folder))
-    out.check(file_names(study))
+    out.check(file_names(study), study.given.patients_key)
     named = study.with_genes(names) if names else study
     for stage in named.lost_since(study):
         stage()

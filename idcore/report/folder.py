@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import tempfile
+import zipfile
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -36,9 +37,22 @@ class ResultFolder:
         self.inputs = [*inputs, *([project] if project else [])]
         require_writable(self.path)
 
-    def check(self, names: Iterable[str]) -> None:
-        """Raises if writing these files would replace an input, or a file of the user's."""
+    def check(self, names: Iterable[str], patients: str = "") -> None:
+        """Raises if these files would replace an input or a user's file, or mix two analyses."""
         listed = self._listed()
+        for command, own in listed.items():
+            there = any((self.path / name).exists() for name in own["files"])
+            if (
+                there
+                and command != self.command
+                and patients
+                and own["patients"] not in ("", patients)
+            ):
+                raise IdcoreError(
+                    f"{self.path} holds what `idcore {command}` found on other patients or another "
+                    "outcome. Choose another folder, so that each holds one analysis.",
+                    option="out",
+                )
         taken = [name for name in sorted(set(names)) if os.path.lexists(self.path / name)]
         if foreign := [name for name in taken if not self._is_own(name, listed)]:
             why = "idcore did not write, or that has changed since"
@@ -56,7 +70,7 @@ class ResultFolder:
         return self.command in self._listed()
 
     def write(self, files: Iterable[tuple[str, bytes]], patients: str = "") -> None:
-        """Replaces this command's earlier files, and any that are about other patients."""
+        """Replaces this command's earlier files. `patients` is a hash of whom they are about."""
         draft = self.path / DRAFT
         shutil.rmtree(draft, ignore_errors=True)  # left by a kill
         (draft / "old").mkdir(parents=True)
@@ -65,11 +79,10 @@ class ResultFolder:
             for name, content in files:
                 write_atomically(draft / name, content)
                 hashes[name] = digest(draft / name)
-            self.check(hashes)
+            self.check(hashes, patients)
             listed, kept, stale = self._listed(), {}, set[str]()
             for command, own in listed.items():
-                other_patients = patients and own["patients"] not in ("", patients)
-                if command == self.command or other_patients:
+                if command == self.command:
                     stale |= {name for name in own["files"] if self._is_own(name, listed)}
                 else:
                     rest = {name: h for name, h in own["files"].items() if name not in hashes}
@@ -120,7 +133,9 @@ class ResultFolder:
             return False
         if self.project and path.samefile(self.project):
             return True  # it is written again with all that it holds
-        return not self._is_input(name) and digest(path) in hashes
+        # `save_project` may have put a later project in place of the listed one.
+        resaved = path.suffix == ".idcore" and zipfile.is_zipfile(path)
+        return not self._is_input(name) and (resaved or digest(path) in hashes)
 
     def _is_input(self, name: str) -> bool:
         return is_among(self.path / name, self.inputs)

@@ -5,7 +5,10 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
+from idcore.io.text import distinct_stems
+
 # By command: a pattern for each file's name, and one for how idcore began that file.
+# VIEW stands for the name of a view in results.json.
 ZIP = "PK"
 STARTS = {
     "run": {
@@ -20,8 +23,8 @@ STARTS = {
         r"(subtype_tests|subtypes_by_clinical)\.csv": '"column","(kind|level)"',
         r"dropped_samples\.csv": '"sample","view","reason"',
         r"fused\.csv": '"sample","fused_1"',
-        r"reduced_.+\.csv": '"sample","',
-        r".+\.rnk": r"(\S+\t-?[01]\.\d{6}\n){2}",
+        r"reduced_VIEW\.csv": '"sample","',
+        r"VIEW\.rnk": r"(\S+\t-?[01]\.\d{6}\n){2}",
     },
     "compare": {
         r"comparison\.idcore": ZIP,
@@ -36,29 +39,33 @@ STARTS = {
 def unlisted_files(folder: Path) -> dict[str, list[Path]]:
     """By the command that wrote them. A folder is known by its results.json, or its like."""
     marks = folder / "comparison.idcore", folder / "pooled_leaderboard.csv"
-    if not (_is_results(folder / "results.json") or any(mark.is_file() for mark in marks)):
+    views = _views_in(folder / "results.json")
+    if views is None and not any(mark.is_file() for mark in marks):
         return {}
     files = [path for path in folder.iterdir() if path.is_file()]
+    view = f"({'|'.join(map(re.escape, distinct_stems(views or ())))})"
     found = {
-        command: [path for path in files if _starts_as(path, starts)]
+        command: [path for path in files if _starts_as(path, starts, view)]
         for command, starts in STARTS.items()
     }
-    if not _is_results(folder / "results.json"):
+    if views is None:
         del found["run"]
     elif not marks[0].is_file():  # the comparison's tables were exported with the run
         found["run"] += found.pop("compare")
     return {command: paths for command, paths in found.items() if paths}
 
 
-def _is_results(path: Path) -> bool:
+def _views_in(results: Path) -> list[str] | None:
+    """None unless it is idcore's results.json."""
     with suppress(OSError, ValueError, TypeError, KeyError):
-        return "idcore" in json.loads(path.read_bytes())["versions"]
-    return False
+        record = json.loads(results.read_bytes())
+        return sorted(record["views"]) if "idcore" in record["versions"] else None
+    return None
 
 
-def _starts_as(path: Path, starts: dict[str, str]) -> bool:
+def _starts_as(path: Path, starts: dict[str, str], view: str) -> bool:
     for name, start in starts.items():
-        if re.fullmatch(name, path.name):
+        if re.fullmatch(name.replace("VIEW", view), path.name):
             with path.open("rb") as file:
                 return bool(re.match(start, file.read(1000).decode("latin-1")))
     return False

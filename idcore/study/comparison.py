@@ -15,6 +15,7 @@ from idcore.evaluate.comparison import Comparison
 from idcore.evaluate.holdouts import Holdout
 from idcore.evaluate.leaderboard import CLINICAL
 from idcore.evaluate.standings import Standings, try_clinical, try_pipeline, whole_features
+from idcore.evaluate.technical import technical_factors
 from idcore.evaluate.trials import Trial
 from idcore.fuse import FUSIONS
 from idcore.model.estimator import MultiOmicsModel
@@ -69,7 +70,7 @@ class ComparisonStage(Stage[Comparison]):
             view_reductions={},
             fusion=candidate.fusion,
             evaluation=self.settings.evaluation.replace(protocol="strict"),
-            screened=comparison.screened(self.given.patients_key),
+            screened=comparison.screened(self.given.data_key),
         )
 
     @cached_property
@@ -103,8 +104,10 @@ class ComparisonStage(Stage[Comparison]):
 
     def compute(self, progress: Progress, show: Callable[[Comparison], None]) -> Comparison:
         trials, everyone = self.trials, np.arange(len(self.cohort.samples))
-        standings = Standings(trials, self.candidates, self.settings.contest, self.settings.seed)
-        if len(self.cohort.covariates.columns):
+        known = () if self._by_forest else tuple(technical_factors(self.cohort))
+        contest, seed = self.settings.contest, self.settings.seed
+        standings = Standings(trials, self.candidates, contest, seed, known, self._gaps())
+        if len(self.cohort.covariates.columns) or known:
             rankings = try_clinical(trials, self.cohort.covariates, not self._by_forest)
             standings.add(CLINICAL, rankings)
         # Slow tests go holdout by holdout, so that every pipeline soon has a first score.
@@ -184,6 +187,15 @@ class ComparisonStage(Stage[Comparison]):
             steps[view] = tuple(s for s in own if s.method not in SELECTORS or s.size < features)
         model = model_of(self.given, steps, candidate.fusion)
         return as_forest(self.given, model) if self._by_forest else model
+
+    def _gaps(self) -> tuple[str, ...]:
+        presence, subsets = self.cohort.presence, {c.fusion.views for c in self.candidates.values()}
+        if all(presence[list(views or presence)].any(axis=1).all() for views in subsets):
+            return ()
+        return (
+            "Some patients have none of a subset's views. They count here, so that all pipelines "
+            "are tested alike, but are left out if you adopt that subset.",
+        )
 
     def _width(self, model: MultiOmicsModel) -> int:
         steps, dimensions = model.steps or {}, self.dimensions()

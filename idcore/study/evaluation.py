@@ -99,6 +99,7 @@ class QuickEvaluationStage(Stage[Evaluation]):
             self._options,
             self.settings.fusion.clinical,
             self._screened,
+            fused,
         )
         notes = [*left_out(self.given), *evaluation.notes]
         if len(fused) < len(self.cohort.views):
@@ -162,7 +163,9 @@ class QuickEvaluationStage(Stage[Evaluation]):
     @property
     def _screened(self) -> Screened | None:
         screened = self.settings.screened
-        return screened if screened and screened.cohort == self.given.patients_key else None
+        if screened and screened.cohort != self.given.data_key:
+            return screened.replace(cohort="")
+        return screened
 
 
 @dataclass(eq=False, repr=False)

@@ -69,6 +69,11 @@ class Given:
         return digest(self.cohort.samples, self.cohort.outcome and self.cohort.outcome.label)
 
     @cached_property
+    def data_key(self) -> str:
+        """Equal where all the data that a model learns from is."""
+        return digest(self.hashes.views, self.hashes.covariates, self.hashes.outcome)
+
+    @cached_property
     def names_key(self) -> str:
         """Among the inputs of every stage whose result names or matches features."""
         return digest(self.hashes.symbols, repr(self.settings.genes.names))

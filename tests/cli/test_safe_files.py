@@ -83,6 +83,8 @@ def test_a_second_run_leaves_nothing_of_the_first(cli, views, explained, tmp_pat
         for newer in ("evidence", "components", "dimension_by_samples"):
             (explained / f"{newer}.csv").unlink()
     mine = {"notes.csv": b"mine", "reduced_by_hand.csv": b"gene,value\n", "my.rnk": b"TP53\t3\n"}
+    mine["mrna_for_paper.rnk"] = (explained / "mrna.rnk").read_bytes()
+    mine["reduced_by_limma.csv"] = b'"sample","PC1"\n'
     for name, content in mine.items():
         (explained / name).write_bytes(content)
     for out in (explained, tmp_path / "fresh"):
@@ -111,8 +113,13 @@ def test_a_comparison_of_the_same_patients_stands_beside_the_run(cli, inputs, ex
     before = contents(explained).keys()
     cli("compare", *inputs, *QUICK, *FEW, "--out", explained)
     assert contents(explained).keys() > before
-    cli("run", *inputs, *QUICK, "--exclude=SIM-0001", "--out", explained)
-    assert not (explained / "leaderboard.csv").exists()
+    both = contents(explained)
+    for command in (["run"], ["compare", *FEW]):
+        error = cli(
+            *command, *inputs, *QUICK, "--exclude=SIM-0001", "--out", explained, status=2
+        ).err
+        assert "on other patients" in error
+    assert contents(explained) == both
 
 
 def test_a_late_failure_costs_no_finished_step(cli, inputs, tmp_path, monkeypatch):

@@ -75,3 +75,12 @@ def test_wide_noise_is_rarely_significant(small, outcome):
         p.append(find_evidence(replace(cohort, views={"noise": view})).p)
     assert np.mean(np.less(p, 0.05)) <= 0.125
     assert 0.35 < np.mean(p) < 0.65
+
+
+def test_a_view_of_noise_cannot_borrow_another_views_evidence(study_of):
+    simulation = idcore.simulate(100, noise_view=True, max_features=40)
+    verdicts = [
+        study_of(simulation, fusion={"views": ["noise"]}, seed=s).verdict() for s in range(3)
+    ]
+    assert all(verdict.evidence_p < 0.05 for verdict in verdicts)
+    assert all("none of the views that you fused" in verdict.summary for verdict in verdicts)

@@ -81,3 +81,13 @@ def test_survival_when_nearly_everyone_died(small, study_of, survivors):
     assert any("by the median time" in caution for caution in evaluation.cautions)
     for panel in evaluation.panels():
         assert panel.draw().data
+
+
+def test_each_patient_before_and_after(small, study_of):
+    before = small.views["protein"][:30]
+    after = before + np.random.default_rng(0).normal(1, 1, before.shape)
+    view = pd.concat([before.add_suffix("-a", axis=0), after.add_suffix("-b", axis=0)])
+    table = {"Patient ID": [*before.index] * 2, "visit": ["before"] * 30 + ["after"] * 30}
+    paired = replace(small, views={"protein": view}, clinical=pd.DataFrame(table, view.index))
+    verdict = study_of(paired, idcore.CohortSettings(event="visit")).verdict()
+    assert (verdict.answer, verdict.events) == ("yes", 30)

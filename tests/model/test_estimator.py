@@ -89,3 +89,28 @@ def test_without_an_outcome_it_only_transforms(X):
 def test_mistakes_get_advice(X, options, rows, message):
     with pytest.raises(idcore.IdcoreError, match=message):
         MultiOmicsModel(**options).fit(X, np.arange(rows) % 2)
+
+
+def test_y_by_patient_meets_x_by_sample_and_doubt_is_refused(data):
+    patients = [f"TCGA-AA-{1000 + number}" for number in range(120)]
+    view = data.views["mrna"].set_axis(patients).add_suffix("-01A", axis=0)
+    y, model = data.clinical["subtype"].set_axis(patients), MultiOmicsModel(fuse="concat")
+    assert (model.fit({"mrna": view}, y[::-1]).predict({"mrna": view}) == y).mean() > 0.9
+    with pytest.raises(idcore.IdcoreError, match="lacks TCGA-AA-1000"):
+        model.fit({"mrna": view}, y.add_prefix("other", axis=0))
+    numbered = {"mrna": view.reset_index(drop=True)[::-1]}
+    with pytest.raises(idcore.IdcoreError, match="in another order"):
+        model.fit(numbered, y.reset_index(drop=True))
+
+
+def test_the_outcome_cannot_ride_in_among_the_covariates(data):
+    with pytest.raises(idcore.IdcoreError, match="cannot be a covariate"):
+        MultiOmicsModel().fit(
+            data.views | {"clinical": data.clinical}, data.clinical[["os_event", "os_days"]]
+        )
+
+
+def test_naming_the_kind_stratifies_sorted_classes_and_keeps_a_score_a_number(data, X):
+    y = data.clinical["subtype"].sort_values()
+    assert cross_val_score(MultiOmicsModel(kind="classes"), X.loc[y.index], y, cv=2).min() > 0.9
+    assert not hasattr(MultiOmicsModel(kind="number").fit(X, np.arange(120) % 7), "classes_")
