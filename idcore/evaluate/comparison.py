@@ -150,7 +150,7 @@ class Comparison(Result):
         if self.holdouts > 1:
             yield "Each was tested against the best, with Holm's correction."
         yield (
-            f"The best score, {self.winner.score:.2f}, was lowered to {self.winner.corrected:.2f} by twice the "
-            "optimism of selection, as found by bootstrapping patients with their held-out "
-            "predictions."
+            f"The best score, {self.winner.score:.2f}, was lowered to {self.winner.corrected:.2f} "
+            "by twice the optimism of selection, as found by bootstrapping patients with "
+            "their held-out predictions."
         )

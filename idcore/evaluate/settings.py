@@ -70,12 +70,11 @@ class Screened(Options):
 
     @property
     def sentence(self) -> str:
-        picked = (
-            f"This pipeline was picked after screening {counted(self.pipelines, 'pipeline')} on"
-        )
+        picked = f"This pipeline was picked after screening {counted(self.pipelines, 'pipeline')}"
         if not self.cohort:
-            return f"{picked} other data, which flatters its score if these patients were in it."
+            return f"{picked} on other data, which flatters its score if these patients were in it."
         return (
-            f"{picked} the same patients, which flatters its score: the best had {self.score:.2f} in "
-            f"{self.measure}, and about {self.corrected:.2f} once the luck of picking is taken off."
+            f"{picked} on the same patients, which flatters its score: the best had "
+            f"{self.score:.2f} in {self.measure}, and about {self.corrected:.2f} once the luck of "
+            "picking is taken off."
         )

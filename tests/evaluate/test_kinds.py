@@ -19,7 +19,9 @@ def exported(study, folder):
     for stage in (study.evaluation, study.ranking, study.worth, study.subtypes, study.comparison):
         stage()
     idcore.export(study, folder)
-    return html.unescape((folder / "report.html").read_text().partition("<body>")[2])
+    return html.unescape(
+        re.sub(r"(?s)<(script|style)>.*?</\1>", "", (folder / "report.html").read_text())
+    )
 
 
 def assert_no_word_of_events(text):

@@ -139,9 +139,9 @@ def test_an_adopted_pipeline_runs_strictly_and_says_how_it_was_picked(wide, stud
     assert corrected not in others.verdict().summary
 
 
-def test_a_batch_that_gives_the_outcome_away_is_not_credited_to_the_pipelines(wide, study_of):
-    plate = wide.clinical["os_event"].mask(np.arange(50) < 4, 0).map({0: "A", 1: "B"})
-    plates = replace(wide, clinical=wide.clinical.assign(plate=plate))
+def test_a_batch_that_gives_the_outcome_away_is_not_credited_to_the_pipelines(small, study_of):
+    plate = small.clinical["os_event"].mask(np.arange(70) < 4, 0).map({0: "A", 1: "B"})
+    plates = replace(small, clinical=small.clinical.assign(plate=plate))
     found = study_of(plates, idcore.CohortSettings(event="os_event", batch="plate"), contest=FEW)
     assert found.comparison().leaderboard.loc[CLINICAL, "auc"] > 0.85
     assert "With no omics but knowing the batch (plate)" in found.comparison().summary
