@@ -1,8 +1,9 @@
 """Reading a table of names, and gene sets in GMT format."""
 
 import csv
+import re
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import islice, zip_longest
 from pathlib import Path, PurePath
 
 from idcore.errors import IdcoreError
@@ -13,28 +14,35 @@ from idcore.io.names import SYMBOL_HEADER, tidy, word
 from idcore.io.numbers import is_missing
 from idcore.progress import silent
 
+ID_HEADER = re.compile("ids?$|^(probe|feature|ensembl|entrez|uniprot)")
 MOST_SETS = 50_000
 GMT_FORM = "Each line of a GMT file has a name, a description and the genes, with tabs between."
 
 
 def read_names(path: Path) -> dict[str, str]:
-    """IDs are in the first column, and names in a column of symbols or else the second.
-
-    Of several names for an ID, the first stays.
-    """
+    """From a table of ID, then name. Of several names for an ID, the first stays."""
     with open_files([path]) as files, blaming(path.name), open_sheet(files[0], None, silent) as own:
-        sheet = own.sheet
-        headed = (n for n, name in enumerate(sheet.header) if n and SYMBOL_HEADER.match(word(name)))
-        column = next(headed, 1)
         # The header is read as a row too, since a table of two text columns may have none.
-        rows = [sheet.header, *(sheet.cells(text) for _, text in sheet.lines())]
-    pairs = (tidy([row[0], row[column]]) for row in reversed(rows) if len(row) > column)
-    if not (names := {id_: name for id_, name in pairs if id_ and not is_missing(name)}):
+        rows = [own.sheet.header, *(tidy(own.sheet.cells(text)) for _, text in own.sheet.lines())]
+    columns = [own for own in zip_longest(*rows, fillvalue="") if any(own[1:] or own)]
+    if len(columns) > 2 and columns[0] == ("", *map(str, range(1, len(rows)))):
+        del columns[0]  # R's row numbers
+    pairs = list(zip(*_ids_and_names(columns), strict=True)) if len(columns) > 1 else []
+    if not (names := {id_: name for id_, name in pairs[::-1] if id_ and not is_missing(name)}):
         raise IdcoreError(
             f"{path.name} holds no names. It needs two columns: a feature's ID, then its name.",
             file=path.name,
         )
     return names
+
+
+def _ids_and_names(columns: list[tuple[str, ...]]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The first two, unless the headers say otherwise."""
+    first, second = (word(column[0]) for column in columns[:2])
+    if (first == "name" or SYMBOL_HEADER.match(first)) and ID_HEADER.search(second):
+        return columns[1], columns[0]
+    symbols = (column for column in columns[1:] if SYMBOL_HEADER.match(word(column[0])))
+    return columns[0], next(symbols, columns[1])
 
 
 def read_gmt(path: Path) -> dict[str, tuple[str, ...]]:

@@ -12,6 +12,8 @@ GMT = '# mine\nup\tna\tTP53\tMYC\tTP53\t\t\n\n"down, late"\t\t EGFR\n'
     "text",
     [
         "id,name\n001,TP53\nb,MYC\nb,OTHER\nc,\nd,NA\n",
+        "symbol,,probe_id\nTP53,,001\nMYC,,b\n",
+        '"","id","name"\n"1","001","TP53"\n"2","b","MYC"\n',
         "001\tTP53\r\nb\tMYC\r\n",
         "Probe;Entrez;Gene Symbol\n001;7157;TP53\nb;4609; MYC\n",
     ],

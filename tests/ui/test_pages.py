@@ -79,6 +79,7 @@ def test_every_page_draws_before_and_after_its_work(small, tmp_path, cohort, set
     views = {"mrna": small.views["mrna"], "protein": small.views["protein"][10:]}
     own = workspace_of(replace(small, views=views), tmp_path, **settings)
     own.choose(("cohort",), idcore.CohortSettings(**cohort))
+    own.choose(("settings", "genes"), {"sets": {"a.gmt": {"a": list(views["mrna"])[:5]}}})
     for name in frame.PAGES:
         assert not shown(own, name).error
     for stage in own.study.stages.values():
@@ -88,7 +89,7 @@ def test_every_page_draws_before_and_after_its_work(small, tmp_path, cohort, set
         app = shown(own, name)
         assert not app.error
         assert app.get("plotly_chart") or (not cohort and "no outcome" in app.info[0].value)
-    for tab in ("Views", "Subtypes"):
+    for tab in ("Pathways", "Views", "Subtypes"):
         assert shown(own, "Explain", explain=tab).get("plotly_chart")
     assert "idcore run" in shown(own, "Export").code[1].value
 
