@@ -14,6 +14,7 @@ from scipy.stats import binomtest
 
 from idcore.outcomes.curves import survival_curve
 from idcore.outcomes.likelihoods import UNBOUNDED, RiskSets, logistic_loss, maximum_likelihood
+from idcore.outcomes.target import Loss
 
 CALIBRATION_BINS = 5
 PATIENTS_A_BIN = 20
@@ -69,7 +70,7 @@ def calibration_slope(patients: pd.DataFrame, horizon: float | None) -> Slope:
     risk, happened = patients["risk"].to_numpy().clip(1e-6, 1 - 1e-6), patients["label"] == 1
     if horizon:
         happened &= patients["time"] <= horizon
-        loss = RiskSets(patients["time"].to_numpy(), happened.to_numpy()).loss
+        loss: Loss = RiskSets(patients["time"].to_numpy(), happened.to_numpy()).loss
         x = np.log(-np.log1p(-risk))[:, None]
     else:
         loss = logistic_loss(happened.to_numpy(float))
