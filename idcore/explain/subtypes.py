@@ -121,7 +121,8 @@ class Subtypes(Result):
         if (p := self.log_rank_p) is None:
             return f"{patients} {found}."
         survival = "differs" if p < 0.05 else "does not clearly differ"
-        return f"{patients} {found}; survival {survival} between them (log-rank {p_value(p)})."
+        among = "them" if groups in clear["groups"].tolist() else "these parts"
+        return f"{patients} {found}; survival {survival} between {among} (log-rank {p_value(p)})."
 
 
 def find_subtypes(

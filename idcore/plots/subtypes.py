@@ -35,9 +35,10 @@ def panels(subtypes: Subtypes, study: Any = None) -> Iterator[Panel]:
     yield Panel("Markers", hint, partial(marker_heatmap, subtypes), "Marker features")
     if subtypes.pathways is not None:
         hint = "The most raised in each subtype. No p is given: these genes made the subtypes."
+        fold = "Pathways of each subtype"
         for collection, sets in subtypes.pathways.groupby("collection"):
             draw = partial(subtype_pathway_heatmap, sets)
-            yield Panel(f"{collection}, by subtype", hint, draw, "Pathways of each subtype")
+            yield Panel(f"{collection}, by subtype", hint, draw, fold, wide=subtypes.groups > 4)
 
 
 def subtype_heatmap(subtypes: Subtypes, similarity: pd.DataFrame) -> go.Figure:
