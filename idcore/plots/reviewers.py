@@ -26,6 +26,8 @@ def panels(found: ForReviewers, study: Any = None) -> Iterator[Panel]:
     hint = "The omics score is held out, and its interval is descriptive."
     hint = f"Each is adjusted for the others. {hint}" if found.covariates else hint
     for name, own in found.effects.query("model == 'adjusted'").groupby("class", sort=False):
+        if own["effect"].isna().all():
+            continue
         colour = np.where(own["term"] == OMICS, MODEL_COLOURS["omics"], MODEL_COLOURS["clinical"])
         draw = partial(forest_plot, own.assign(colour=colour), measure, found.kind != "number")
         yield Panel(_titled(f"{measure}s", name), hint, draw)

@@ -90,4 +90,4 @@ def pick_bars(signature: Signature, colours: Mapping[str, str]) -> go.Figure:
     fig.update_yaxes(
         tickvals=shown.index, ticktext=names, range=[len(shown) - 0.5, -0.5], showgrid=False
     )
-    return fig.update_xaxes(tickformat=".0%", range=[0, 1]).update_layout(barmode="overlay")
+    return fig.update_xaxes(tickformat=".0%", range=[0, 1.05]).update_layout(barmode="overlay")

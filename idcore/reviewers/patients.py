@@ -26,7 +26,7 @@ def patient_flow(cohort: Cohort, analysed: Cohort, views: list[str]) -> pd.DataF
     if outcome.is_event:
         parts["with the event"] = outcome.label.sum()
     else:
-        parts |= {f"{outcome.name} is {name}": count for name, count in outcome.counts.items()}
+        parts |= {f"with {outcome.name} {name}": count for name, count in outcome.counts.items()}
     rows = [
         ("given", "samples in the files", len(cohort.samples) + len(reasons)),
         *(("left out", reason, count) for reason, count in left_out.items() if count),

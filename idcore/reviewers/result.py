@@ -107,6 +107,11 @@ class ForReviewers(Result):
                 "Median follow-up is by the reverse Kaplan-Meier method, and the risk groups are "
                 "those of the held-out predictions."
             )
+        if self.effects["effect"].isna().any() or self.slopes["slope"].isna().any():
+            yield (
+                "A dash in place of a ratio or slope means that it has no finite value: something "
+                "separates the outcomes completely, or the variable is constant or repeats others."
+            )
         yield from self.equations()
         yield (
             "A category counts as 1 where it applies, and else as 0. The omics score rests on "

@@ -13,7 +13,7 @@ from idcore.io.text import json_text
 from idcore.outcomes.equations import EQUATIONS
 from idcore.outcomes.kinds import KINDS, SCORE_LABELS
 from idcore.result import Result
-from idcore.signature.formula import Formula
+from idcore.signature.formula import CLEANING, Formula
 from idcore.signature.selection import L1_RATIO, SCREENED, TWIN
 from idcore.signature.testing import ALONE, WITH_CLINICAL
 from idcore.wording import counted, listed
@@ -147,7 +147,7 @@ class Signature(Result):
         return table.rename(index=LABELS).rename_axis("Model")
 
     def overviews(self) -> list[pd.DataFrame]:
-        return [self.overview(), self.members()]
+        return [self.overview(), self.members(), self._cleaning()]
 
     def members(self) -> pd.DataFrame:
         """The formula's features, in people's words."""
@@ -158,6 +158,17 @@ class Signature(Result):
         table = pd.DataFrame({"Feature": picked["name"], "View": picked["view"]}).join(weights)
         table["Picked in holdouts"] = picked["picked"].map("{:.0%}".format)
         return table.set_index("Feature")
+
+    def _cleaning(self) -> pd.DataFrame:
+        """As text, with the digits that a score by hand needs."""
+        table = self.formula.table()[: len(self.formula.features)].set_index("name")
+        transform = table["transform"].mask(
+            table["zero_is_missing"], lambda own: own + "; 0 is missing"
+        )
+        numbers = table[CLEANING].map("{:.5g}".format, na_action="ignore")
+        return (
+            pd.concat([transform, numbers], axis=1).rename(columns=str.title).rename_axis("Feature")
+        )
 
     def legend(self) -> Iterator[str]:
         yield (

@@ -53,6 +53,7 @@ def test_every_kind_of_outcome_has_its_tables_and_figures(study):
     assert tuple(found.slopes.index) == study.evaluation().models
     if found.by_class:  # the subtypes are never mistaken, so there is no slope
         assert found.slopes.loc["omics"].isna().all()
+        assert "no finite value" in " ".join(found.legend())
     else:
         assert found.slopes.loc["omics", "low"] > 0
     assert ("decision_curves" in found.tables()) == (found.kind != "number")

@@ -42,6 +42,8 @@ def test_every_kind_of_outcome_beats_chance_and_is_drawn(study):
     signature = study.signature()
     assert signature.by_model.loc["signature", "mean"] > signature.chance + 0.1
     assert signature.by_size.loc[15].tolist() == signature.by_model.loc["signature"].tolist()
+    shown = signature.overviews()[-1]["Centre"].astype(float).tolist()
+    assert shown == pytest.approx(signature.formula.features["centre"].tolist(), rel=1e-4)
     assert all(panel.draw().data for panel in signature.panels(study))
 
 
