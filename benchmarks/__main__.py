@@ -14,6 +14,7 @@ for name in (
     "product",
     "comparison",
     "pathways",
+    "validation",
     "peers",
     "scale",
 ):
