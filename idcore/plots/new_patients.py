@@ -6,6 +6,7 @@ from typing import Any
 
 import plotly.graph_objects as go
 
+from idcore.outcomes.horizon import spoken_unit
 from idcore.plots.style import figure, plain
 from idcore.plots.survival import RISK_COLOURS, kaplan_meier, time_title
 from idcore.result import Panel
@@ -36,13 +37,14 @@ def spread(predictions: Predictions) -> go.Figure:
 
 def survival_curves(predictions: Predictions, unit: str) -> go.Figure:
     """One predicted curve a patient, coloured by risk group."""
+    unit, length = spoken_unit(predictions.survival.columns[-1], unit)
     chart = figure(time_title(unit), "Predicted survival")
     shown = predictions.survival.iloc[:: -(-len(predictions.survival) // MOST_CURVES)]
     groups = predictions.patients["group"][shown.index]
     for group, colour in RISK_COLOURS.items():
         for position, (sample, curve) in enumerate(shown[groups == group].iterrows()):
             chart.add_scatter(
-                x=[0, *curve.index],
+                x=[0, *curve.index / length],
                 y=[1, *curve],
                 mode="lines",
                 line={"color": colour, "width": 1.2},

@@ -62,10 +62,8 @@ class Predictions(Result):
         return {"new_patients": {"samples": len(self.patients), "notes": self.cautions}}
 
     def methods(self) -> Iterator[str]:
-        yield (
-            f"{counted(len(self.patients), 'new sample')} were scored, each on its own, by the "
-            "pipeline fitted to the whole cohort."
-        ).replace("sample were", "sample was")
+        count = counted(len(self.patients), "new sample")
+        yield f"The pipeline was fitted to the whole cohort and scored {count}, each on its own."
 
 
 def doubt_of(target: Target) -> str:

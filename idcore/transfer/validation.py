@@ -134,10 +134,10 @@ class Validation(Result):
         for row in self.effects.dropna().to_dict("records"):
             of = f" for {row['class']}" if row["class"] else ""
             yield (
-                f"One standard deviation of the {row['score']} score{of} has a {self.effect_name} "
-                f"of {row['effect']:.3g} (95% interval {row['low']:.3g} to {row['high']:.3g})"
-                f"{adjusted}."
-            ).replace("a odds", "an odds")
+                f"For one standard deviation of the {row['score']} score{of}, the "
+                f"{self.effect_name} is {row['effect']:.3g} (95% interval {row['low']:.3g} to "
+                f"{row['high']:.3g}){adjusted}."
+            )
         for row in self.effects[self.effects["effect"].isna()].to_dict("records"):
             yield (
                 f"The {row['score']} score{' for ' + row['class'] if row['class'] else ''} has no "

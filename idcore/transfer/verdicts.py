@@ -37,10 +37,7 @@ class ExternalTest:
     @classmethod
     def of(cls, placed: Placed, among: np.ndarray, settings: ValidationSettings) -> Self:
         if not among.any():
-            raise IdcoreError(
-                "Every one of these samples was in the training cohort, or is normal tissue. A "
-                "model can only be tested on other patients."
-            )
+            raise IdcoreError("Each of these samples is a training patient's, or normal tissue.")
         known = known_covariates(placed.covariates.values[among])
         models: dict[str, OutcomeModel] = {
             name: placed.model.with_model(name).outcome_model_

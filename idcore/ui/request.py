@@ -1,8 +1,10 @@
 """Work on a visitor's further files, which a page follows as it does a stage."""
 
+from functools import cached_property
 from typing import Any
 
 from idcore.progress import Progress, silent
+from idcore.study.provenance import digest
 from idcore.study.stage import Found, Stage, unseen
 
 
@@ -15,6 +17,10 @@ class Request(Stage[Found]):
 
     def inputs(self) -> tuple[Any, ...]:
         return self.keeper.key, self.asked
+
+    @cached_property
+    def key(self) -> str:
+        return digest(self.inputs())  # without the name, which a visitor may change
 
     def builds_on(self) -> list[Stage[Any]]:
         return self.keeper.builds_on()

@@ -84,7 +84,9 @@ def _choose_cohort(workspace: Workspace, study: Study) -> str:
         workspace.choose_quietly(shown_cohort=chosen)
 
     def add() -> None:
-        new = next(own for number in count(len(names) + 1) if (own := f"Cohort {number}") not in names)
+        new = next(
+            own for number in count(len(names) + 1) if (own := f"Cohort {number}") not in names
+        )
         workspace.choose_quietly(second_cohorts=workspace.value(COHORTS) | {new: SecondCohort()})
         show(new)
 

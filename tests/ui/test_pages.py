@@ -144,6 +144,8 @@ def test_a_validation_follows_its_choices_and_outlives_the_server(small, tmp_pat
     assert not shown(own, "Validate").get("plotly_chart")
     assert "validations" not in own.study.finished()
     assert validated().covariates == ("age", "sex")
+    shown(own, "Validate").text_input(key="name of arrays").input("Basel").run()
+    assert list(own.study.validations.cohorts) == ["Basel"]
     del workspace._open[own.token]
     own = find_workspace(own.token)
     assert shown(own, "Validate").get("plotly_chart")
