@@ -1,13 +1,17 @@
 """The manual's examples run, and its links lead somewhere."""
 
+import json
 import os
 import re
 import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
+
+from idcore.result import Described
 
 ROOT = Path(__file__).parents[1]
 
@@ -41,3 +45,17 @@ def test_every_link_has_its_file():
     for page in (ROOT / "README.md", *(ROOT / "docs").glob("*.md")):
         for target in re.findall(r"\]\(([^)#:]+)[)#]", page.read_text()):
             assert (page.parent / target).exists(), f"{page.name} links to {target}"
+
+
+def test_the_notebook_runs_and_shows_the_tutorials_finding(tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    names, shown = {}, []
+    for cell in json.loads((ROOT / "docs" / "example.ipynb").read_text())["cells"]:
+        if cell["cell_type"] == "code":
+            *steps, last = "".join(cell["source"]).splitlines()
+            exec("\n".join(steps), names)
+            shown.append(eval(last, names))
+    text = "".join(own._repr_html_() for own in shown if isinstance(own, Described))
+    assert "Yes, your omics add" in text
+    assert "loss of chromosome 3" in text
+    assert shown[-1].exists()
