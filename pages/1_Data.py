@@ -32,7 +32,7 @@ def draw_samples(cohort: Cohort) -> None:
     for label, rows in (("Samples left out", cohort.dropped), ("Matched IDs", cohort.matches)):
         if len(rows) and (section := widgets.details(label)).open:
             with section:
-                widgets.table(rows, label)
+                widgets.table(rows.rename(columns={"id": "ID in the file"}), label)
 
 
 def draw_view(cohort: Cohort, name: str) -> None:
@@ -75,7 +75,7 @@ def draw_tables(cohort: Cohort | None, tables: Tables | None) -> None:
                 st.caption("None was given. It is needed only to predict an outcome.")
             else:
                 widgets.notes(tables.clinical.notes if tables and tables.clinical else ())
-                widgets.table(clinical.rename_axis("sample"), "clinical")
+                widgets.table(clinical.rename_axis("sample"), "clinical", users_columns=True)
 
 
 def offer_removing_demo() -> None:

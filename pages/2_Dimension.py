@@ -17,9 +17,8 @@ RULES = {
     "published": "Published: the first flat stretch",
 }
 COLUMNS = (
-    "signal_id is the signal dimension, between signal_low and signal_high. id is what the block "
-    "curve reads at its plateau, global_id with all features, and noise_floor on the shuffled "
-    "view. The plan selects keep features and extracts dimension."
+    "The signal dimension leaves noise out. What block analysis reads, at the plateau or with all "
+    "features, includes it, and sets how many features are selected and dimensions extracted."
 )
 
 

@@ -71,10 +71,10 @@ class Evidence(Result):
 
     def overview(self) -> pd.DataFrame:
         table = pd.Series(self.views, name="p").sort_values(kind="stable")
-        return table.rename_axis("view").to_frame()
+        return table.rename_axis("View").to_frame()
 
     def tables(self) -> dict[str, pd.DataFrame]:
-        return {"evidence": self.overview()}
+        return {"evidence": self.overview().rename_axis("view")}
 
     def record(self) -> dict[str, Any]:
         found = {"p": self.p, "views": self.views, "technical": self.technical}

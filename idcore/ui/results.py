@@ -48,7 +48,7 @@ def downloads(result: Result, name: str) -> None:
     with opened("Tables", f"tables of {name}") as is_open:
         for title, table in result.tables().items() if is_open else ():
             widgets.heading(title.replace("_", " ").capitalize(), "")
-            widgets.table(table, title)
+            widgets.table(table, title, users_columns=title == "confusion_matrix")
 
 
 @contextmanager

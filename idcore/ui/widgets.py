@@ -13,6 +13,7 @@ from idcore.errors import IdcoreError
 from idcore.io.text import csv_bytes, file_stem
 from idcore.methods import Method
 from idcore.ui.choices import Address
+from idcore.ui.labels import in_words
 from idcore.ui.workspace import Workspace
 
 FIGURE_FORMAT = "figure_format"
@@ -69,10 +70,11 @@ def chart(figure: go.Figure, name: str, **options: Any) -> Any:
     return st.plotly_chart(figure, key=f"chart {name}", config=config, **options)
 
 
-def table(values: pd.DataFrame, name: str) -> None:
-    """Shows a corner of a large table. All of it downloads."""
+def table(values: pd.DataFrame, name: str, users_columns: bool = False) -> None:
+    """Shows a corner of a large table, under plain headings. All of it downloads."""
     corner = values.iloc[:PREVIEW_ROWS, :PREVIEW_COLUMNS]
-    grid(corner, index=any(values.index.names))
+    shown = corner if users_columns else in_words(corner)
+    grid(shown, index=any(shown.index.names))
     size = "" if corner.shape == values.shape else " all {:,} rows and {:,} columns"
     download(f"Download{size.format(*values.shape)} as CSV", values, name)
 

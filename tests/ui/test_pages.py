@@ -14,6 +14,7 @@ from idcore.bundled import APP_FOLDER
 from idcore.progress import silent
 from idcore.ui import frame, widgets, workspace
 from idcore.ui.choices import Upload
+from idcore.ui.labels import in_words
 from idcore.ui.workspace import find_workspace
 
 QUICK = {
@@ -242,3 +243,11 @@ def test_a_size_chosen_after_the_curve_is_marked_until_it_is_undone(small, tmp_p
         app.number_input(key="settings signature size").set_value(size).run()
         assert own.study.signature().from_curve == from_curve
         app.run()
+
+
+def test_tables_are_shown_in_peoples_words(finished):
+    for result in (finished.evaluation(), finished.comparison(), finished.dimensions()):
+        for table in result.tables().values():
+            shown = in_words(table)
+            assert not any("_" in heading for heading in shown)
+            assert not shown.isin(["td_auc", "uno_c", "combined"]).any(axis=None)
