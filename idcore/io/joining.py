@@ -95,7 +95,7 @@ def with_visits(table: Table, visits: pd.Series, source: str) -> Table:
 
 
 def _ids(table: Table) -> list[str]:
-    return [table.repeats.get(name, name) for name in table.values.index]
+    return [table.repeats.get(name, name) for name in map(str, table.values.index)]
 
 
 def _keys(table: Table, column: str | None, key: Key) -> pd.Series:

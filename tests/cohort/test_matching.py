@@ -167,3 +167,10 @@ def test_repeated_clinical_rows_fill_each_others_gaps(build, noise, clinical):
     settings = {"event": "os_event", "time": ["os_days"], "covariates": ["age", "sex"]}
     cohort = build(noise(), pd.concat([gappy, clinical[:5]]), **settings)
     pd.testing.assert_frame_equal(cohort.clinical, clinical, check_dtype=False, check_names=False)
+
+
+def test_row_numbers_serve_as_ids():
+    view = pd.DataFrame(np.random.default_rng(0).normal(size=(30, 20)))
+    clinical = pd.DataFrame({"dead": np.arange(30) % 2})[::-1]
+    cohort = build_cohort({"view": view}, clinical, CohortSettings(event="dead"))
+    assert all(label == int(sample) % 2 for sample, label in cohort.outcome.label.items())
