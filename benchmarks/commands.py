@@ -14,13 +14,12 @@ class Timing:
     seconds: float
     lines: dict[str, float]  # when each line of stderr came; a step's bar comes as the step ends
 
+    def until(self, step: str) -> float:
+        return next(when for line, when in self.lines.items() if line.startswith(step))
+
     def between(self, earlier: str, later: str) -> float:
         """From the end of one step to the end of another."""
-        start, end = (
-            next(when for line, when in self.lines.items() if line.startswith(title))
-            for title in (earlier, later)
-        )
-        return end - start
+        return self.until(later) - self.until(earlier)
 
 
 def hear_ctrl_c() -> None:

@@ -29,7 +29,7 @@ def screen(seed: int) -> tuple[float, float, float]:
     return found.scores[found.metric].mean(), found.winner.score, found.winner.corrected
 
 
-def main(cohorts: int = 20) -> None:
+def main(cohorts: int = 10) -> None:
     scores = np.array([screen(seed) for seed in range(cohorts)])
     errors = scores.std(axis=0, ddof=1) / np.sqrt(cohorts)
     cells = [

@@ -4,6 +4,7 @@ Each column starts from an empty cache, with the kernels already compiled.
 """
 
 import os
+import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -12,7 +13,7 @@ from pathlib import Path
 from statistics import median
 
 import idcore
-from benchmarks.browsing import VERDICT, Visitor, chromium, serving
+from benchmarks.browsing import Visitor, chromium, serving
 from benchmarks.cohorts import OUTCOME, PAPERS, file_flags, views_in, write_cohort
 from benchmarks.commands import command
 from benchmarks.measure import SHARED, isolated, print_table, timed, with_peak
@@ -22,7 +23,21 @@ from idcore.io.inputs import Source, load_inputs
 
 Figures = dict[str, str]
 ROUNDS = 3
-PAGES = ("Data", "Dimension", "Reduce", "Fuse", "Survival", "Compare", "Explain", "Export")
+PAGES = (
+    "Data",
+    "Dimension",
+    "Reduce",
+    "Fuse",
+    "Survival",
+    "Compare",
+    "Explain",
+    "Signature",
+    "Export",
+)
+CLICKS = {
+    "Explain": ("Rank the features", "features and pathways", "follows these features"),
+    "Signature": ("Find a signature", "signature", "A signature of"),
+}
 
 
 def seconds(value: float) -> str:
@@ -44,7 +59,7 @@ def in_python(folder: Path, scratch: Path) -> Figures:
         step("Join and clean", lambda: idcore.build_cohort(*tables, demo.SETTINGS))
     )
     for stage in study.stages.values():
-        if stage.name not in ("guarino", "comparison"):
+        if stage.name not in ("guarino", "comparison", "validations", "new_patients"):
             step(stage.title, stage)
     step("Report, tables and project", lambda: idcore.export(study, scratch / "out"))
     step("Open the project", lambda: idcore.open_project(scratch / "out" / "project.idcore"))
@@ -71,10 +86,12 @@ def on_the_command_line(folder: Path, scratch: Path) -> Figures:
         "`--help`": ["--help"],
         "`blocks` on the largest view": ["blocks", widest],
         "`explain`": ["explain", project, "--out", scratch / "out"],
+        "`signature`": ["signature", project, "--out", scratch / "out"],
         "`predict`, every patient": ["predict", project, *files, "--out", scratch / "risks.csv"],
     }
     return {
         "`run`": seconds(two),
+        "Of it, until the verdict": seconds(median(own.until("Verdict") for _, own in rounds)),
         "Of it, not fitting models": f"{unfitted:.0%}",
         "Of it, neither fitting nor block analysis": f"{other:.0%}",
         "`run` on one core": f"{seconds(one)} ({one / two:.2f}×)",
@@ -109,8 +126,16 @@ def in_the_browser(folder: Path, scratch: Path) -> Figures:
         visitor.go("Survival")
         start = time.perf_counter()
         visitor.press("Test the prediction")
-        visitor.sees(VERDICT)
+        visitor.page.wait_for_function("document.body.textContent.includes('Clinical + omics')")
         figures["Click to verdict"] = since(start)
+        visitor.page.wait_for_function("document.body.textContent.includes('random forest on')")
+        figures["Click to the forest's row"] = since(start)
+        for page, (button, name, finding) in CLICKS.items():
+            visitor.go(page)
+            start = time.perf_counter()
+            visitor.press(button)
+            visitor.sees(finding)
+            figures[f"Click to {name}"] = since(start)
         tours = [{page: _after_a_pause(visitor, page) for page in PAGES} for _ in range(1 + ROUNDS)]
         later = {page: median(tour[page] for tour in tours[1:]) for page in PAGES}
         for visit, clicks in ("first visit", tours[0]), ("later visits", later):
@@ -133,7 +158,7 @@ def measure(interface: Callable[[Path, Path], Figures], folder: Path) -> Figures
     return figures | {"Peak memory, all processes": f"{peak:.1f} GB"}
 
 
-def main() -> None:
+def main(*chosen: str) -> None:
     with tempfile.TemporaryDirectory() as papers, tempfile.TemporaryDirectory() as untuned:
         write_cohort(Path(papers), 335, PAPERS)
         write_cohort(Path(untuned), 640, {"a": 7_300, "b": 1_900, "c": 41}, seed=7)
@@ -143,6 +168,7 @@ def main() -> None:
             "Papers' size": Path(papers),
             "Untuned": Path(untuned),
         }
+        cohorts = {name: cohorts[name] for name in chosen or cohorts}
         for title, interface in (
             ("Python", in_python),
             ("Command line", on_the_command_line),
@@ -154,4 +180,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

@@ -22,11 +22,23 @@ def runs(sizes: Sequence[int]) -> Iterator[list[str]]:
         taken = timing.seconds
         power = f"{math.log(taken / earlier[1], patients / earlier[0]):.2f}" if earlier else ""
         earlier = patients, taken
-        yield [f"{patients:,}", f"{taken:.0f} s", power, f"{peak:.1f} GB"]
+        yield [
+            f"{patients:,}",
+            f"{timing.until('Verdict'):.0f} s",
+            f"{taken:.0f} s",
+            power,
+            f"{peak:.1f} GB",
+        ]
 
 
 def main(*sizes: int) -> None:
-    header = ["Patients × 30,000", "`idcore run`", "Grows as N to the power", "Peak memory"]
+    header = [
+        "Patients × 30,000",
+        "To the verdict",
+        "`idcore run`",
+        "Grows as N to the power",
+        "Peak memory",
+    ]
     print_table(header, runs(sizes or (335, 1000, 3350)))
 
 
