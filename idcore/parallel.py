@@ -23,7 +23,7 @@ from idcore.errors import IdcoreError
 from idcore.progress import Cancelled, Progress, silent
 
 Item = TypeVar("Item")
-Result = TypeVar("Result")
+Output = TypeVar("Output")
 
 HEARTBEAT_SECONDS = 0.2
 
@@ -64,8 +64,8 @@ def worker_count(jobs: int | None) -> int:
 
 
 def in_threads(
-    function: Callable[[Item], Result], items: Iterable[Item], jobs: int | None = None
-) -> list[Result]:
+    function: Callable[[Item], Output], items: Iterable[Item], jobs: int | None = None
+) -> list[Output]:
     """For BLAS and `nogil` kernels that share memory. Results keep the order of the items.
 
     A failure or Ctrl-C is raised without waiting for the calls that are still running.
@@ -80,13 +80,13 @@ def in_threads(
 
 
 def in_processes(
-    function: Callable[..., Result],
+    function: Callable[..., Output],
     tasks: Sequence[tuple[Any, ...]],
     jobs: int | None = None,
     progress: Progress = silent,
     message: str = "Working",
     cluster: str | None = None,
-) -> Iterator[tuple[int, Result]]:
+) -> Iterator[tuple[int, Output]]:
     """Yield each task's position and result as it ends.
 
     `progress` is called several times a second; if it raises, the workers are killed.
@@ -124,8 +124,8 @@ def in_processes(
 
 @contextmanager
 def meanwhile(
-    function: Callable[..., Result], tasks: Sequence[tuple[Any, ...]], jobs: int | None
-) -> Iterator[Callable[[], list[Result]]]:
+    function: Callable[..., Output], tasks: Sequence[tuple[Any, ...]], jobs: int | None
+) -> Iterator[Callable[[], list[Output]]]:
     """Run the tasks in workers while the body runs, and give it a call that waits for them.
 
     If the body fails, they are stopped. With one worker, that call runs them itself.
@@ -136,7 +136,7 @@ def meanwhile(
         if failed.is_set():
             raise Cancelled
 
-    def work() -> list[Result]:
+    def work() -> list[Output]:
         done = dict(in_processes(function, tasks, jobs, watch))
         return [done[position] for position in range(len(tasks))]
 
@@ -215,8 +215,8 @@ def _prepare_worker(parent: int) -> None:
 
 
 def _numbered(
-    function: Callable[..., Result], position: int, task: tuple[Any, ...]
-) -> tuple[int, Result]:
+    function: Callable[..., Output], position: int, task: tuple[Any, ...]
+) -> tuple[int, Output]:
     # On a cluster, a library's own use of joblib would spread over the workers again.
     with one_blas_thread(), joblib.parallel_config("sequential"):
         return position, function(*task)

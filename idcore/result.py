@@ -113,10 +113,10 @@ class Result(Described):
         return panels[title or next(iter(panels))].draw()
 
 
-Part = TypeVar("Part")
+OfView = TypeVar("OfView")
 
 
-class ByView(Result, dict[str, Part]):
+class ByView(Result, dict[str, OfView]):
     """A result with a part for each view. A part's `summary` follows its view's name."""
 
     @property

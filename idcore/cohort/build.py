@@ -14,10 +14,10 @@ from idcore.cohort.columns import find_column, text_labels
 from idcore.cohort.covariates import typed_covariates
 from idcore.cohort.leaked_features import LEAKED, leaked_features
 from idcore.cohort.leaks import refuse_leaks
-from idcore.cohort.matching import File, Sample, how_matched, match_samples
+from idcore.cohort.matching import Sample, SampleList, how_matched, match_samples
 from idcore.cohort.outcome import read_outcome
 from idcore.cohort.patients import patient_column, patient_groups, patient_note
-from idcore.cohort.prepare import FEWEST_SAMPLES, Matrix, prepare
+from idcore.cohort.prepare import FEWEST_SAMPLES, RawView, prepare
 from idcore.cohort.quality import inspect
 from idcore.cohort.selection import (
     BLANK,
@@ -71,14 +71,16 @@ def build_cohort(
     tables = {name: as_table(views[name]) for name in sorted(views)}
     clinical = None if clinical is None else for_samples(as_table(clinical), tables.values())
     cleaning = {name: settings.view_cleaning.get(name, settings.cleaning) for name in tables}
-    matrices = {name: Matrix.of(table, f"the view {name}") for name, table in tables.items()}
+    matrices = {name: RawView.of(table, f"the view {name}") for name, table in tables.items()}
     files, dropped = {}, []
     for name, matrix in matrices.items():
         blank = matrix.blank(cleaning[name])
         if blank.all():
             raise IdcoreError(f"Every sample is blank in {matrix.title}. Remove this view.")
         dropped += [(sample, name, BLANK) for sample in sorted(matrix.samples[blank])]
-        files[name] = File(matrix.title, matrix.samples[~blank].tolist(), tables[name].repeats)
+        files[name] = SampleList(
+            matrix.title, matrix.samples[~blank].tolist(), tables[name].repeats
+        )
 
     table, file = clinical_file(clinical)
     matched = match_samples(files, file)
@@ -129,7 +131,7 @@ def build_cohort(
     )
 
 
-def clinical_file(clinical: Table | pd.DataFrame | None) -> tuple[pd.DataFrame, File | None]:
+def clinical_file(clinical: Table | pd.DataFrame | None) -> tuple[pd.DataFrame, SampleList | None]:
     """The table with text for names and one type a column, and its IDs for matching."""
     if clinical is None:
         return pd.DataFrame(), None
@@ -137,7 +139,7 @@ def clinical_file(clinical: Table | pd.DataFrame | None) -> tuple[pd.DataFrame, 
     values = table.values.set_axis(text_labels(table.values.index)).infer_objects()
     values = values.set_axis(text_labels(values.columns), axis=1)
     columns = {name: _plain(column) for name, column in values.items()}
-    file = File(table.source or CLINICAL, values.index.tolist(), table.repeats)
+    file = SampleList(table.source or CLINICAL, values.index.tolist(), table.repeats)
     return pd.DataFrame(columns, values.index), file
 
 
@@ -146,7 +148,7 @@ def _plain(column: pd.Series) -> pd.Series:
 
 
 def _require_samples(
-    kept: list[Sample], reasons: dict[str, str], matched: list[Sample], files: dict[str, File]
+    kept: list[Sample], reasons: dict[str, str], matched: list[Sample], files: dict[str, SampleList]
 ) -> None:
     for view, file in files.items():
         staying = sum(view in sample.entries for sample in kept)
@@ -167,7 +169,7 @@ def _outcome_columns(rows: pd.DataFrame, settings: CohortSettings) -> list[str]:
     return event + [find_column(rows, name, "time") for name in settings.time]
 
 
-def _without(table: Table, matrix: Matrix, leaks: list[str]) -> Table:
+def _without(table: Table, matrix: RawView, leaks: list[str]) -> Table:
     if len(leaks) == len(matrix.features):
         raise IdcoreError(
             f"There is nothing but the outcome ({few(leaks)}) in {matrix.title}. Remove this view."
@@ -196,7 +198,7 @@ def _read_clinical(
 
 def _build_view(
     table: Table,
-    matrix: Matrix,
+    matrix: RawView,
     ids: dict[str, str],
     cleaning: CleaningSettings,
     progress: Progress,

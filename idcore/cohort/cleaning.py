@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from idcore.cohort import kernels
-from idcore.cohort.prepare import Matrix, faults, prepare, zero_limit
+from idcore.cohort.prepare import RawView, faults, prepare, zero_limit
 from idcore.cohort.selection import BLANK, NORMAL
 from idcore.cohort.settings import CleaningSettings, Scale
 from idcore.errors import IdcoreError
@@ -171,7 +171,7 @@ def clean_view(
     >>> idcore.clean_view(views["protein"]).shape
     (80, 60)
     """
-    matrix = Matrix.of(Table.from_frame(view), "the view")
+    matrix = RawView.of(Table.from_frame(view), "the view")
     blank = matrix.blank(settings)
     samples = matrix.samples[~blank]
     tumours = [sample for sample in samples if not is_normal(sample)]

@@ -8,7 +8,7 @@ import pandas as pd
 
 from idcore.cohort.cohort import Outcome
 from idcore.cohort.leaks import FEWEST_IN_CLASS, HIGHEST_CORRELATION
-from idcore.cohort.prepare import FEWEST_SAMPLES, Matrix
+from idcore.cohort.prepare import FEWEST_SAMPLES, RawView
 from idcore.io.column_names import after_baseline, words
 
 LEAKED = "repeating the outcome or a follow-up field"
@@ -26,7 +26,7 @@ _PLAIN_FOLLOW_UP = re.compile(
 
 
 def leaked_features(
-    matrix: Matrix,
+    matrix: RawView,
     ids: Mapping[str, str],
     rows: pd.DataFrame,
     outcome: Outcome | None,
@@ -46,7 +46,7 @@ def leaked_features(
 
 
 def _named_like_endpoints(
-    matrix: Matrix,
+    matrix: RawView,
     positions: pd.Series,
     rows: pd.DataFrame,
     outcome: Outcome | None,
@@ -73,7 +73,7 @@ def _named_like_endpoints(
     return plain + features.columns[(ties.abs() > HIGHEST_CORRELATION).any(axis=1)].tolist()
 
 
-def _copies(matrix: Matrix, positions: pd.Series, target: pd.Series, ordered: bool) -> list[str]:
+def _copies(matrix: RawView, positions: pd.Series, target: pd.Series, ordered: bool) -> list[str]:
     """Features that are the target in another coding or unit, whatever they are called."""
     target = target.reindex(positions.index).dropna().sort_values(kind="stable")
     if len(target) < 2 * FEWEST_IN_CLASS:

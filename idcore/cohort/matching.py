@@ -13,7 +13,7 @@ from idcore.io.ids import Barcode, id_key, is_normal, parse_barcode, patient_key
 from idcore.io.names import few
 
 
-class File(NamedTuple):
+class SampleList(NamedTuple):
     title: str
     ids: Sequence[str]
     repeats: Mapping[str, str]  # the distinct name of a repeated ID -> that ID
@@ -43,7 +43,7 @@ class Sample:
         return next((kind for kind in types if kind is not None), None)
 
 
-def match_samples(views: Mapping[str, File], clinical: File | None) -> list[Sample]:
+def match_samples(views: Mapping[str, SampleList], clinical: SampleList | None) -> list[Sample]:
     """Every sample of any view, sorted by name. Each ID of a view belongs to exactly one."""
     _require_overlap(views, clinical)
     by_view = {view: _by_patient(views[view]) for view in sorted(views)}
@@ -81,7 +81,7 @@ def _name(samples: list[Sample]) -> None:
         sample.name = name
 
 
-def _by_patient(file: File) -> dict[str, list[Entry]]:
+def _by_patient(file: SampleList) -> dict[str, list[Entry]]:
     entries = defaultdict(list)
     for name in sorted(file.ids):
         written = file.repeats.get(name, name)
@@ -90,7 +90,7 @@ def _by_patient(file: File) -> dict[str, list[Entry]]:
     return dict(entries)
 
 
-def _require_overlap(views: Mapping[str, File], clinical: File | None) -> None:
+def _require_overlap(views: Mapping[str, SampleList], clinical: SampleList | None) -> None:
     files = [*(views[view] for view in sorted(views)), *([clinical] if clinical else [])]
     keys = [set(map(patient_key, file.ids)) for file in files]
     for position, file in enumerate(files[: len(views)]):
@@ -104,7 +104,9 @@ def _require_overlap(views: Mapping[str, File], clinical: File | None) -> None:
             )
 
 
-def _join(patient: str, own: Mapping[str, list[Entry]], files: Mapping[str, File]) -> list[Sample]:
+def _join(
+    patient: str, own: Mapping[str, list[Entry]], files: Mapping[str, SampleList]
+) -> list[Sample]:
     """One patient's samples. The views with most to tell apart go first."""
 
     def detail(view: str) -> tuple[int, int]:

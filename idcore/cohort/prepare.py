@@ -21,7 +21,7 @@ MISSING, ZERO, CONSTANT, CUT = 1, 2, 3, 4  # why a feature is dropped; 0 keeps i
 
 
 @dataclass(frozen=True)
-class Matrix:
+class RawView:
     """A view's numbers in the order of its file."""
 
     x: np.ndarray
@@ -129,7 +129,7 @@ def faults(
 
 
 def prepare(
-    matrix: Matrix, ids: Mapping[str, str], settings: CleaningSettings, progress: Progress = silent
+    matrix: RawView, ids: Mapping[str, str], settings: CleaningSettings, progress: Progress = silent
 ) -> Prepared:
     """`ids` gives, for each sample wanted, its ID in the matrix."""
     samples = pd.Index(sorted(ids), name="sample")
@@ -179,7 +179,7 @@ def prepare(
 
 
 def _dropped(
-    matrix: Matrix, columns: np.ndarray, fault: np.ndarray, settings: CleaningSettings
+    matrix: RawView, columns: np.ndarray, fault: np.ndarray, settings: CleaningSettings
 ) -> pd.Series:
     best = "most variable" if settings.cut_by == "variance" else "of highest entropy"
     reasons = [

@@ -7,7 +7,7 @@ from sklearn.utils.extmath import randomized_svd
 from idcore.cohort.cleaning import Cleaner
 from idcore.cohort.cohort import Quality
 from idcore.cohort.duplicates import find_duplicates
-from idcore.cohort.prepare import Matrix, Prepared
+from idcore.cohort.prepare import Prepared, RawView
 from idcore.parallel import one_blas_thread
 
 FEATURES = 2000  # evenly spaced ones show all this as well as the whole view does
@@ -15,7 +15,7 @@ COMPONENTS = 5
 BINS = 50
 
 
-def inspect(matrix: Matrix, ids: list[str], prepared: Prepared, cleaner: Cleaner) -> Quality:
+def inspect(matrix: RawView, ids: list[str], prepared: Prepared, cleaner: Cleaner) -> Quality:
     """`ids` are the prepared samples' IDs in the matrix."""
     samples = prepared.values.index
     scaled = prepared.values.to_numpy().take(_spaced(prepared.usable, FEATURES), axis=1)

@@ -9,7 +9,7 @@ from idcore.options import Options
 Scale = Literal["counts", "abundance", "as_is"]
 Kind = Literal["survival", "classes", "number"]
 DateOrder = Literal["auto", "day_first", "month_first"]
-Names = Annotated[
+NameList = Annotated[
     tuple[str, ...], BeforeValidator(lambda names: (names,) if isinstance(names, str) else names)
 ]
 
@@ -77,13 +77,13 @@ class CohortSettings(Options):
     event: str | None = None
     event_value: str | tuple[str, ...] | None = None
     kind: Literal["auto", "survival", "classes", "number"] = "auto"
-    time: Names = Field(default=(), max_length=2)  # or time to death, then follow-up
+    time: NameList = Field(default=(), max_length=2)  # or time to death, then follow-up
     start: str | None = None  # where times are dates: the date at which follow-up starts
     date_order: DateOrder = "auto"
-    covariates: Names = ()
+    covariates: NameList = ()
     patient: str | None = None
-    exclude: Names = ()
-    subset: dict[str, Names] = Field(default={})  # column -> the values to keep
+    exclude: NameList = ()
+    subset: dict[str, NameList] = Field(default={})  # column -> the values to keep
     batch: str | None = None
     centre_batches: bool = False
     complete_only: bool = False

@@ -21,7 +21,7 @@ from idcore.io.names import few
 _NO_TIME = re.compile(r"\b(age|date|year of|lost|status|score|risk|group|type|site|number)\b")
 
 
-class FollowUp(NamedTuple):
+class ReadTimes(NamedTuple):
     time: pd.Series
     unit: str
     notes: tuple[str, ...]
@@ -38,7 +38,7 @@ def suggest_start(table: pd.DataFrame) -> str | None:
     return next((name for name in found if holds_dates(table[name])), None)
 
 
-def read_follow_up(table: pd.DataFrame, label: pd.Series, settings: CohortSettings) -> FollowUp:
+def read_follow_up(table: pd.DataFrame, label: pd.Series, settings: CohortSettings) -> ReadTimes:
     """`label` is 1 for the event, and has the name of its column."""
     event = str(label.name)
     columns = [find_column(table, column, "time") for column in settings.time]
@@ -58,7 +58,7 @@ def read_follow_up(table: pd.DataFrame, label: pd.Series, settings: CohortSettin
     time = to_event.fillna(follow_up).where(label == 1, censored)
     _refuse_misleading(time, label, " or ".join(columns))
     notes += [note for column in columns for note in code_notes(table[column])]
-    return FollowUp(time.rename("time"), unit, (*notes, *_contradictions(table, spans, label)))
+    return ReadTimes(time.rename("time"), unit, (*notes, *_contradictions(table, spans, label)))
 
 
 def _durations(

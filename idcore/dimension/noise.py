@@ -11,7 +11,7 @@ from idcore.dimension.chunks import ChunkTable
 from idcore.dimension.components import SHOWN, products
 from idcore.dimension.inputs import SLAB, slabs
 from idcore.dimension.plateau import curve_table
-from idcore.dimension.result import BlockAnalysis, NoiseFloor, Verdict
+from idcore.dimension.result import BlockAnalysis, NoiseFloor, Structure
 from idcore.dimension.steps import Steps, in_rounds, part
 from idcore.dimension.survey import Stream, generator, survey
 from idcore.parallel import in_threads
@@ -56,7 +56,7 @@ def measure_noise(
     return NoiseFloor(blocks, spectrum, threshold, components, tied, verdict)
 
 
-def _verdict(analysis: BlockAnalysis, floor: float, components: int, tied: float) -> Verdict:
+def _verdict(analysis: BlockAnalysis, floor: float, components: int, tied: float) -> Structure:
     if analysis.features <= FEW_FEATURES:
         return "structured"
     if tied > MOSTLY_TIED:

@@ -15,7 +15,7 @@ from idcore.wording import counted
 
 FEW_SAMPLES, FEW_FEATURES = 20, 30
 
-Verdict = Literal["structured", "faint", "no_structure", "tied"]
+Structure = Literal["structured", "faint", "no_structure", "tied"]
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class NoiseFloor:
     threshold: float  # the share of variance that a component must exceed to count
     components: int  # principal components above the threshold
     tied: float  # the share of values that equal their feature's median
-    verdict: Verdict  # unless "structured", the components size the view
+    verdict: Structure  # unless "structured", the components size the view
 
     @property
     def id(self) -> float:

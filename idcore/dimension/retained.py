@@ -4,19 +4,19 @@ import numpy as np
 from sklearn.utils.extmath import randomized_svd
 
 from idcore.dimension.components import ROUNDING, Components
-from idcore.dimension.signal import Reading, read
+from idcore.dimension.signal import SignalCount, read
 from idcore.dimension.signal_result import Signal
 
 HELD = 0.5  # of a pattern's variance must be left
 MOST_COLUMNS = 200
 
 
-def retained(signal: Signal, reduced: np.ndarray) -> Reading:
+def retained(signal: Signal, reduced: np.ndarray) -> SignalCount:
     """The signal dimension of the patterns that the reduced columns still hold.
 
     Extracted columns share no variance, so measured afresh they would look like pure noise.
     """
-    whole = Reading(signal.id, *signal.interval)
+    whole = SignalCount(signal.id, *signal.interval)
     if not signal.id:
         return whole
     scores = signal.scores.to_numpy(float)
@@ -32,7 +32,9 @@ def retained(signal: Signal, reduced: np.ndarray) -> Reading:
         return whole
     axes, spreads, _ = np.linalg.svd(held.T @ scores, full_matrices=False)
     found = read(Components(held @ axes * spreads, spreads**2, signal.level, 0))
-    return Reading(min(found.id, whole.id), min(found.low, whole.low), min(found.high, whole.high))
+    return SignalCount(
+        min(found.id, whole.id), min(found.low, whole.low), min(found.high, whole.high)
+    )
 
 
 def _basis(reduced: np.ndarray, patterns: int) -> np.ndarray:

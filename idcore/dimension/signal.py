@@ -19,7 +19,7 @@ DRAWS, AMPLE_SAMPLES = 3, 1000  # one draw of each size is steady enough in a la
 
 
 @dataclass(frozen=True)
-class Reading:
+class SignalCount:
     id: int
     low: int
     high: int
@@ -45,7 +45,7 @@ def measure_signal(
     sizes = sizes[::-1] * (DRAWS if len(rows) <= AMPLE_SAMPLES else 1)
     draws = [rows, *(rng.choice(rows, size, replace=False) for size in sizes)]
 
-    def measure(drawn: np.ndarray) -> tuple[Components, Reading]:
+    def measure(drawn: np.ndarray) -> tuple[Components, SignalCount]:
         found = of_samples(x, inner, drawn)
         return found, read(found)
 
@@ -69,10 +69,10 @@ def measure_signal(
     )
 
 
-def read(found: Components) -> Reading:
+def read(found: Components) -> SignalCount:
     """The components, less the steps between separate groups and the bends of a curved view."""
     if not found.count:
-        return Reading(0, 0, 0)
+        return SignalCount(0, 0, 0)
     scores = _thinned(found.scores.astype(float))
     labels = separate_groups(scores)
     groups = int(labels.max()) + 1
@@ -81,7 +81,7 @@ def read(found: Components) -> Reading:
         axes, spreads, _ = np.linalg.svd(within, full_matrices=False)
         scores = (axes * spreads)[:, spreads**2 > found.level]
         if not scores.size:  # the grouping is the one pattern
-            return Reading(1, 1, found.count, groups)
+            return SignalCount(1, 1, found.count, groups)
     margins, doubt = curvature.margins(scores), curvature.DOUBT
     least, likely = curvature.local_dimensions(scores[:, margins <= 0])
     bends = scores.shape[1] - likely
@@ -91,7 +91,7 @@ def read(found: Components) -> Reading:
     high = likely + int(((margins > 0) & (margins <= doubt)).sum())
     # In a clearly curved view, what hides under the noise is more bends.
     high += found.doubtful if bends < likely / 4 else 0
-    return Reading(likely, low, high, groups, bends)
+    return SignalCount(likely, low, high, groups, bends)
 
 
 def _thinned(scores: np.ndarray) -> np.ndarray:

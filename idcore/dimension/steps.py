@@ -7,22 +7,22 @@ from idcore.parallel import in_threads, worker_count
 from idcore.progress import Progress, silent
 
 Item = TypeVar("Item")
-Result = TypeVar("Result")
+Output = TypeVar("Output")
 Report = TypeVar("Report")
 
 # Yields the fraction done, and returns its result.
-Steps = Generator[float, None, Result]
+Steps = Generator[float, None, Output]
 
 # Terms of a distance that one core sums in well under a second.
 _ROUND = 1.5e10
 
 
 def in_rounds(
-    function: Callable[[Item], Result], items: Sequence[Item], terms_each: float, jobs: int | None
-) -> Steps[list[Result]]:
+    function: Callable[[Item], Output], items: Sequence[Item], terms_each: float, jobs: int | None
+) -> Steps[list[Output]]:
     """Map in threads, pausing between rounds."""
     count = worker_count(jobs) * max(1, int(_ROUND / terms_each))
-    results: list[Result] = []
+    results: list[Output] = []
     for start in range(0, len(items), count):
         if start:
             yield start / len(items)
@@ -31,8 +31,8 @@ def in_rounds(
 
 
 def reported(
-    steps: Steps[Result], report: Callable[[float], Report]
-) -> Generator[Report, None, Result]:
+    steps: Steps[Output], report: Callable[[float], Report]
+) -> Generator[Report, None, Output]:
     """The same steps, with each fraction turned into a report."""
     while True:
         try:
@@ -42,13 +42,13 @@ def reported(
         yield report(fraction)
 
 
-def part(steps: Steps[Result], start: float, end: float) -> Steps[Result]:
+def part(steps: Steps[Output], start: float, end: float) -> Steps[Output]:
     """The steps as the stretch from `start` to `end` of a larger piece of work."""
     yield start
     return (yield from reported(steps, lambda fraction: start + fraction * (end - start)))
 
 
-def finish(steps: Steps[Result], progress: Progress = silent) -> Result:
+def finish(steps: Steps[Output], progress: Progress = silent) -> Output:
     while True:
         try:
             progress(next(steps), "Measuring the dimension")

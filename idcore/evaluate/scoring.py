@@ -15,7 +15,7 @@ from idcore.evaluate.verdict import judge
 from idcore.model.plan import ClinicalWay
 from idcore.model.steps import UNUSED
 from idcore.outcomes.survival import SURVIVAL_COLUMNS
-from idcore.outcomes.target import FOLDS, Columns, Target
+from idcore.outcomes.target import FOLDS, PredictionColumns, Target
 from idcore.wording import listed, p_value
 
 # Technical factors "all but determine" an outcome if they get this far from chance to perfect.
@@ -81,7 +81,7 @@ def evaluate(
 def with_forest(
     evaluation: Evaluation,
     trials: Sequence[Trial],
-    predictions: Sequence[Columns],
+    predictions: Sequence[PredictionColumns],
     settings: EvaluationSettings,
 ) -> Evaluation:
     samples = evaluation.outcome.label.index
@@ -95,7 +95,7 @@ def with_forest(
     )
 
 
-def omics_score_columns(target: Target, scores: np.ndarray) -> Columns:
+def omics_score_columns(target: Target, scores: np.ndarray) -> PredictionColumns:
     """The omics' part of the verdict's model: one column, or one for each of several classes."""
     names = ["omics_score"]
     if scores.shape[1] > 1:
@@ -109,7 +109,9 @@ def _held_out_omics(trials: Sequence[Trial], tested: Sequence[Regressions]) -> n
 
 
 def _tables(
-    samples: Sequence[str], trials: Sequence[Trial], found: Sequence[Mapping[str, Columns]]
+    samples: Sequence[str],
+    trials: Sequence[Trial],
+    found: Sequence[Mapping[str, PredictionColumns]],
 ) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
     """The scores, the predictions and the AUC by time, model by model."""
     scores, predictions, by_time = [], [], []

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from idcore.fuse import FUSIONS
 from idcore.model import FORESTS
-from idcore.model.plan import NONE, ClinicalWay, Extractor, FusionMethod, Selector, SizeRule
+from idcore.model.plan import NONE, ClinicalWay, ExtractorName, FusionMethod, SelectorName, SizeRule
 from idcore.options import Options, one_of
 from idcore.reduce import EXTRACTORS, SELECTORS
 from idcore.wording import counted
@@ -48,8 +48,8 @@ class EvaluationSettings(Options):
 class ComparisonSettings(Options):
     """A comparison tries every combination of these."""
 
-    select: Annotated[tuple[Selector, ...], Some] = (*SELECTORS, NONE)
-    extract: Annotated[tuple[Extractor, ...], Some] = (*EXTRACTORS, NONE)
+    select: Annotated[tuple[SelectorName, ...], Some] = (*SELECTORS, NONE)
+    extract: Annotated[tuple[ExtractorName, ...], Some] = (*EXTRACTORS, NONE)
     fuse: Annotated[tuple[FusionMethod, ...], Some] = tuple(FUSIONS)
     sizes: Annotated[tuple[SizeRule, ...], Some] = ("blocks",)
     clinical: Annotated[tuple[ClinicalWay, ...], Some] = ("append",)

@@ -16,12 +16,12 @@ from idcore.evaluate.settings import ComparisonSettings
 from idcore.evaluate.trials import Trial, try_as_judged, try_ranking
 from idcore.evaluate.winner import Winner, corrected_best
 from idcore.model import FORESTS
-from idcore.model.estimator import MultiOmicsModel, Samples
+from idcore.model.estimator import ModelInput, MultiOmicsModel
 from idcore.model.samples import Features
 from idcore.outcomes.target import FEWEST_EVENTS
 
 
-def whole_features(model: MultiOmicsModel, samples: Samples) -> Features:
+def whole_features(model: MultiOmicsModel, samples: ModelInput) -> Features:
     """Of all samples together, as published, and cut down to what the model reads."""
     features = clone(model).fit(samples).training_
     if model.model in FORESTS:
@@ -40,7 +40,7 @@ def _narrowed(x: np.ndarray) -> np.ndarray:
 
 
 def try_pipeline(
-    trials: Sequence[Trial], model: MultiOmicsModel, samples: Samples, strict: bool
+    trials: Sequence[Trial], model: MultiOmicsModel, samples: ModelInput, strict: bool
 ) -> list[np.ndarray]:
     samples = samples if strict else whole_features(model, samples)
     return [try_as_judged(trial, model, samples) for trial in trials]

@@ -7,10 +7,10 @@ from sklearn.base import clone
 
 from idcore.evaluate.holdouts import Holdout
 from idcore.model import FORESTS
-from idcore.model.estimator import MultiOmicsModel, Samples
+from idcore.model.estimator import ModelInput, MultiOmicsModel
 from idcore.model.outcome_model import RegressionModel
 from idcore.model.samples import Features
-from idcore.outcomes.target import Columns, Target
+from idcore.outcomes.target import PredictionColumns, Target
 
 KEPT_CELLS = 12_000_000  # larger features are cheaper to make again than to cache
 
@@ -23,7 +23,7 @@ class Trial:
     target: Target  # the whole cohort's
     technical: np.ndarray  # its technical factors, side by side
 
-    def features(self, model: MultiOmicsModel, samples: Samples) -> tuple[Features, list[str]]:
+    def features(self, model: MultiOmicsModel, samples: ModelInput) -> tuple[Features, list[str]]:
         """Every sample's features, learned from the training part unless they are ready."""
         if isinstance(samples, Features):
             return samples, []
@@ -33,7 +33,7 @@ class Trial:
         test = fitted.features_of(samples.take(self.holdout.test))
         return fitted.training_.joined(test, self.holdout.order), list(fitted.notes_)
 
-    def fit(self, model: MultiOmicsModel, samples: Samples) -> tuple[MultiOmicsModel, Features]:
+    def fit(self, model: MultiOmicsModel, samples: ModelInput) -> tuple[MultiOmicsModel, Features]:
         """The model fitted to the training part, and the test part's features."""
         features, train = self.features(model, samples)[0], self.holdout.train
         fitted = clone(model).fit(features.take(train), self.target.take(train))
@@ -47,7 +47,7 @@ class Trial:
 class Regressions:
     """What the clinical, omics and combined models make of one holdout."""
 
-    predictions: dict[str, Columns]
+    predictions: dict[str, PredictionColumns]
     score: float  # the two arms of the gain, which both know the technical factors
     baseline: float
     technical_scores: dict[str, float]  # of the technical factors alone
@@ -57,7 +57,7 @@ class Regressions:
     features: Features | None  # so that the forest and the worth of views need not make them
 
 
-def try_regressions(trial: Trial, model: MultiOmicsModel, samples: Samples) -> Regressions:
+def try_regressions(trial: Trial, model: MultiOmicsModel, samples: ModelInput) -> Regressions:
     features, notes = trial.features(model, samples)
     fitted, test = trial.fit(model, features)
     last_step, holdout, metric = fitted.outcome_model_, trial.holdout, trial.target.metric
@@ -97,17 +97,17 @@ def try_regressions(trial: Trial, model: MultiOmicsModel, samples: Samples) -> R
     )
 
 
-def try_predictions(trial: Trial, model: MultiOmicsModel, samples: Samples) -> Columns:
+def try_predictions(trial: Trial, model: MultiOmicsModel, samples: ModelInput) -> PredictionColumns:
     fitted, test = trial.fit(model, samples)
     return fitted.outcome_model_.predict(test)
 
 
-def try_ranking(trial: Trial, model: MultiOmicsModel, samples: Samples) -> np.ndarray:
+def try_ranking(trial: Trial, model: MultiOmicsModel, samples: ModelInput) -> np.ndarray:
     fitted, test = trial.fit(model, samples)
     return fitted.outcome_model_.rank(test)
 
 
-def try_as_judged(trial: Trial, model: MultiOmicsModel, samples: Samples) -> np.ndarray:
+def try_as_judged(trial: Trial, model: MultiOmicsModel, samples: ModelInput) -> np.ndarray:
     """The test part's ranking as the verdict sees it, or by a forest as the papers do."""
     if model.model in FORESTS or not trial.technical.size:
         return try_ranking(trial, model, samples)

@@ -11,8 +11,8 @@ from idcore.cohort.batches import batch_labels
 from idcore.cohort.build import clinical_file
 from idcore.cohort.cohort import Cohort, View
 from idcore.cohort.columns import find_column
-from idcore.cohort.matching import File, Sample, match_samples
-from idcore.cohort.prepare import Matrix
+from idcore.cohort.matching import Sample, SampleList, match_samples
+from idcore.cohort.prepare import RawView
 from idcore.cohort.profile import Profile
 from idcore.cohort.scale import rescaled, totals
 from idcore.cohort.selection import clinical_rows
@@ -87,7 +87,7 @@ def join_views(
     for name, own in scaled.items():
         if len(own.values):
             ids = own.values.index.tolist()
-            files[name] = File(own.table.source or name, ids, own.table.repeats)
+            files[name] = SampleList(own.table.source or name, ids, own.table.repeats)
         if own.blank:
             notes.append(f"Mostly blank in {name}, and so without it: {few(own.blank)}.")
         notes += own.notes
@@ -145,7 +145,7 @@ def used_features(view: View) -> np.ndarray:
 
 def _like_training(table: Table, view: View, name: str, names: Names) -> ScaledView:
     table = with_genes(table, view.values.columns)
-    matrix = Matrix.of(table, f"the view {name}")
+    matrix = RawView.of(table, f"the view {name}")
     features, rows, used = view.values.columns, np.arange(len(matrix.x)), used_features(view)
     # With the features that training dropped, which still count in a sample's total.
     counted = features.append(view.dropped.index.difference([*features, *view.flagged]))
@@ -188,6 +188,6 @@ def _like_training(table: Table, view: View, name: str, names: Names) -> ScaledV
     return ScaledView(table, usable, matrix.samples[thin].tolist(), int(shared.sum()), tuple(notes))
 
 
-def _refuse_scale(matrix: Matrix, why: str) -> None:
+def _refuse_scale(matrix: RawView, why: str) -> None:
     if why:
         raise AnotherPlatform(f"The values of {matrix.title} are on another scale: {why}.")

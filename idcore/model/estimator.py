@@ -29,7 +29,7 @@ from idcore.outcomes.target import Target
 from idcore.parallel import one_blas_thread
 
 MODELS = ("combined", "omics", "clinical", *FORESTS)
-Samples = Measured | Reduced | Features
+ModelInput = Measured | Reduced | Features
 
 
 class MultiOmicsModel(TransformerMixin, BaseEstimator):
@@ -128,7 +128,7 @@ class MultiOmicsModel(TransformerMixin, BaseEstimator):
         self.steps_, self.notes_ = dict(self.steps or {}), tuple[str, ...]()
         with one_blas_thread():
             # Inside idcore, X can have passed some steps already, and y is a Target.
-            if not isinstance(X, Samples):
+            if not isinstance(X, ModelInput):
                 X, y = self._take_cohort(X, y, groups)
             if isinstance(X, Measured):
                 X = self._fit_reducers(X)
@@ -175,7 +175,7 @@ class MultiOmicsModel(TransformerMixin, BaseEstimator):
         """All that the last step gets of these samples. Each is placed on its own."""
         check_is_fitted(self)
         with one_blas_thread():
-            if not isinstance(X, Samples):
+            if not isinstance(X, ModelInput):
                 X = new_samples(self.cohort_, sorted(self.steps_), X)[0]
             if isinstance(X, Measured):
                 views = {name: own.transform(X.views[name]) for name, own in self.reducers_.items()}

@@ -24,13 +24,13 @@ from idcore.model.samples import Measured
 CLINICAL = "clinical"  # the entry of X that holds the covariates
 
 
-class Tables(NamedTuple):
+class GivenTables(NamedTuple):
     views: dict[str, Table]
     clinical: Table | None
     ids: pd.Index  # as X has them: its rows, or those of each of its tables in turn
 
     @classmethod
-    def of(cls, X: Any, covariates: Sequence[str] | None) -> "Tables":
+    def of(cls, X: Any, covariates: Sequence[str] | None) -> "GivenTables":
         views = {name: as_table(view) for name, view in as_views(X).items()}
         if isinstance(X, pd.DataFrame) or hasattr(X, "obs_names"):
             ids = text_labels(getattr(X, "obs", X).index)
@@ -47,7 +47,7 @@ def training_cohort(
     X: Any, y: Any, groups: Any, covariates: Sequence[str] | None, kind: str
 ) -> tuple[Cohort, np.ndarray | None]:
     """The cohort, and the labels as `y` has them if it is one of classes."""
-    tables = Tables.of(X, covariates)
+    tables = GivenTables.of(X, covariates)
     if covariates is None:
         covariates = list(map(str, tables.clinical.values.columns)) if tables.clinical else []
     settings = CohortSettings(covariates=tuple(covariates), keep_normals=True)
@@ -68,7 +68,7 @@ def new_samples(
     cohort: Cohort, views: list[str], X: Any, y: Any = None
 ) -> tuple[Measured, pd.DataFrame | None]:
     """The samples of X in its order, and their rows of `y`."""
-    tables = Tables.of(X, list(cohort.covariates))
+    tables = GivenTables.of(X, list(cohort.covariates))
     new = align(cohort, views, tables.views, tables.clinical)
     order = _in_order(tables.ids, new.names)
     if len(lost := order.difference(new.samples)):

@@ -11,7 +11,7 @@ from idcore.model.omics import OmicsScores
 from idcore.model.regression import Regression
 from idcore.model.samples import Features
 from idcore.outcomes.survival import Survival
-from idcore.outcomes.target import Columns, Scored, Target
+from idcore.outcomes.target import PredictionColumns, Scored, Target
 
 # The omics alone always get some weight, so that even a useless score keeps its order.
 LEAST_WEIGHT = 1e-3
@@ -31,7 +31,7 @@ class OutcomeModel(ABC):
     def rank(self, features: Features) -> np.ndarray:
         return self.scored(features).ranking
 
-    def predict(self, features: Features) -> Columns:
+    def predict(self, features: Features) -> PredictionColumns:
         return self.target.predictions(self.scored(features), self.training)
 
 

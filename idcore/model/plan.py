@@ -15,8 +15,8 @@ if TYPE_CHECKING:
 
 NONE = "none"
 
-Selector = Annotated[str, one_of([*SELECTORS, NONE])]
-Extractor = Annotated[str, one_of([*EXTRACTORS, NONE])]
+SelectorName = Annotated[str, one_of([*SELECTORS, NONE])]
+ExtractorName = Annotated[str, one_of([*EXTRACTORS, NONE])]
 FusionMethod = Annotated[str, one_of(FUSIONS)]
 SizeRule = Literal["blocks", "signal", "hd1", "hd2"]
 ClinicalWay = Literal["append", "view", "none"]
@@ -24,8 +24,8 @@ ClinicalWay = Literal["append", "view", "none"]
 
 class Reduction(Options):
     preset: Literal["gliozzo", "guarino"] = "gliozzo"  # Guarino's makes the other choices itself
-    select: Selector = "rcur"
-    extract: Extractor = "rpca"
+    select: SelectorName = "rcur"
+    extract: ExtractorName = "rpca"
     size: SizeRule = "blocks"
     features: PositiveInt | None = None  # the user's own sizes win over `size`
     dimension: PositiveInt | None = None

@@ -15,9 +15,9 @@ from idcore.outcomes.scores import class_scores, resampled_auc
 from idcore.outcomes.target import (
     FEWEST_EVENTS,
     FOLDS,
-    Columns,
     Gradient,
     Loss,
+    PredictionColumns,
     Scored,
     Target,
     risk_groups,
@@ -93,7 +93,7 @@ class Classes(Target):
     def gradients(self) -> list[Gradient]:
         return [logistic_gradient(happened) for happened in self.response().T]
 
-    def predictions(self, new: Scored, training: Scored) -> Columns:
+    def predictions(self, new: Scored, training: Scored) -> PredictionColumns:
         found = dict(zip(self.columns, new.ranking.T, strict=True))
         chances = expit(new.linear)
         if self._binary:
@@ -107,7 +107,7 @@ class Classes(Target):
     def probability_columns(self) -> list[str]:
         return [f"probability_{name}" for name in self.classes]
 
-    def point_prediction(self, predictions: Columns) -> np.ndarray:
+    def point_prediction(self, predictions: PredictionColumns) -> np.ndarray:
         return pd.Index(self.classes).get_indexer(predictions["predicted"])
 
     def for_patients(self, predictions: pd.DataFrame) -> pd.DataFrame:

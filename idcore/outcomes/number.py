@@ -9,7 +9,15 @@ from scipy.stats import rankdata
 
 from idcore.errors import IdcoreError
 from idcore.outcomes.scores import ratio
-from idcore.outcomes.target import FEWEST_EVENTS, FOLDS, Columns, Gradient, Loss, Scored, Target
+from idcore.outcomes.target import (
+    FEWEST_EVENTS,
+    FOLDS,
+    Gradient,
+    Loss,
+    PredictionColumns,
+    Scored,
+    Target,
+)
 
 FEWEST_PATIENTS = 3 * FOLDS  # R² says nothing of fewer than three test patients
 MOST_STRATA = 5
@@ -88,10 +96,10 @@ class Number(Target):
     def ranking(self, linear: np.ndarray, has_omics: bool) -> np.ndarray:
         return self.label.mean() + self.label.std() * linear
 
-    def predictions(self, new: Scored, training: Scored) -> Columns:
+    def predictions(self, new: Scored, training: Scored) -> PredictionColumns:
         return {"predicted": new.ranking[:, 0]}
 
-    def point_prediction(self, predictions: Columns) -> np.ndarray:
+    def point_prediction(self, predictions: PredictionColumns) -> np.ndarray:
         return predictions["predicted"]
 
     def for_patients(self, predictions: pd.DataFrame) -> pd.DataFrame:

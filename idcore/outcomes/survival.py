@@ -17,9 +17,9 @@ from idcore.outcomes.scores import class_scores, resampled_auc, resampled_concor
 from idcore.outcomes.target import (
     FEWEST_EVENTS,
     FOLDS,
-    Columns,
     Gradient,
     Loss,
+    PredictionColumns,
     Scored,
     Target,
     risk_groups,
@@ -166,7 +166,7 @@ class Survival(Target):
         baseline = RiskSets(*self.followed).baseline(training.linear[self.usable, 1], times)
         return np.exp(-np.outer(np.exp(np.minimum(new.linear[:, 1], 600)), baseline))
 
-    def predictions(self, new: Scored, training: Scored) -> Columns:
+    def predictions(self, new: Scored, training: Scored) -> PredictionColumns:
         curves = self.survival(new, training, time_grid(self.horizon))
         return {
             **dict(zip(self.columns, new.ranking.T, strict=True)),
@@ -175,7 +175,7 @@ class Survival(Target):
             **dict(zip(SURVIVAL_COLUMNS, curves.T, strict=True)),
         }
 
-    def point_prediction(self, predictions: Columns) -> np.ndarray:
+    def point_prediction(self, predictions: PredictionColumns) -> np.ndarray:
         return predictions["hazard"]
 
     def for_patients(self, predictions: pd.DataFrame) -> pd.DataFrame:
@@ -184,7 +184,7 @@ class Survival(Target):
             predictions[SURVIVAL_COLUMNS].set_axis(times, axis=1)
         )
 
-    def observed(self) -> Columns:
+    def observed(self) -> PredictionColumns:
         return {"label": self.label, "time": self.time}
 
     def ranking_scores(self, ranking: np.ndarray) -> dict[str, float]:

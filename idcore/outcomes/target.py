@@ -14,7 +14,7 @@ FOLDS = 5  # of a round of holdouts, and so the fewest patients that a class can
 FEWEST_EVENTS = 20  # for a verdict
 RISK_GROUPS = ("low", "middle", "high")
 
-Columns = dict[str, np.ndarray]  # one value a sample, by the column's name
+PredictionColumns = dict[str, np.ndarray]  # one value a sample, by the column's name
 # From the linear predictor to the negative log-likelihood and its gradient.
 Loss = Callable[[np.ndarray], tuple[float, np.ndarray]]
 # That gradient alone, for many linear predictors at once: both are samples × models.
@@ -117,18 +117,18 @@ class Target(ABC):
         return linear
 
     @abstractmethod
-    def predictions(self, new: Scored, training: Scored) -> Columns:
+    def predictions(self, new: Scored, training: Scored) -> PredictionColumns:
         """What is said of each new sample by a model that was fitted to these ones."""
 
     @abstractmethod
-    def point_prediction(self, predictions: Columns) -> np.ndarray:
+    def point_prediction(self, predictions: PredictionColumns) -> np.ndarray:
         """The one value a sample that scikit-learn's `predict` gives."""
 
     @abstractmethod
     def for_patients(self, predictions: pd.DataFrame) -> pd.DataFrame:
         """The columns of `predictions` that users want for a new patient."""
 
-    def observed(self) -> Columns:
+    def observed(self) -> PredictionColumns:
         """The outcome, to stand beside predictions."""
         return {"label": self.label}
 

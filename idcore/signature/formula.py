@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from idcore.cohort.prepare import Matrix
+from idcore.cohort.prepare import RawView
 from idcore.cohort.scale import rescaled, totals
 from idcore.cohort.settings import Kind, Scale
 from idcore.errors import IdcoreError
@@ -95,13 +95,13 @@ class Formula:
         if absent := [view for view in self.views if view not in tables]:
             raise IdcoreError(f"The signature needs {few(absent)}. Give a table of that name.")
         values = {
-            v: self._transformed(v, Matrix.of(tables[v], f"the view {v}")) for v in self.views
+            v: self._transformed(v, RawView.of(tables[v], f"the view {v}")) for v in self.views
         }
         side_by_side = pd.concat(values, axis=1).rename_axis("sample")
         samples, enough = side_by_side.index, side_by_side.notna().mean(axis=1) >= 0.5
         return self.predictions(self.scores(values, samples[enough])).reindex(samples)
 
-    def _transformed(self, view: str, matrix: Matrix) -> pd.DataFrame:
+    def _transformed(self, view: str, matrix: RawView) -> pd.DataFrame:
         wanted = pd.Index(self.features.loc[self.features["view"] == view, "feature"])
         if not (matrix.features.is_unique and matrix.samples.is_unique):
             raise IdcoreError(f"Names are repeated in {matrix.title}. Give each only once.")

@@ -16,7 +16,7 @@ ALONE, WITH_CLINICAL = "signature", "clinical_and_signature"
 
 
 @dataclass(frozen=True)
-class Tested:
+class SignatureTrial:
     """What one holdout shows."""
 
     scores: dict[str, dict[str, float]]  # by model, at the chosen size
@@ -28,7 +28,7 @@ class Tested:
 
 def try_signature(
     cohort: Cohort, target: Target, test: np.ndarray, views: Sequence[str], sizes: Sequence[int]
-) -> Tested:
+) -> SignatureTrial:
     """`test` marks the test samples, and the first of the sizes is the chosen one."""
     part, rows, size = cohort.subset(~test), np.flatnonzero(test), sizes[0]
     fit = SignatureFit(part, target.take(np.flatnonzero(~test)), views, sizes)
@@ -53,7 +53,7 @@ def try_signature(
         group = np.searchsorted(fit.cut_offs(size), scores[size][:, 0])
         predictions["group"] = np.take(RISK_GROUPS, group)
     features = fit.picked.features
-    return Tested(
+    return SignatureTrial(
         models,
         by_size,
         len(features),

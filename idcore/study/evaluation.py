@@ -15,7 +15,7 @@ from idcore.evaluate.scoring import evaluate, with_forest
 from idcore.evaluate.settings import EvaluationSettings, Screened
 from idcore.evaluate.technical import side_by_side, technical_factors
 from idcore.evaluate.trials import Regressions, Trial, try_predictions, try_regressions
-from idcore.model.estimator import MultiOmicsModel, Samples
+from idcore.model.estimator import ModelInput, MultiOmicsModel
 from idcore.model.outcome_model import check_forest
 from idcore.model.samples import Measured
 from idcore.outcomes.kinds import make_target
@@ -129,7 +129,7 @@ class QuickEvaluationStage(Stage[Evaluation]):
 
         `samples` are the holdout's features where the verdict has already made them.
         """
-        source: Samples = Measured.of(self.given.fused_cohort, self.given.fused_views)
+        source: ModelInput = Measured.of(self.given.fused_cohort, self.given.fused_views)
         if not self._strict:
             source = self.fused.features(silent)
         verdicts = self.recipe.model()

@@ -15,7 +15,7 @@ from idcore.explain.pathways import Pathways, find_pathways
 from idcore.explain.ranking import LEADS, Ranking, rank_features
 from idcore.explain.subtypes import Subtypes, find_subtypes
 from idcore.explain.worth import UNPROVEN, Worth, view_worth
-from idcore.model.estimator import MultiOmicsModel, Samples
+from idcore.model.estimator import ModelInput, MultiOmicsModel
 from idcore.model.samples import Reduced
 from idcore.progress import Progress, span
 from idcore.study.evaluation import QuickEvaluationStage, checked_target
@@ -145,7 +145,7 @@ class WorthStage(Stage[Worth]):
 
 
 def _without_each(
-    trial: Trial, model: MultiOmicsModel, samples: Samples, covariates: pd.DataFrame
+    trial: Trial, model: MultiOmicsModel, samples: ModelInput, covariates: pd.DataFrame
 ) -> dict[str, float | Failure]:
     views = trial.features(model, samples)[0].unfilled()
 

@@ -15,7 +15,7 @@ from idcore.reduce import SELECTORS
 from idcore.study.given import Given
 from idcore.study.workers import Failure, Task, attempt
 
-Steps = tuple[Step, ...]
+Chain = tuple[Step, ...]
 
 
 class Screen:
@@ -23,12 +23,12 @@ class Screen:
 
     def __init__(self, given: Given, part: Holdout):
         self.given, self.part = given, part
-        self.views: dict[tuple[str, Steps], np.ndarray | Failure] = {}
+        self.views: dict[tuple[str, Chain], np.ndarray | Failure] = {}
 
     def prepare(self, models: Iterable[MultiOmicsModel], progress: Progress) -> None:
         """Reduces what these models need. A task has one view's ways that select alike."""
         wanted = {pair for model in models for pair in (model.steps or {}).items()}
-        groups: dict[tuple[str, Steps], list[Steps]] = {}
+        groups: dict[tuple[str, Chain], list[Chain]] = {}
         for view, steps in sorted(wanted - self.views.keys(), key=str):
             selection = tuple(step for step in steps if step.method in SELECTORS)
             groups.setdefault((view, selection), []).append(steps)
@@ -52,11 +52,11 @@ class Screen:
 
 
 def _reduce(
-    samples: ViewSamples, ways: list[Steps], part: Holdout, seed: int
-) -> dict[Steps, np.ndarray | Failure]:
+    samples: ViewSamples, ways: list[Chain], part: Holdout, seed: int
+) -> dict[Chain, np.ndarray | Failure]:
     memory: Memory = {}
 
-    def reduced(steps: Steps) -> np.ndarray:
+    def reduced(steps: Chain) -> np.ndarray:
         reducer = ViewReducer(steps, seed)
         train = reducer.fit_transform(samples.take(part.train), memory)
         return np.vstack([train, reducer.transform(samples.take(part.test))])[part.order]

@@ -19,7 +19,7 @@ from idcore.signature.fitting import SignatureFit
 from idcore.signature.formula import Formula
 from idcore.signature.result import Signature
 from idcore.signature.settings import SignatureSettings
-from idcore.signature.testing import CURVE, Tested, try_signature
+from idcore.signature.testing import CURVE, SignatureTrial, try_signature
 from idcore.study.evaluation import QuickEvaluationStage, checked_target
 from idcore.study.stage import Stage
 from idcore.wording import counted, listed
@@ -95,7 +95,7 @@ class SignatureStage(Stage[Signature]):
                 "Choose other views.",
                 option="views",
             )
-        tested: dict[int, Tested] = dict(zip(tests, found, strict=True))
+        tested: dict[int, SignatureTrial] = dict(zip(tests, found, strict=True))
         scores = [
             {"model": model, "holdout": number} | scores
             for number, own in tested.items()
@@ -148,7 +148,7 @@ def _scores_of(predictions: pd.DataFrame, target: Target) -> Iterator[dict[str, 
         yield {"model": model, "holdout": holdout} | scores
 
 
-def _curve(tested: dict[int, Tested], asked: set[int]) -> pd.DataFrame:
+def _curve(tested: dict[int, SignatureTrial], asked: set[int]) -> pd.DataFrame:
     """It ends where the views run out of features."""
     most = max(own.entered for own in tested.values())
     return pd.DataFrame(
@@ -159,7 +159,7 @@ def _curve(tested: dict[int, Tested], asked: set[int]) -> pd.DataFrame:
     )
 
 
-def _picks(tested: list[Tested], formula: Formula) -> pd.DataFrame:
+def _picks(tested: list[SignatureTrial], formula: Formula) -> pd.DataFrame:
     shares = pd.concat(own.picks for own in tested).value_counts() / len(tested)
     final = pd.MultiIndex.from_frame(formula.features[["view", "feature"]])
     shares = shares.reindex(shares.index.union(final), fill_value=0)

@@ -14,7 +14,7 @@ from idcore.evaluate.significance import CorrectedTest
 from idcore.evaluate.verdict import Verdict, choose_answer, reservation
 from idcore.model.effects import fit_effects
 from idcore.outcomes.kinds import make_target
-from idcore.outcomes.target import FOLDS, Columns, Target
+from idcore.outcomes.target import FOLDS, PredictionColumns, Target
 from idcore.wording import listed, p_value
 
 RESAMPLES = 1000
@@ -58,7 +58,7 @@ class Tested:
 
 
 def bootstrap(
-    tested: Tested, predictions: Mapping[str, Columns], seed: int
+    tested: Tested, predictions: Mapping[str, PredictionColumns], seed: int
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Each model's scores, and the verdict's score in each resample of the patients.
 

@@ -10,7 +10,7 @@ from sklearn.utils.extmath import randomized_svd
 from idcore.cohort import kernels
 from idcore.cohort.cleaning import Cleaner
 from idcore.cohort.cohort import Cohort, View
-from idcore.cohort.prepare import Matrix, faults, zero_limit
+from idcore.cohort.prepare import RawView, faults, zero_limit
 from idcore.cohort.scale import SCALES
 from idcore.cohort.settings import CleaningSettings
 from idcore.errors import IdcoreError
@@ -32,7 +32,7 @@ WIDE = 100  # with fewer features, different patients correlate by chance
 def shared_view(table: Table, view: View, name: str, names: Names) -> ScaledView:
     """The training features that are usable in the table, on the scale that its values ask for."""
     table = with_genes(table, view.values.columns)
-    matrix, cleaning = Matrix.of(table, f"the view {name}"), CleaningSettings()
+    matrix, cleaning = RawView.of(table, f"the view {name}"), CleaningSettings()
     blank = matrix.blank(cleaning)
     rows = np.flatnonzero(~blank)
     require_patients(len(rows), matrix.title)

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from idcore.cohort.settings import DateOrder, Names
+from idcore.cohort.settings import DateOrder, NameList
 from idcore.options import Options
 
 Platform = Literal["same", "other"]
@@ -13,8 +13,8 @@ NONE = "none"  # as a covariate's column, it leaves the covariate out
 
 class ValidationSettings(Options):
     event: str | None = None
-    event_value: Names = ()
-    time: Names = Field(default=(), max_length=2)
+    event_value: NameList = ()
+    time: NameList = Field(default=(), max_length=2)
     time_unit: Literal["days", "weeks", "months", "years"] | None = None
     start: str | None = None
     date_order: DateOrder = "auto"
@@ -23,5 +23,5 @@ class ValidationSettings(Options):
     platform: Literal["auto", "same", "other"] = "auto"
     names: dict[str, str] = Field(default={})  # of features, beside the study's own table
     patient: str | None = None
-    exclude: Names = ()
-    subset: dict[str, Names] = Field(default={})
+    exclude: NameList = ()
+    subset: dict[str, NameList] = Field(default={})

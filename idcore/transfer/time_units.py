@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from idcore.cohort.cohort import Outcome
-from idcore.cohort.times import FollowUp
+from idcore.cohort.times import ReadTimes
 from idcore.errors import IdcoreError
 from idcore.outcomes.horizon import YEAR
 
@@ -14,7 +14,7 @@ PLAUSIBLE, SURELY = 6, 3
 
 
 def in_training_unit(
-    follow_up: FollowUp, trained: Outcome, source: str, chosen: str | None
+    follow_up: ReadTimes, trained: Outcome, source: str, chosen: str | None
 ) -> tuple[pd.Series, str]:
     """The times, and a sentence on their unit. `chosen` is the user's word, and is believed."""
     assert trained.time is not None

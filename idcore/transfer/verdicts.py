@@ -13,7 +13,7 @@ from idcore.errors import IdcoreError
 from idcore.evaluate.verdict import Verdict
 from idcore.model.alignment import optional_column
 from idcore.model.outcome_model import OutcomeModel, RegressionModel
-from idcore.outcomes.target import Columns
+from idcore.outcomes.target import PredictionColumns
 from idcore.transfer.external import Tested, bootstrap, evidence_p, judge
 from idcore.transfer.new_outcome import new_outcome, time_columns
 from idcore.transfer.placing import Placed
@@ -29,7 +29,7 @@ def known_covariates(values: pd.DataFrame) -> list[str]:
 class ExternalTest:
     """The predictions are of every placed sample, and are made before any outcome is read."""
 
-    predictions: dict[str, Columns]
+    predictions: dict[str, PredictionColumns]
     omics_score: np.ndarray
     tested: Tested
     rows: np.ndarray  # of the tested among the placed samples

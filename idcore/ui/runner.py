@@ -14,7 +14,7 @@ from idcore.progress import Cancelled, Progress
 _slots = threading.Semaphore(max(2, worker_count(None) // 2))
 
 
-class Task(Protocol):
+class Work(Protocol):
     """A stage of a study, or the reading of its files."""
 
     @property
@@ -30,7 +30,7 @@ class Task(Protocol):
 
 @dataclass(eq=False)
 class Job:
-    task: Task
+    task: Work
     fraction: float = 0
     message: str = "Waiting for other work on this machine"
     partial: Any = None
@@ -59,7 +59,7 @@ class Runner:
         self._after_each = after_each
         self._lock = threading.Lock()
 
-    def start(self, tasks: Iterable[Task]) -> None:
+    def start(self, tasks: Iterable[Work]) -> None:
         wanted = [task for task in tasks if task.peek() is None]
         with self._lock:
             idle = not self.jobs
@@ -71,14 +71,14 @@ class Runner:
             if idle and self.jobs:
                 threading.Thread(target=self._work, daemon=True).start()
 
-    def job_of(self, task: Task) -> Job | None:
+    def job_of(self, task: Work) -> Job | None:
         return next((job for job in self.live if job.task.key == task.key), None)
 
     @property
     def live(self) -> list[Job]:
         return [job for job in self.jobs if not job.cancelled]
 
-    def cancel(self, unwanted: Callable[[Task], bool] = lambda task: True) -> None:
+    def cancel(self, unwanted: Callable[[Work], bool] = lambda task: True) -> None:
         for job in self.jobs:
             if not job.cancelled and unwanted(job.task):
                 job.cancelled = True

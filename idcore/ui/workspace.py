@@ -19,7 +19,7 @@ from idcore.study.stage import Stage
 from idcore.study.study import Study
 from idcore.ui.choices import Address, Choices, value_at, with_value
 from idcore.ui.reading import Loaded, Reading
-from idcore.ui.runner import Runner, Task
+from idcore.ui.runner import Runner, Work
 
 IDLE_SECONDS = 2 * 3600  # then its work is stopped and its memory freed
 KEEP_SECONDS = 7 * 24 * 3600  # then its uploads and results are deleted
@@ -178,7 +178,7 @@ class Workspace:
             settings = self.choices.settings_for(reading.tables.views)
         return self.choices.model_copy(update={"cohort": reading.settings, "settings": settings})
 
-    def _is_current(self, task: Task) -> bool:
+    def _is_current(self, task: Work) -> bool:
         if isinstance(task, Reading):
             return task.key == self.reading.key
         study = self.study
