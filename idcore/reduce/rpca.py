@@ -39,7 +39,7 @@ class RandomizedPCA(Extractor):
             _, lengths, axes = randomized_svd(centred, size, random_state=self.random_state)
             variances = lengths**2
         # Directions without variance are rounding error, and would place new samples at random.
-        rank = max(1, int(np.sum(variances > 4 * np.finfo(x.dtype).eps * variances[0])))
+        rank = max(1, int(np.sum(variances > 16 * np.finfo(x.dtype).eps * variances[0])))
         if rank < size:
             self.notes_.append(
                 f"The samples vary in only {rank:,} of the {size:,} dimensions, "

@@ -5,8 +5,6 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from idcore.io.text import distinct_stems
-
 # By command: a pattern for each file's name, and one for how idcore began that file.
 # VIEW stands for the name of a view in results.json.
 ZIP = "PK"
@@ -38,6 +36,8 @@ STARTS = {
 
 def unlisted_files(folder: Path) -> dict[str, list[Path]]:
     """By the command that wrote them. A folder is known by its results.json, or its like."""
+    from idcore.io.text import distinct_stems  # it loads pandas, which --help must not wait for
+
     marks = folder / "comparison.idcore", folder / "pooled_leaderboard.csv"
     views = _views_in(folder / "results.json")
     if views is None and not any(mark.is_file() for mark in marks):

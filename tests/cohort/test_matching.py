@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from idcore import CohortSettings, build_cohort
 from idcore.cohort.account import account
 from idcore.errors import IdcoreError
 from idcore.evaluate.holdouts import make_holdouts

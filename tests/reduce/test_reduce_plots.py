@@ -40,7 +40,8 @@ def test_few_values_become_groups_in_order(column, names):
     assert sorted(x for group in found.values() for x in group) == list(range(12))
 
 
-def test_rare_groups_are_pooled_once_the_colours_run_out():
+def test_rare_groups_are_pooled_once_the_colours_run_out(monkeypatch):
+    monkeypatch.setattr("idcore.plots.reduce.MOST_GROUPS", 8)
     assert len(groups(list("abcdefghijkl"))["4 others"]) == 4
 
 
