@@ -48,6 +48,23 @@ class Forest(ABC):
         return self._scores(np.where(count > 0, mean, votes.mean(axis=(0, 1))))
 
 
+class _QuickPlanting:
+    """The library clones each tree, which takes as long as to grow it on a few hundred patients."""
+
+    def _make_estimator(self: Any, append: bool, random_state: np.random.RandomState) -> Any:
+        settings = {name: getattr(self, name) for name in self.estimator_params}
+        settings["random_state"] = random_state.randint(np.iinfo(np.int32).max)
+        return type(self.estimator_)(**settings)
+
+
+class _Classifier(_QuickPlanting, RandomForestClassifier):
+    pass
+
+
+class _Regressor(_QuickPlanting, RandomForestRegressor):
+    pass
+
+
 class RandomForest(Forest):
     """Where there are classes, each tree's bootstrap draws them with the same probability."""
 
@@ -55,11 +72,11 @@ class RandomForest(Forest):
         rows = np.arange(len(x))
         if (codes := target.forest_classes) is None:
             parameters = {"max_features": "sqrt", "min_samples_leaf": 5} | self.parameters
-            return RandomForestRegressor(**parameters).fit(x, target.label), rows
+            return _Regressor(**parameters).fit(x, target.label), rows
         # Since scikit-learn 1.9, "balanced" weights the draws. "balanced_subsample" does not.
         # Drawing N samples would put nearly all of a rare class in every tree.
         counts = np.unique(codes, return_counts=True)[1]
-        forest = RandomForestClassifier(
+        forest = _Classifier(
             class_weight="balanced", max_samples=int(len(counts) * counts.min()), **self.parameters
         )
         return forest.fit(x, codes), rows

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.dummy import DummyRegressor
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
@@ -38,6 +39,16 @@ def test_bootstraps_draw_a_rare_class_as_often_as_a_common_one(outcome_of):
     x = np.random.default_rng(0).normal(size=(200, 3))
     forest = RandomForest(100, 0).fit(x, make_target(outcome_of(label))).forest_
     assert label[forest.estimators_samples_].mean() == pytest.approx(0.5, abs=0.03)
+
+
+@pytest.mark.parametrize("library", [RandomForestClassifier, RandomForestRegressor])
+def test_the_trees_are_those_that_scikit_learn_would_grow(library, outcome_of):
+    x = np.random.default_rng(0).normal(size=(60, 5))
+    number = Outcome(pd.Series(x[:, 0]), ())
+    target = make_target(number if library is RandomForestRegressor else outcome_of(x[:, 0] > 0.5))
+    ours = RandomForest(20, 3).fit(x, target).forest_
+    theirs = library(**ours.get_params()).fit(x, target.label)
+    np.testing.assert_array_equal(ours.feature_importances_, theirs.feature_importances_)
 
 
 def test_votes_are_scikit_learns(planted):
