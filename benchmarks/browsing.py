@@ -13,6 +13,7 @@ from pathlib import Path
 
 import psutil
 from playwright.sync_api import Browser, Locator, Page, sync_playwright
+from playwright.sync_api import TimeoutError as BrowserTimeout
 
 from benchmarks.commands import hear_ctrl_c
 
@@ -101,8 +102,14 @@ class Visitor:
         self.page.locator("summary", has_text=label).click()
 
     def choose(self, label: str, option: str) -> None:
-        self.page.get_by_role("combobox", name=re.compile(f"{label}$")).first.click()
-        self.page.get_by_role("option", name=option, exact=True).click()
+        menu = self.page.get_by_role("combobox", name=re.compile(f"{label}$")).first
+        wanted = self.page.get_by_role("option", name=option, exact=True)
+        for _attempt in range(5):  # a scroll closes the menu, and the click itself may scroll
+            menu.click()
+            with suppress(BrowserTimeout):
+                wanted.click(timeout=3000)
+                return
+        wanted.click()
 
     def enter(self, label: str, value: str) -> None:
         self.page.locator(f'input[aria-label="{label}"]').fill(value)

@@ -57,6 +57,9 @@ def test_uploads_reach_a_verdict_through_a_reload(visit, tmp_path):
     assert visitor.sees(VERDICT).inner_text().startswith("Yes")
 
     visitor.go("Fuse")
+    visitor.press("Fuse the views")
+    visitor.sees("Fused features")
+    visitor.settle()
     visitor.choose("Method", "Concatenation")
     visitor.sees("out of date")
     visitor.go("Survival")
