@@ -9,6 +9,11 @@ from benchmarks.browsing import chromium
 from idcore import demo
 
 
+def pytest_make_parametrize_id(val, argname):
+    """Workers must agree on the tests' names, and a packed file holds the time of its making."""
+    return argname if isinstance(val, bytes) else None
+
+
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
     os.environ["IDCORE_CACHE"] = str(tmp_path_factory.mktemp("cache"))
