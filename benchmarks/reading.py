@@ -6,6 +6,7 @@ python -m benchmarks.reading [FEATURES]
 import sys
 import tempfile
 import time
+import timeit
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -119,17 +120,19 @@ def long_table() -> list[str]:
             "a long table of 3,000,000 rows",
             lambda: pd.read_csv(path).pivot(index="sample", columns="gene", values="value"),
             lambda: read_view(path),
+            repeats=5,
         )
 
 
-def against(name: str, theirs: Callable[[], object], ours: Callable[[], object]) -> list[str]:
+def against(
+    name: str, theirs: Callable[[], object], ours: Callable[[], object], repeats: int = 1
+) -> list[str]:
     """In processor time, since ours may use threads."""
-    times = []
-    for work in (theirs, ours):
-        start = time.process_time()
-        work()
-        times.append(time.process_time() - start)
-    return [name, *(f"{seconds:.1f} s" for seconds in times), f"{times[0] / times[1]:.1f}×"]
+    times = [
+        min(timeit.repeat(work, timer=time.process_time, repeat=repeats, number=1))
+        for work in (theirs, ours)
+    ]
+    return [name, *(f"{seconds:.2f} s" for seconds in times), f"{times[0] / times[1]:.1f}×"]
 
 
 def main(features: int = 450_000) -> None:

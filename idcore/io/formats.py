@@ -22,6 +22,7 @@ from idcore.io.workbooks import Workbook
 from idcore.progress import Progress, silent
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_TEXT_TYPES = (pa.string(), pa.large_string())
 _WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
@@ -108,7 +109,7 @@ def _text_lines(file: File, text: IO[str], progress: Progress) -> Iterator[str]:
 def frame_sheet(name: str, frame: pd.DataFrame) -> Sheet:
     def rows() -> Iterator[Iterable[Any]]:
         yield frame.columns
-        step = max(1, 10**6 // max(frame.shape[1], 1))
+        step = max(1, 10**5 // max(frame.shape[1], 1))
         for start in range(0, len(frame), step):
             yield from frame.iloc[start : start + step].to_numpy(object)
 
@@ -125,7 +126,11 @@ def _read_parquet(name: str, stream: io.BufferedReader) -> pd.DataFrame:
         rows = about.num_rows if about.num_columns > 200 else 0
         check_shape(name, rows, about.num_columns - 1)
         check_size(name, parquet_size(about))
-        frame = source.read().to_pandas()
+        texts = [own.name for own in source.schema_arrow if own.type in _TEXT_TYPES]
+        # A long table repeats its labels, which are then held once.
+        frame = (
+            parquet.ParquetFile(stream, metadata=about, read_dictionary=texts).read().to_pandas()
+        )
     except pa.ArrowException as error:
         raise damaged(name, error) from None
     return frame.reset_index(names=[n or "" for n in frame.index.names], allow_duplicates=True)

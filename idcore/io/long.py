@@ -136,8 +136,11 @@ def read_long(
     flags = flag_columns(layout, words)
     symbols = list(find((*SYMBOLS, "assay"), words))[:1]
     texts = {*(c for pair in plan.pairs for c in pair), *(c for c, _, _ in flags), *symbols}
-    cells = read_columns(opened, texts, offered[:1], progress)
-    labels = {column: Labels(*labels_of(cells[column])) for column in texts}
+    reader = NumberReader(sheet.separator, options.decimal)
+    reader.learn("\n".join(row[column] for column in offered[:1] for row in sheet.head))
+    decimal = reader.decimal or ("." if sheet.separator == "," else None)
+    cells = read_columns(opened, texts, offered[:1], progress, decimal)
+    labels = {column: labels_of(cells[column]) for column in texts}
     pairs = (p for p in plan.pairs if layout.samples or _is_long(labels[p[0]], labels[p[1]], plan))
     if (pair := next(pairs, None)) is None:
         return None
@@ -146,7 +149,6 @@ def read_long(
         raise ask_quantity(sheet.name, [sheet.header[c] for c in offered] or quantities)
     quantities = [q for q in quantities if is_measure(q) or q == sheet.header[offered[0]]]
     samples, features = labels[pair[0]], labels[pair[1]]
-    reader = NumberReader(sheet.separator, options.decimal)
     try:
         values = reader.read_column(cells[offered[0]], dtype)
     except BadCell as bad:
@@ -206,7 +208,7 @@ def _is_long(first: Labels, second: Labels, plan: Plan) -> bool:
     if counts[0] * counts[1] > 20 * rows:  # too sparse for the count below
         return plan.named == 2
     listed = np.zeros(counts, bool)
-    listed[first.codes, second.codes] = True
+    listed.ravel()[first.codes * np.intp(counts[1]) + second.codes] = True
     pairs = np.count_nonzero(listed)
     full = pairs > max(0.9 * rows, 0.3 * counts[0] * counts[1])
     return bool(pairs >= 1.5 * max(counts) and (plan.named == 2 or full))

@@ -124,9 +124,7 @@ def _typed_values(
         return None
     values = numbers.to_numpy(dtype, copy=True, na_value=np.nan)
     labels: TextColumns = {
-        column: tidy(
-            "" if pd.isna(cell) else str(as_written(cell)) for cell in frame.iloc[:, column]
-        )
+        column: tidy(str(as_written(cell)) for cell in frame.iloc[:, column])
         for column in (columns.ids, *columns.annotations)
     }
     usable = not np.isinf(values).any() and not any(map(is_summary, labels[columns.ids]))

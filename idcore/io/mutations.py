@@ -17,7 +17,6 @@ from idcore.io.listings import lists_sequenced, sequenced_in, whose_files
 from idcore.io.matrix import Matrix
 from idcore.io.names import is_summary, some, word
 from idcore.io.numbers import is_missing
-from idcore.io.pivot import Labels
 from idcore.io.settings import ReadOptions
 from idcore.io.streaming import labels_of, read_columns
 from idcore.io.table import Table
@@ -110,7 +109,7 @@ def _mutated(opened: Opened, progress: Progress) -> tuple[dict[str, set[str]], s
     wanted = MUTATIONS.samples, MUTATIONS.ids, EFFECTS, ("func(ref|ens|known)gene",)
     columns = [c for own in wanted for c in [*find(own, words)][:1]]
     cells = read_columns(opened, columns, (), progress)
-    samples, genes, *classes = (Labels(*labels_of(cells[column])) for column in columns)
+    samples, genes, *classes = (labels_of(cells[column]) for column in columns)
     named = ~samples.where(lambda name: name in ("", sheet.header[columns[0]]) or is_summary(name))
     counted = named & ~genes.where(lambda gene: is_missing(gene) or gene == "Unknown")
     silent = set()

@@ -1,7 +1,7 @@
 """Cells to numbers: the spellings of "missing", decimal marks and thousands separators."""
 
 import re
-from collections.abc import Container
+from collections.abc import Container, Iterable
 from itertools import islice
 
 import numpy as np
@@ -150,31 +150,23 @@ class NumberReader:
             raise BadCell(text, int(infinite.argmax()))
         return values
 
-    def read_column(self, cells: pa.ChunkedArray, dtype: type[np.floating]) -> np.ndarray:
-        """Like `read`, for cells that are already split."""
-        pieces = [np.empty(0, dtype)]
-        for chunk in filter(len, cells.chunks):
-            if (values := self._plain(chunk, dtype)) is not None:
-                pieces.append(values)
-                continue
-            lines = pc.binary_join(pa.ListArray.from_arrays([0, len(chunk)], chunk), "\n")
+    def read_column(self, pieces: Iterable[pa.Array], dtype: type[np.floating]) -> np.ndarray:
+        """Like `read`, for cells that are already split, and in some pieces already numbers."""
+        done = [np.empty(0, dtype)]
+        for cells in filter(len, pieces):
+            if pa.types.is_primitive(cells.type):
+                with np.errstate(over="ignore"):
+                    values = cells.to_numpy(zero_copy_only=False).astype(dtype, copy=False)
+                if not np.isinf(values).any():
+                    done.append(values)
+                    continue
+            texts = pa.ListArray.from_arrays([0, len(cells)], cells.cast(pa.string()).fill_null(""))
             try:
-                pieces.append(self.read(lines[0].as_py() + "\n", dtype))
+                done.append(self.read(pc.binary_join(texts, "\n")[0].as_py() + "\n", dtype))
             except BadCell as bad:
-                bad.position += sum(map(len, pieces))
+                bad.position += sum(map(len, done))
                 raise
-        return np.concatenate(pieces)
-
-    def _plain(self, cells: pa.Array, dtype: type[np.floating]) -> np.ndarray | None:
-        """The quick way, for finite numbers that are known to have decimal points."""
-        if self.decimal == "," or (self.decimal is None and self.separator != ","):
-            return None
-        try:
-            with np.errstate(over="ignore"):
-                values = cells.cast(pa.float64()).to_numpy().astype(dtype, copy=False)
-        except pa.ArrowInvalid:
-            return None
-        return None if np.isinf(values).any() else values
+        return np.concatenate(done)
 
     def _settle(self, text: str) -> str:
         if "," not in text and (self.separator == "," or "." not in text):

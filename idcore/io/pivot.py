@@ -74,7 +74,7 @@ def _place(
 ) -> tuple[np.ndarray, int]:
     """The matrix, and the number of its cells that no row gives."""
     check_shape(sheet.name, *(shape := (len(samples.names), len(features.names))))
-    cells = samples.codes * shape[1] + features.codes  # the limit of values fits 32 bits
+    cells = samples.codes * np.intp(shape[1]) + features.codes
     matrix, listed = np.full(shape, np.nan, values.dtype), np.zeros(shape, bool)
     listed.ravel()[cells] = True
     filled = ~gaps if (gaps := np.isnan(values)).any() else slice(None)

@@ -1,6 +1,6 @@
 """A few columns of a table with very many rows, without a Python object for each cell."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator
 from itertools import islice
 from typing import IO
 
@@ -9,50 +9,78 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import csv
 
+from idcore.errors import IdcoreError
 from idcore.io.files import damaged
 from idcore.io.formats import Opened
 from idcore.io.limits import MAX_LINE, check_size
 from idcore.io.names import tidy
+from idcore.io.numbers import NULLS
+from idcore.io.pivot import Labels
 from idcore.io.sheet import Sheet
 from idcore.io.stacked import Line
+from idcore.io.typed_cells import as_written
 from idcore.progress import Progress
 
 _BLOCK = 2**22  # characters
 _LABEL = pa.dictionary(pa.int32(), pa.string())  # holds each distinct text once
 
 
+Pieces = list[pa.Array]  # of one column
+
+
 def read_columns(
-    opened: Opened, labels: Iterable[int], values: Sequence[int], progress: Progress
-) -> dict[int, pa.ChunkedArray]:
-    """Each as text. The rows are in the file's order, apart from those with too few cells."""
+    opened: Opened,
+    labels: Collection[int],
+    values: Collection[int],
+    progress: Progress,
+    decimal: str | None = None,
+) -> dict[int, Pieces]:
+    """The rows are in the file's order, apart from those with too few cells.
+
+    Each piece of `values` holds numbers if all its cells are plain ones, and otherwise text.
+    While the `decimal` mark is unknown, only whole numbers are plain.
+    """
     sheet, columns = opened.sheet, sorted({*labels, *values})
-    types = {column: pa.string() if column in values else _LABEL for column in columns}
     if opened.frame is not None:
-        typed = (pa.array(opened.frame.iloc[:, column], from_pandas=True) for column in columns)
-        parts = [[cells.cast(pa.string()).fill_null("") for cells in typed]]
-    elif opened.text is None or sheet.separator == " " or not sheet.head:
+        return {c: _stored(opened.frame.iloc[:, c], c not in labels) for c in columns}
+    if opened.text is None or sheet.separator == " " or not sheet.head:
         parts = [_split(sheet, sheet.lines(), columns)]
     else:
+        parts, size = [], 0
+        number = pa.float64() if decimal else pa.int64()
+        as_numbers = {column: _LABEL if column in labels else number for column in columns}
+        as_text = {column: _LABEL if column in labels else pa.string() for column in columns}
         with opened.text() as text:
-            parts, size = [], 0
             for line, block in _blocks(text, sheet.first_line):
                 check_size(sheet.name, size := size + len(block))
                 progress(min(size / opened.size, 1), f"Reading {sheet.name}")
-                parts += _parse(sheet, line, block, types)
-    by_column = zip(columns, zip(*parts, strict=True), strict=True)
-    return {c: pa.chunked_array([part.cast(types[c]) for part in own]) for c, own in by_column}
+                try:
+                    parts += _parse(sheet, line, block, as_numbers, decimal or ".")
+                except IdcoreError:
+                    parts += _parse(sheet, line, block, as_text, ".")
+    return dict(zip(columns, map(list, zip(*parts, strict=True)), strict=True))
 
 
-def labels_of(cells: pa.ChunkedArray) -> tuple[np.ndarray, list[str]]:
-    """A number for each cell, and the label that each number stands for."""
-    encoded = cells.dictionary_encode().combine_chunks()
+def labels_of(pieces: Pieces) -> Labels:
+    encoded = pa.chunked_array(piece.dictionary_encode() for piece in pieces).combine_chunks()
     bare = tidy(label.strip().strip('"') for label in encoded.dictionary.to_pylist())
     codes, labels = pd.factorize(np.array(bare, object))
     rows = encoded.indices.to_numpy()
-    return rows if len(labels) == len(bare) else codes.astype(np.int32)[rows], labels.tolist()
+    rows = rows if len(labels) == len(bare) else codes.astype(np.int32)[rows]
+    return Labels(rows, labels.tolist())
 
 
-def _blocks(text: IO[str], line: int) -> Iterator[Line]:
+def _stored(column: pd.Series, of_values: bool) -> Pieces:
+    if of_values and column.dtype.kind in "fiu":
+        return [pa.array(column.to_numpy(float, na_value=np.nan))]
+    if column.dtype == object:  # such as lists, which cannot be counted as they are
+        column = column.map(str, "ignore")
+    codes, cells = pd.factorize(column, use_na_sentinel=False)
+    texts = pa.array([str(as_written(cell)) for cell in cells], pa.string())
+    return [pa.DictionaryArray.from_arrays(codes.astype(np.int32), texts)]
+
+
+def _blocks(text: IO[str], line: int) -> Iterator[tuple[int, bytes]]:
     """Whole rows from `line` on, each block with the number of its first line."""
     for _ in islice(text, line - 1):
         pass
@@ -62,12 +90,12 @@ def _blocks(text: IO[str], line: int) -> Iterator[Line]:
                 block += more
                 if more.count('"') % 2:
                     break
-        yield line, block
-        line += block.count("\n")
+        yield line, (data := block.encode())
+        line += int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
 
 
 def _parse(
-    sheet: Sheet, line: int, block: str, types: dict[int, pa.DataType]
+    sheet: Sheet, line: int, data: bytes, types: dict[int, pa.DataType], decimal: str
 ) -> list[list[pa.Array]]:
     ragged: list[Line] = []
 
@@ -77,7 +105,6 @@ def _parse(
 
     names = [str(column) for column in range(len(sheet.header))]
     wanted = {names[column]: kind for column, kind in types.items()}
-    data = block.encode()
     try:
         table = csv.read_csv(
             pa.BufferReader(data),
@@ -85,14 +112,20 @@ def _parse(
             csv.ParseOptions(
                 delimiter=sheet.separator, newlines_in_values=True, invalid_row_handler=set_aside
             ),
-            csv.ConvertOptions(column_types=wanted, include_columns=[*wanted]),
+            csv.ConvertOptions(
+                column_types=wanted,
+                include_columns=[*wanted],
+                check_utf8=False,
+                null_values=NULLS,
+                decimal_point=decimal,
+            ),
         )
     except pa.ArrowInvalid as error:
         raise damaged(sheet.name, error) from None
-    return [[cells.combine_chunks() for cells in table.columns], _split(sheet, ragged, [*types])]
+    return [*(batch.columns for batch in table.to_batches()), _split(sheet, ragged, [*types])]
 
 
-def _split(sheet: Sheet, lines: Iterable[Line], columns: Sequence[int]) -> list[pa.Array]:
+def _split(sheet: Sheet, lines: Iterable[Line], columns: list[int]) -> list[pa.Array]:
     # A last cell that is empty may have lost its tab.
     needed = columns[-1] + (sheet.separator != "\t")
     rows = filter(None, (sheet.row(line, needed) for line in lines if line[1].strip()))

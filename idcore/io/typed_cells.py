@@ -5,10 +5,14 @@ import io
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+import pandas as pd
+
 
 def as_written(cell: Any) -> Any:
-    """A typed file may store the ID 17 as the number 17.0."""
-    return int(cell) if isinstance(cell, float) and cell.is_integer() else cell
+    """A typed file may store the ID 17 as the number 17.0, and an empty cell as NaN."""
+    if isinstance(cell, float):
+        return int(cell) if cell.is_integer() else cell if cell == cell else ""
+    return "" if cell is None or cell is pd.NA else cell
 
 
 def csv_lines(rows: Iterable[Iterable[Any]], separator: str) -> Iterator[str]:

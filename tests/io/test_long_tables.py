@@ -107,3 +107,23 @@ def test_a_sequenced_sample_without_mutations_is_all_zero(write):
 def test_a_gene_that_no_new_patient_has_changed_is_zero(write):
     table = with_genes(load_view(write(MAF)), pd.Index(["TP53", "EGFR"]))
     assert table.values.loc["a"].to_dict() == {"KRAS": 0, "TP53": 1, "EGFR": 0}
+
+
+@pytest.mark.parametrize("form", [{"sep": "\t"}, {"sep": ";", "decimal": ","}, {"sep": ","}])
+def test_gaps_and_odd_numbers_anywhere_in_a_long_table(write, monkeypatch, form):
+    monkeypatch.setattr(streaming, "_BLOCK", 100)
+    table = LONG.assign(value=LONG["value"].mask(LONG["value"] == 30))
+    text = table.to_csv(index=False, na_rep="NA", **form)
+    last = f"36{form.get('decimal', '.')}0"
+    check(read_view(write(text.replace(last, "３６"))), WIDE.mask(WIDE == 30))
+    with pytest.raises(IdcoreError, match="'P7' and 'G8': 'inf'"):
+        read_view(write(text.replace(last, "inf")))
+    with pytest.raises(IdcoreError, match="line 73"):
+        read_view(write(text.replace(last, f"1{form['sep']}2")))
+
+
+def test_a_doubtful_mark_after_whole_numbers_is_asked_about(write, monkeypatch):
+    monkeypatch.setattr(streaming, "_BLOCK", 100)
+    text = LONG.assign(value=range(100, 172)).to_csv(index=False, sep="\t")
+    with pytest.raises(IdcoreError, match="ambiguous"):
+        read_view(write(text.replace("170", "1.170")))
