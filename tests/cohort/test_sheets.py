@@ -100,6 +100,15 @@ def test_a_date_is_whole_and_never_a_duration(dated):
         ("os_days", [30, 7000, 9999, 9999, 9999], [9999] * 3),
         ("dead", [0, 1, 9, -9, -9], [9, -9, -9]),
         ("stage", [1, 2, 3, 4, 9], [9]),
+        ("age", [25, 31, 40, 88], []),
+        ("age", [99], []),
+        ("age", [2, 11, 17, 99, 99, 99], [99] * 3),
+        ("os_months", [3, 5, 8, 99], []),
+        ("os_days", [30, 200, 777, 999], []),
+        ("os", [0, 1, 99], [99]),
+        ("Karnofsky", [30, 40, 88], []),
+        ("psa", [0.4, 12.5, 99], []),
+        ("ecog", [0, 1, 2, 3, 88, 99], [88, 99]),
         ("gleason", [6, 7, 8, 9], []),
         ("change", [-80, -99, 20, -9], []),
         ("status", ["Alive", "Dead", "-999"], ["-999"]),
@@ -108,6 +117,12 @@ def test_a_date_is_whole_and_never_a_duration(dated):
 def test_codes_for_unknown(name, values, codes):
     column = pd.Series(values, name=name)
     assert column[coded_gaps(column)].tolist() == codes
+
+
+def test_a_value_that_may_be_a_code_is_kept_and_named():
+    outcome = suggested(pd.DataFrame({"dead": [0, 1, 1], "months": [12, 30, 99]}, list("abc")))
+    assert outcome.time.tolist() == [12, 30, 99]
+    assert "99 for c" in outcome.notes[0]
 
 
 @pytest.mark.parametrize(
