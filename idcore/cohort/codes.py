@@ -6,11 +6,11 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from idcore.io.column_names import words
+from idcore.io.column_names import STAGE_NAME, words
 from idcore.io.names import few
 
 _CODE = re.compile(r"-?(9+|9{2,}[78]|8{2,}|7{2,}|6{3,})|-[178]|-9+\.9+|9{2,}\.9+")
-_RANKED = re.compile(r"stag|grade|ecog|\b[cp]?[tnm]\b")
+_RANKED = re.compile(f"{STAGE_NAME}|ecog")
 # By a column's name: up to where one value can be real, however small the others are.
 _REACH = {
     re.compile(r"\b(days?|d)\b"): 1000,

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple, Self
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,7 @@ from idcore.cohort.leaks import USUAL, leak
 from idcore.cohort.outcome import read_outcome, suggest_outcome
 from idcore.cohort.settings import CohortSettings
 from idcore.errors import IdcoreError
-from idcore.io.column_names import after_baseline, words
+from idcore.io.column_names import STAGE_NAME, after_baseline, words
 from idcore.io.numbers import BOUND
 
 MOST_CATEGORIES = 40
@@ -22,7 +23,7 @@ MOST_CATEGORIES = 40
 _ROMAN = {"i": 1, "ii": 2, "iii": 3, "iv": 4, "v": 5, "is": 0, "a": 0}
 _STAGE = re.compile(
     r"(?:(?:figo |ajcc |who )?(?:stage|grade)[ _:.-]*)?(?:y?[cp]?[tnm]|g)?"
-    r"(?:(?P<unknown>x|b|i/ii nos|nos|none)|(?<=t)(?P<surface>is|a)|(?P<level>iv|v|i{1,3}|[0-5])"
+    r"(?:(?P<unknown>x|b|i/ii nos|nos|none|n[dk])|(?<=t)(?P<surface>is|a)|(?P<level>iv|v|i{1,3}|[0-5])"
     r" ?(?:[a-es]\d?|is|mic?)? ?(?:\(.*\)|nos)?)"
 )
 _AROUND_NUMBER = re.compile(rf"{BOUND.pattern}|(?<=\d) ?(y|yrs?|years?)( old)?$", re.IGNORECASE)
@@ -69,9 +70,9 @@ def typed_covariates(table: pd.DataFrame, columns: Sequence[str]) -> pd.DataFram
 
 def as_stages(column: pd.Series) -> pd.Series | None:
     """`Stage IIIA`, `iii`, `3a` and `pT3` all give 3. None if the column is not of stages."""
-    cells = as_text(column)
+    cells = as_text(column.map(lambda cell: normalize("NFKC", str(cell)), "ignore"))  # Ⅲ is III
     found = {value: _STAGE.fullmatch(value.casefold()) for value in cells.dropna().unique()}
-    named = re.search(r"stag|grade|\b[cp]?[tnm]\b", words(column.name))
+    named = re.search(STAGE_NAME, words(column.name))
     spelt = any(re.match(r"stage|ii|iv", value.casefold()) for value in found)
     levels = {
         value: match["level"] or match["surface"]

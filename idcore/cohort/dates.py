@@ -17,14 +17,17 @@ from idcore.io.column_names import words
 _EXCEL_ZERO = datetime(1899, 12, 30)
 _EXCEL_DAYS = (18_000, 62_000)  # 1949 to 2069; nobody is followed for that many days
 _NUMBER = re.compile(r"[-+]?\d*\.?\d+")
-_EITHER_WAY = re.compile(r"(\d\d?)[-/. ](\d\d?)[-/. ](\d{4}|\d\d)\b")
-_UNKNOWN_YEARS = (1900, 9999)  # as in 1900-01-01 and 9999-12-31, which registries use for gaps
+_EITHER_WAY = re.compile(r"(\d\d?)[-/., ]+(\d\d?)[-/., ]+(\d{4}|\d\d)\b")
+# A weekday and a time of day say nothing that is needed, and hide the order of the rest.
+_AROUND = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\W*|[ t:]\d\d?:\d\d.*", re.IGNORECASE)
+# Words, zeros, and the first and last days that programs know all stand for "no date".
+_NO_DATE = re.compile(r"[^1-9]*|(.*\D)?(1899|1900|9999)(\D.*)?|19000101|99991231")
 
 
 def holds_dates(column: pd.Series) -> bool:
     if column.dtype.kind == "m":
         return False
-    cells = _cells(column).dropna().unique()[:50]
+    cells = date_cells(column).dropna().unique()[:50]
     return sum(_parse(cell, False) is not None for cell in cells) > 0.7 * len(cells)
 
 
@@ -36,7 +39,7 @@ def like_dates(numbers: pd.Series) -> bool:
 
 def read_dates(table: pd.DataFrame, order: DateOrder) -> pd.DataFrame:
     """Each date as a number of days. All columns share one order of day and month."""
-    cells = table.apply(_cells)
+    cells = table.apply(date_cells)
     spellings = sorted({cell for cell in cells.to_numpy().ravel() if isinstance(cell, str)})
     day_first = order == "day_first" or (order == "auto" and _day_comes_first(spellings))
     days = {}
@@ -47,12 +50,18 @@ def read_dates(table: pd.DataFrame, order: DateOrder) -> pd.DataFrame:
                 f'In the clinical table, sample {sample} has "{cell}" in the column {column}, '
                 "where a whole date belongs. Write it like 2021-03-25, or leave it blank."
             )
-        days[cell] = np.nan if date.year in _UNKNOWN_YEARS else date.toordinal()
+        days[cell] = date.toordinal()
     return cells.apply(lambda column: column.map(days)).astype(float)
 
 
-def _cells(column: pd.Series) -> pd.Series:
-    return as_text(without_codes(column))
+def date_cells(column: pd.Series) -> pd.Series:
+    """Text, with NaN where there is no date."""
+
+    def bare(cell: str) -> str | float:
+        cell = _AROUND.sub("", cell).replace("_", "-")
+        return np.nan if _NO_DATE.fullmatch(cell) else cell
+
+    return as_text(without_codes(column)).map(bare, "ignore").astype(object)
 
 
 def _day_comes_first(spellings: Iterable[str]) -> bool:
@@ -80,7 +89,9 @@ def _parse(cell: str, day_first: bool) -> datetime | None:
         number = float(cell)
         return _EXCEL_ZERO + timedelta(number) if _EXCEL_DAYS[0] < number < _EXCEL_DAYS[1] else None
     cell = re.sub("[年月년월] ?", "-", cell).rstrip("日일")
-    day_first &= bool(_EITHER_WAY.match(cell))
+    if either_way := _EITHER_WAY.match(cell):
+        cell = "/".join(either_way.groups())
+    day_first &= bool(either_way)
     try:
         # The parser fills what a date lacks from its default, so two defaults show the lack.
         one, other = (

@@ -25,24 +25,29 @@ _SURVIVING = r"(cens|censor\w*|cnsr|alive|survived|survival)"
 EVENT_NAMES = (
     rf"{OVERALL}( .*)?",
     rf"{NOT_OTHER}(.* )?(vital|survival) ?(status|event)( .*)?",
-    rf"{NOT_OTHER}(.* )?(os|death|dead|died|deceased|event|fustat)( .*)?",
+    rf"{NOT_OTHER}(.* )?(os|death|dead|died|deceased|mortality|exitus|dthfl|event|fustat)( .*)?",
     rf"{NOT_OTHER}(status( .*)?|outcome|(.* )?{_SURVIVING}( .*)?"
-    r"|(.* )?(follow ?up|fu|last) status)",
+    r"|(.* )?(follow ?up|fu|last( known)?|patient|life) status)",
     rf"(.* )?{OTHER}( .*)?",
 )
 OVERALL_TIME = rf"{OVERALL}( in)? (time|{UNIT})( .*)?|(t|time|{UNIT}) {OVERALL}( .*)?|{OVERALL}"
 SURVIVAL_TIME = rf"{NOT_OTHER}(.* )?surv(ival)?( ?time)?( .*)?"
-ANY_TIME = rf"(fu ?)?(time|t)( to event)?( in)?( {UNIT})?|{_PLURAL}|duration"
+ANY_TIME = (
+    rf"(fu ?|observation )?(time|t)( to event)?( in)?( {UNIT})?|duration"
+    rf"|{_PLURAL}( (since|from|after) (diagnosis|surgery))?"
+)
 TO_DEATH = rf"(.* )?((time|{_PLURAL}) (to )?death|death (time|{_PLURAL}))( .*)?"
 FOLLOW_UP = (
-    r"(.* )?(follow ?up|(?<!5 )(do?l|l)?fup?|last (contact|known alive|seen|visit|news))( .*)?"
+    r"(.* )?(follow ?up|(?<!5 )(last|do?l|l)?f ?up?|dolc|lstalvdt|censor(ing)? (date|dt)"
+    r"|last ?(contact|(known )?alive|seen|visit|news|review|obs\w*|appointment))( .*)?"
 )
 TIME_NAMES = (OVERALL_TIME, SURVIVAL_TIME, TO_DEATH, FOLLOW_UP, rf"{OTHER} (time|{UNIT})( .*)?")
-DEATH_DATE = r"(?!.*\bcause\b)(.* )?(death|died|deceased|dod)( .*)?"
+DEATH_DATE = r"(?!.*\bcause\b)(.* )?(death|died|deceased|dod|dthdt)( .*)?"
+END_DATE = rf"(date )?({OVERALL}|end|event|status|outcome)( date)?"  # for the dead and the living
 START_DATES = (
-    r"(?!.*\b(relapse|recurrence|progression)\b)(.* )?(diagnosis|diagnosed|dx|diag)( .*)?",
-    r"(.* )?(randomi[sz]\w+|enrol\w+|inclusion|entry|baseline|index|registration)( .*)?",
-    r"(.* )?(surgery|operation|resection|biopsy|sampl\w+|collection|start)( .*)?",
+    r"(?!.*\b(relapse|recurrence|progression)\b)(.* )?(diagnosis|diagnosed|(do ?)?dx|diag)( .*)?",
+    r"(.* )?(randomi[sz]\w+|randdt|enrol\w+|inclusion|entry|baseline|index|registration)( .*)?",
+    r"(.* )?(surgery|op|operation|resection|biopsy|sampl\w+|collection|start)( .*)?",
 )
 
 # The names of each endpoint. Both kinds of death are timed alike.

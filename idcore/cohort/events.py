@@ -2,11 +2,15 @@
 
 import re
 
+import numpy as np
 import pandas as pd
 
 from idcore.cohort.codes import without_codes
 from idcore.cohort.columns import as_text
+from idcore.cohort.dates import date_cells, holds_dates
+from idcore.cohort.endpoints import DEATH_DATE
 from idcore.io.column_names import words
+from idcore.io.numbers import is_missing
 
 _DEATH = r"dead|deceased|death|died|expired"
 _RELAPSE = r"(relaps|recurr|progress)(e|ed|ence|ion)( progress(ed|ion))?"
@@ -17,7 +21,7 @@ _EVENT = re.compile(
     r"|(dead|died|death) (of|with|without|from|due to) .*"
 )
 _NO_EVENT = re.compile(
-    rf"{_NO}|alive|living|live|censor(ed)?|surviv(ed|or)|a?ned|awo?d|lt?fu|lost to follow ?up"
+    rf"{_NO}|(still )?alive|living|live|censor(ed)?|surviv(ed|or)|a?ned|awo?d|lt?fu|lost to follow ?up"
     r"|alive (with|without|no) .*|no (event|relapse|recurrence|progression)|\w+ ?free"
 )
 _EVENT_WORD = re.compile(rf"\b({_DEATH}|{_RELAPSE}|event|uncensored|{_DIED_OF})\b")
@@ -40,10 +44,20 @@ _LEGEND = re.compile(  # as in "status (1 = alive, 0 = dead)"
 
 def event_cells(column: pd.Series) -> pd.Series:
     """Text with NaN for gaps. "None" is a gap where another value already says "no event"."""
+    if re.fullmatch(DEATH_DATE, words(column.name)) and holds_dates(column):
+        return _status_by_date(column)
     cells = as_text(without_codes(column))
     if any(is_event(value) is False for value in cells.dropna().unique()):
         return cells.mask(cells.isin(["None", "none", "NONE"]))
     return cells
+
+
+def _status_by_date(deaths: pd.Series) -> pd.Series:
+    """Without a date of death a patient is alive, unless a word such as "unknown" stands there."""
+    texts = deaths.map(str, "ignore").fillna("")
+    alive = texts.map(lambda cell: is_missing(cell) or is_event(cell) is False)
+    status = pd.Series(np.nan, deaths.index, object, deaths.name)
+    return status.mask(alive, "Alive").mask(date_cells(deaths).notna(), "Dead")
 
 
 def is_code(value: str) -> bool:
@@ -52,9 +66,11 @@ def is_code(value: str) -> bool:
 
 
 def is_event(value: str) -> bool | None:
-    if coded := re.fullmatch(r"([01]) ?: ?(\D.*)", value):  # as cBioPortal's 1:DECEASED
+    if coded := re.fullmatch(r"(\d) ?[:=-] ?(\D.*)", value):  # as cBioPortal's 1:DECEASED
         by_word = is_event(coded[2])
-        return coded[1] == "1" if by_word is None else by_word
+        by_code = is_event(coded[1]) if ":" in value else None
+        return by_code if by_word is None else by_word
+    value = re.sub(r" ?\(\d\)$", "", value)
     text = re.sub(r"(?<=\w)[-_/, ]+", " ", value.casefold())
     return True if _EVENT.fullmatch(text) else False if _NO_EVENT.fullmatch(text) else None
 

@@ -7,6 +7,7 @@ import pandas as pd
 
 from idcore.cohort.cohort import Outcome
 from idcore.cohort.columns import as_numbers, cell_text, find_column
+from idcore.cohort.dates import holds_dates
 from idcore.cohort.endpoints import EVENT_NAMES, TIME_NAMES, named
 from idcore.cohort.events import (
     event_cells,
@@ -24,6 +25,7 @@ from idcore.io.names import few
 from idcore.wording import counted
 
 MOST_CLASSES = 20
+_STATUS = r"((vital|os|survival) )?(status|event)"
 
 
 class OutcomeSuggestion(NamedTuple):
@@ -53,6 +55,7 @@ def suggest_outcome(table: pd.DataFrame, event: str | None = None) -> OutcomeSug
     OutcomeSuggestion(event='os_event', event_value='1', time=('os_days',))
     """
     likely = [name for pattern in EVENT_NAMES for name in named(table, pattern)]
+    likely.sort(key=lambda name: holds_dates(table[name]))  # a status says more than a date
     for name in likely if event is None else [find_column(table, event, "event")]:
         values = sorted(set(event_cells(table[name]).dropna()))
         events = event_values(values, name) or []
@@ -61,7 +64,7 @@ def suggest_outcome(table: pd.DataFrame, event: str | None = None) -> OutcomeSug
             value = events[0] if len(events) == 1 else None
             return OutcomeSuggestion(name, value, suggest_time(table, name))
         # Beside a time, a status that is coded in another way is worth a question.
-        status = 2 <= len(values) <= 6 and re.fullmatch(r"(vital |os )?status", words(name))
+        status = 2 <= len(values) <= 6 and re.fullmatch(_STATUS, words(name))
         if status and (time := suggest_time(table, name)):
             return OutcomeSuggestion(name, None, time)
     return OutcomeSuggestion(event)

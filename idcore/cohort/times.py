@@ -43,7 +43,7 @@ def read_follow_up(table: pd.DataFrame, label: pd.Series, settings: CohortSettin
     event = str(label.name)
     columns = [find_column(table, column, "time") for column in settings.time]
     columns.sort(key=lambda column: bool(re.fullmatch(names.FOLLOW_UP, words(column))))
-    if event in columns:
+    if event in columns and not holds_dates(table[event]):
         raise IdcoreError(f"{event} cannot be both the event and the time.", "time")
     if all(differ_in_endpoint(event, column) for column in columns):
         own = suggest_time(table, event)
@@ -57,6 +57,8 @@ def read_follow_up(table: pd.DataFrame, label: pd.Series, settings: CohortSettin
     censored = follow_up.fillna(to_event.where(to_event > 0))
     time = to_event.fillna(follow_up).where(label == 1, censored)
     _refuse_misleading(time, label, " or ".join(columns))
+    if holds_dates(table[event]):
+        notes.append(f"Patients with a date in {event} count as dead, and the others as alive.")
     notes += [note for column in columns for note in code_notes(table[column])]
     return ReadTimes(time.rename("time"), unit, (*notes, *_contradictions(table, spans, label)))
 
@@ -230,6 +232,6 @@ def _suggest_dates(table: pd.DataFrame, event: str) -> tuple[str, ...]:
     to_event = first(rf"(.* )?{relapse[0]}( .*)?" if relapse else names.DEATH_DATE)
     if relapse and not to_event:
         return ()
-    columns = tuple(dict.fromkeys(to_event + first(names.FOLLOW_UP)))
+    columns = tuple(dict.fromkeys(to_event + (first(names.FOLLOW_UP) or first(names.END_DATE))))
     started = columns and any(holds_dates(table[n]) for n in named(table, ".*") if n not in columns)
     return columns if started else ()

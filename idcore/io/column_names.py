@@ -2,17 +2,19 @@
 
 import re
 
+STAGE_NAME = r"stag|grade|\b[cp]?[tnm]\b"
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _GLUED = re.compile(
-    r"(?<![a-z])(os|dss|dfs|pfs|pfi|dfi|rfs|efs|dmfs)(?=time|status|event|cens|days|months|years)",
+    r"(?<![a-z])(os|dss|dfs|pfs|pfi|dfi|rfs|efs|dmfs)(?=time|stat|event|cens|days|mos|months|years)",
     re.IGNORECASE,
 )
 _AFTER_BASELINE = re.compile(
     r"\b(os|dss|dfs|pfs|pfi|dfi|rfs|efs|dmfs|ttp|(?<!5 )fu|futime|fustat|cnsr|cens|censor\w*"
-    r"|vital(?! capacity)\w*|death|dead|died|deceased|alive|surv|\w*surviv(al|ed|or)\w*"
-    r"|(?<!stage )event|outcome|\w*follow ?up\w*|relaps\w*|recur\w*|progress\w*"
-    r"|last (contact|known|visit|seen)|new (tumou?r|neoplasm)|(disease|tumou?r|metastasis) free"
-    r"|(tumou?r|cancer|neoplasm|disease) status|(overall|best) response|form completion)\b"
+    r"|vital(?! capacity)\w*|death|dead|died|deceased|mortality|alive|surv"
+    r"|\w*surviv(al|ed|or)\w*|(?<!stage )event|outcome|\w*follow ?up\w*|relaps\w*|recur\w*"
+    r"|progress\w*|last (contact|known|visit|seen)|new (tumou?r|neoplasm)|form completion"
+    r"|(disease|tumou?r|metastasis) free|(tumou?r|cancer|neoplasm|disease) status"
+    r"|(overall|best) response)\b"
     r"|^(status|time|time (days|months|years))$|daysto(death|last)"
     r"|\b(time|days|weeks|months|years) to "
     r"(?!birth|(initial pathologic )?diagnosis|collection|index|sample)"

@@ -21,7 +21,8 @@ NULLS = sorted({*_GAPS, *MISSING, *map(str.upper, _GAPS)})
 
 # A clinical table also says in words that it has no answer.
 _NO_ANSWER = re.compile(
-    r"unknown|unk|not[ _](known|available|reported|applicable|evaluated)|\[(not .*|pending)\]",
+    r"unknown|unk\.?|n[./]?[adk]\.?|no (data|info\w*)|\?+|#null!|\[(not .*|pending)\]"
+    r"|not[ _](known|available|reported|recorded|applicable|evaluated|assessed|done|specified)",
     re.IGNORECASE,
 )
 BOUND = re.compile(r"^[<>≤≥]=? ?(?=\d)|(?<=\d)\+$")  # as in the censored ages ">89" and "90+"
@@ -63,8 +64,8 @@ def is_unanswered(cell: str) -> bool:
 
 
 def is_category(gap: str, spellings: Container[str]) -> bool:
-    """Among categories, "None" can be a treatment and "-" the opposite of "+"."""
-    return gap.lower() == "none" or (gap in ("-", "–") and "+" in spellings)
+    """Among categories, "None" can be a treatment, NK a cell type and "-" the opposite of "+"."""
+    return gap.lower() in ("none", "nk", "nd") or (gap in ("-", "–") and "+" in spellings)
 
 
 def is_number(cell: str) -> bool:

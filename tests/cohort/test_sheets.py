@@ -8,7 +8,7 @@ import pytest
 import idcore
 from idcore.cohort.account import account
 from idcore.cohort.codes import coded_gaps
-from idcore.cohort.covariates import suggest_covariates
+from idcore.cohort.covariates import suggest_covariates, typed_covariates
 from idcore.cohort.outcome import read_outcome, suggest_outcome
 from idcore.cohort.settings import CohortSettings
 from idcore.cohort.times import suggest_time
@@ -17,6 +17,7 @@ from idcore.errors import IdcoreError
 SPELLINGS = [
     *("%Y-%m-%d", "%Y-%m-%d 00:00:00", "%Y/%m/%d", "%Y%m%d", "%d/%m/%Y", "%m/%d/%Y", "%m/%d/%y"),
     *("%d.%m.%Y", "%d.%m.%y", "%d-%b-%y", "%d%b%Y", "%B %d, %Y", "%d %b %Y"),
+    *("%d. %m. %Y", "%a %d/%m/%Y", "%d_%m_%Y", "%d%b%Y:00:00:00", "%m/%d/%Y 12:00:00 AM"),
 ]
 
 
@@ -49,6 +50,46 @@ def test_follow_up_from_dates(dated, clinical, spelling):
     assert outcome.time.tolist() == clinical["os_days"].tolist()
     assert outcome.time_unit == "days"
     assert outcome.notes == ("Follow-up is counted in days from Date of diagnosis.",)
+
+
+@pytest.mark.parametrize("none", [None, "alive", 0, "00.01.1900", "0000-00-00", "1899-12-30"])
+def test_no_date_of_death(dated, clinical, none):
+    dates, status = dated
+    table = dates.apply(lambda column: column.dt.strftime("%d.%m.%Y")).astype(object)
+    table.loc[status == "Alive", "Date of death"] = none
+    assert suggested(table.join(status)).time.tolist() == clinical["os_days"].tolist()
+
+
+def test_a_date_of_death_is_the_status_where_there_is_no_other(dated, clinical):
+    table = dated[0].astype(object)
+    table.loc["s01", "Date of death"] = "unknown"
+    outcome, known = suggested(table), clinical.drop("s01")
+    assert outcome.label.to_dict() == known["os_event"].to_dict()
+    assert outcome.time.tolist() == known["os_days"].tolist()
+    assert any("count as dead" in note for note in outcome.notes)
+
+
+@pytest.mark.parametrize("end", ["Last F/U", "date_last_alive", "censor_date", "os_date"])
+def test_names_of_the_last_date(end):
+    columns = {"dead": [1, 0], "dx": ["2020-01-01"] * 2, end: ["2020-01-31", "2020-01-11"]}
+    assert suggested(pd.DataFrame(columns)).time.tolist() == [30, 10]
+
+
+@pytest.mark.parametrize(
+    "values", [("1 - Alive", "2 - Dead"), ("0=alive", "1=dead"), ("Alive (1)", "Dead (0)")]
+)
+def test_a_status_with_its_code_beside_it(values):
+    table = pd.DataFrame({"Patient status": values, "Months since diagnosis": [30, 7]})
+    outcome = suggested(table)
+    assert (outcome.label.tolist(), outcome.time.tolist()) == ([0, 1], [30, 7])
+
+
+def test_covariates_as_people_type_them():
+    columns = {"age": [61, "n.d.", "NK", "#NULL!"], "stage": list("ⅠⅡⅢⅣ"), "cell": ["NK", "T"] * 2}
+    typed = typed_covariates(pd.DataFrame(columns), list(columns))
+    assert typed["age"].dropna().tolist() == [61]
+    assert typed["stage"].tolist() == [1, 2, 3, 4]
+    assert typed["cell"].tolist() == ["nk", "t"] * 2
 
 
 def test_dates_are_never_the_ids(tmp_path, dated):
