@@ -23,8 +23,8 @@ MOST_CATEGORIES = 40
 _ROMAN = {"i": 1, "ii": 2, "iii": 3, "iv": 4, "v": 5, "is": 0, "a": 0}
 _STAGE = re.compile(
     r"(?:(?:figo |ajcc |who )?(?:stage|grade)[ _:.-]*)?(?:y?[cp]?[tnm]|g)?"
-    r"(?:(?P<unknown>x|b|i/ii nos|nos|none|n[dk])|(?<=t)(?P<surface>is|a)|(?P<level>iv|v|i{1,3}|[0-5])"
-    r" ?(?:[a-es]\d?|is|mic?)? ?(?:\(.*\)|nos)?)"
+    r"(?:(?P<unknown>x|b|i/ii nos|nos|none|n[dk])|(?<=t)(?P<surface>is|a)"
+    r"|(?P<level>iv|v|i{1,3}|[0-5]) ?(?:[a-es]\d?|is|mic?)? ?(?:\(.*\)|nos)?)"
 )
 _AROUND_NUMBER = re.compile(rf"{BOUND.pattern}|(?<=\d) ?(y|yrs?|years?)( old)?$", re.IGNORECASE)
 _SEXES = {"f": "female", "woman": "female", "m": "male", "man": "male", "none": np.nan}

@@ -21,8 +21,8 @@ _EVENT = re.compile(
     r"|(dead|died|death) (of|with|without|from|due to) .*"
 )
 _NO_EVENT = re.compile(
-    rf"{_NO}|(still )?alive|living|live|censor(ed)?|surviv(ed|or)|a?ned|awo?d|lt?fu|lost to follow ?up"
-    r"|alive (with|without|no) .*|no (event|relapse|recurrence|progression)|\w+ ?free"
+    rf"{_NO}|(still )?alive|living|live|censor(ed)?|surviv(ed|or)|a?ned|awo?d|lt?fu|\w+ ?free"
+    r"|lost to follow ?up|alive (with|without|no) .*|no (event|relapse|recurrence|progression)"
 )
 _EVENT_WORD = re.compile(rf"\b({_DEATH}|{_RELAPSE}|event|uncensored|{_DIED_OF})\b")
 _EVENT_NAME = re.compile(

@@ -75,7 +75,8 @@ def zeros_are_gaps(profile: Profile, scale: Scale) -> bool:
     if scale == "abundance":
         return profile.share_above(100 if profile.fractions else 1000) > NEARLY_ALL
     logged = profile.fractions > 0 and not profile.negative and not profile.above[40]
-    return logged and profile.share_above(10) > 0.99
+    clear = profile.share_above(1) == 1 and profile.share_above(10) > 0.9
+    return logged and (clear or profile.share_above(10) > 0.99)
 
 
 def _like_percentages(profile: Profile) -> bool:

@@ -62,6 +62,11 @@ def test_zeros_among_intensities_are_missing(build, rng, form):
     assert not kept.values.isna().any(axis=None)
 
 
+def test_zeros_among_low_logged_intensities_are_missing(build, rng):
+    x = pd.DataFrame(rng.normal(14, 2.3, (40, 70))).mask(gaps := rng.random((40, 70)) < 0.1, 0)
+    assert build(x).views["a"].values.isna().sum().sum() == gaps.sum()
+
+
 def test_zeros_in_counts_and_tpm_are_values(build, rng):
     counts = rng.poisson(rng.lognormal(2, 2.5, 300), (40, 300))
     shallow = rng.poisson(rng.lognormal(0, 1.5, 300), (40, 300))
