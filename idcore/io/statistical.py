@@ -7,12 +7,14 @@ import pandas as pd
 
 from idcore.io.files import damaged
 from idcore.io.limits import check_shape
+from idcore.io.numbers import is_unanswered
 
 # For each program: how its files start, and the name of its reader in pyreadstat.
 _PROGRAMS = {
     "SPSS": (re.compile(rb"\$FL[23]"), "read_sav"),
     "Stata": (re.compile(rb"<stata_dta>|[\x6e-\x73][\x01\x02]\x01\x00"), "read_dta"),
     "SAS": (re.compile(rb"\x00{12}\xc2\xea\x81\x60"), "read_sas7bdat"),
+    "SAS transport": (re.compile(rb"HEADER RECORD\*{7}LIB"), "read_xport"),
 }
 
 
@@ -32,4 +34,15 @@ def read_statistical(name: str, stream: io.BufferedReader, program: str) -> pd.D
         frame, about = read(io.BytesIO(content))
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
         raise damaged(name, error) from None
-    return pyreadstat.set_value_labels(frame, about, formats_as_category=False)
+    for column, labels in about.variable_value_labels.items():
+        if column in frame:
+            frame[column] = _labelled(frame[column], labels)
+    return frame
+
+
+def _labelled(cells: pd.Series, labels: dict[object, str]) -> pd.Series:
+    """A measurement stays a number, though one value has a label such as "90 or older"."""
+    values = cells.dropna().drop_duplicates()
+    if values.isin(list(labels)).mean() < 0.5:
+        labels = {code: label for code, label in labels.items() if is_unanswered(label)}
+    return cells.map(lambda cell: labels.get(cell, cell))
