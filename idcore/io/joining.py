@@ -1,5 +1,6 @@
 """Several clinical tables as one: patients' rows are given to their samples' rows."""
 
+import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 
@@ -8,7 +9,7 @@ import pandas as pd
 from idcore.io.formats import Opened
 from idcore.io.ids import id_key, parse_barcode, patient_key
 from idcore.io.layout import find
-from idcore.io.names import SAMPLE_HEADER, distinct, few, some, word
+from idcore.io.names import LINK_HEADER, distinct, few, some, word
 from idcore.io.numbers import is_number
 from idcore.io.orientation import overlap_with
 from idcore.io.settings import ReadOptions
@@ -105,7 +106,7 @@ def _keys(table: Table, column: str | None, key: Key) -> pd.Series:
 
 def _link(table: Table, other: Table) -> tuple[str | None, Key, int]:
     """The column of `table` (None for its IDs) that names most rows of `other`, and how many."""
-    named = [name for name in table.values if SAMPLE_HEADER.fullmatch(word(name))]
+    named = [name for name in table.values if LINK_HEADER.fullmatch(word(name))]
     links = []
     ids = set(_ids(other))
     for key in (id_key, patient_key) if any(map(parse_barcode, ids)) else (id_key,):
@@ -116,6 +117,7 @@ def _link(table: Table, other: Table) -> tuple[str | None, Key, int]:
 
 
 def _join(table: Table, other: Table) -> Table:
+    other = _with_names_of(table, other)
     column, key, found = _link(table, other)
     if not found:
         other, column, key, found = _by_shared_column(table, other)
@@ -152,10 +154,22 @@ def _join(table: Table, other: Table) -> Table:
     return replace(table, values=values, notes=(*table.notes, *notes))
 
 
+def _with_names_of(table: Table, other: Table) -> Table:
+    """One site writes `OS days` where another writes `os_days`."""
+    spelling = {_spelling(name): name for name in table.values if name not in other.values}
+    renamed = [spelling.pop(_spelling(name), name) for name in other.values]
+    return replace(other, values=other.values.set_axis(renamed, axis=1))
+
+
+def _spelling(name: str) -> str:
+    """Signs stay, since `CD4+` and `CD4-` are two columns."""
+    return re.sub(r"[\s._]+", "", name.casefold())
+
+
 def _by_shared_column(table: Table, other: Table) -> tuple[Table, str | None, Key, int]:
     """`other` indexed by its column of IDs that best matches `table`, and how they link."""
     options: list[tuple[Table, str | None, Key, int]] = [(other, None, id_key, 0)]
-    for name in (name for name in other.values if SAMPLE_HEADER.fullmatch(word(name))):
+    for name in (name for name in other.values if LINK_HEADER.fullmatch(word(name))):
         filled = other.values[other.values[name].notna()]
         ids, repeats = distinct([str(cell) for cell in filled[name]])
         keyed = replace(other, values=filled.drop(columns=name).set_axis(ids), repeats=repeats)

@@ -5,11 +5,15 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-# These four match a header's `word`.
+# These match a header's `word`.
 SAMPLE_HEADER = re.compile(
     r"(bcr|tcga|geo)?(sample|patient|subject|participant|case|donor|individual|specimen|aliquot"
     r"|cellline|barcode|submitter)s?(submitter)?(ids?|names?|barcode|identifier|code|no|number)?"
     r"|geoaccession|pid"
+)
+# Numbers that a hospital or a trial gives its patients also link clinical tables.
+LINK_HEADER = re.compile(
+    SAMPLE_HEADER.pattern + r"|(study|record|hospital|trial)(id|no|nr|number)|mrn|u?subjid"
 )
 SYMBOL_HEADER = re.compile(
     r"(pr|pg|external|official)?(gene|hugo|hgnc|mgi)(symbol|name)s?|symbols?|genesym"
@@ -18,7 +22,7 @@ FEATURE_HEADER = re.compile(
     SYMBOL_HEADER.pattern + r"|(ensembl|entrez|ncbi|uniprot|refseq)?(gene|transcript|protein|probe"
     r"|probeset|feature|mirna|cpg|peptide|metabolite|compound|antibody|locus|target|tracking)s?"
     r"(ids?|names?)?|(ensembl|entrez|uniprot|refseq)(ids?)?|idref|ilmnid|compositeelementref"
-    r"|(otu|asv|taxon|taxa|clade)(id|name)?|proteingroups?"
+    r"|(otu|asv|taxon|taxa|clade)(id|name)?|proteingroups?|entitystableid"
 )
 PLAIN_HEADER = re.compile(r"|ids?|names?|identifier|index|x|unnamed0|rownames?|indexlevel0")
 

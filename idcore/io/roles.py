@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from idcore.errors import IdcoreError
 from idcore.io.annotated import describe_annotated
 from idcore.io.clinical import looks_clinical
+from idcore.io.column_names import after_baseline
 from idcore.io.columns import choose_columns, is_text
 from idcore.io.files import File, blaming
 from idcore.io.formats import is_hdf5, is_workbook, open_sheet
@@ -13,9 +14,10 @@ from idcore.io.layout import Layout
 from idcore.io.layouts import GCT, GEO, SAMPLE_SHEET, TABLE, recognise
 from idcore.io.listings import describes_panels, lists_sequenced
 from idcore.io.long import looks_long
-from idcore.io.names import FEATURE_HEADER, SAMPLE_HEADER, word
+from idcore.io.names import FEATURE_HEADER, LINK_HEADER, SAMPLE_HEADER, describes_features, word
 from idcore.io.numbers import is_word
 from idcore.io.orientation import like_samples
+from idcore.io.samples import only_statistics
 from idcore.io.settings import ReadOptions
 from idcore.io.sheet import Sheet
 from idcore.io.workbooks import Workbook
@@ -29,7 +31,8 @@ _PAPERWORK = {
     r".*/(licen[cs]e.*|readme.*|(sources?|notes?|credits?|citation|changelog)(\.txt)?)"
     r"|case_lists/.*|.*/data_resource_.*": _DESCRIPTIVE,
     r".*/data_(genetic_ancestry|mutational_signatures?_(pvalue|matrix|counts)|mutsig"
-    r"|gistic_genes).*": "it is worked out from other tables",
+    r"|gistic_genes|armlevel_cna).*": "it is worked out from other tables",
+    r".*/data_mutations_uncalled.*": "its mutations had too little evidence to be called",
     r"(aux_info|libparams)/.*|.*/(.*\.(log|parcel|summary|json|xml|ya?ml)|.*log\.(\w+\.)?out"
     r"|.*sj\.out\.tab|abundance\.h5)": "it is a program's log or a by-product",
     r".*/(.*\.(pdf|png|jpe?g|svg|html?|md|docx?|pptx?|r|rmd|py|ipynb|sh)|thumbs\.db|desktop\.ini"
@@ -148,9 +151,25 @@ def _role_by_looks(sheet: Sheet, layout: Layout) -> Role:
     columns = list(zip(*(row[1:100] for row in sheet.head), strict=False))
     if layout is TABLE and not of_features and 2 * sum(map(is_text, columns)) > len(columns):
         return "clinical"
+    follow_up = 2 * sum(map(after_baseline, sheet.header[1:300])) >= len(sheet.header[:300])
+    if not of_features and (follow_up or _links_ids(sheet)):
+        return "clinical"
     if SAMPLE_HEADER.fullmatch(word(sheet.header[0])) or like_samples(first) > 0.5:
         return "view"
-    return "sample" if len(choose_columns(sheet, layout, ReadOptions()).values) == 1 else "view"
+    names = choose_columns(sheet, layout, ReadOptions()).names
+    if of_features and len(names) > 1 and all(map(describes_features, names)):
+        raise only_statistics(sheet.name, names)
+    return "sample" if len(names) == 1 else "view"
+
+
+def _links_ids(sheet: Sheet) -> bool:
+    """Whether the table says which sample is whose, and little else."""
+    if len(sheet.header) > 4:
+        return False
+    named = [bool(LINK_HEADER.fullmatch(word(name))) for name in sheet.header]
+    columns = zip(named, zip(*sheet.head, strict=True), strict=True)
+    ids = sum(own or len(set(filter(is_word, cells))) == len(cells) for own, cells in columns)
+    return any(named) and ids > 1
 
 
 def _is_prose(sheet: Sheet) -> bool:

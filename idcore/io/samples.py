@@ -17,6 +17,7 @@ from idcore.io.orientation import like_samples
 from idcore.io.quantities import (
     PLAIN,
     ask_quantity,
+    is_bare_measure,
     is_check,
     is_measure,
     is_quantity,
@@ -50,13 +51,7 @@ def keep_samples(matrix: Matrix, known_ids: Collection[str]) -> Matrix:
         if column in known or initials or not (name in echoes or describes_features(name))
     }
     if not samples and len(names) > 1:
-        raise IdcoreError(
-            f"The columns of {matrix.source} look like statistics, not samples: "
-            f"{some(matrix.columns)}. Give the table that has a column for each sample, or say "
-            "which columns are samples.",
-            "sample_columns",
-            matrix.columns,
-        )
+        raise only_statistics(matrix.source, matrix.columns)
     samples = samples or names
     of_samples = set(samples)
     if 2 * len(known) <= len(samples):
@@ -77,6 +72,15 @@ def keep_samples(matrix: Matrix, known_ids: Collection[str]) -> Matrix:
         columns=short if still_known >= len(known - annotations) else list(samples.values()),
         picked=tuple(names[column] for column in samples),
         notes=matrix.notes + notes,
+    )
+
+
+def only_statistics(source: str, columns: list[str]) -> IdcoreError:
+    return IdcoreError(
+        f"The columns of {source} look like statistics, not samples: {some(columns)}. Give the "
+        "table that has a column for each sample, or say which columns are samples.",
+        "sample_columns",
+        columns,
     )
 
 
@@ -157,7 +161,10 @@ def _unlike_the_rest(
     annotations = {
         column
         for column in words
-        if listed or _STATISTIC.search(samples[column]) or _signs(matrix, column, peers)
+        if listed
+        or _STATISTIC.search(samples[column])
+        or is_bare_measure(samples[column])
+        or _signs(matrix, column, peers)
     }
     # Other odd names may well be samples, so they are questioned only at the table's ends.
     doubtful = []

@@ -61,7 +61,7 @@ def test_a_cbioportal_study(study, packing):
         paths = [study] if packing == "folder" else list(study.rglob("*.txt"))
     found = sort_files(paths)
     assert set(found.views) == {"mrna_seq_v2_rsem", "cna", "mutations"}
-    assert [file.name for file in found.unusable] == ["data_armlevel_cna.txt"]
+    assert not found.unusable
     assert "another form of data_mrna_seq_v2_rsem.txt" in " ".join(found.account())
     cohort = build_cohort(*load_inputs(found.views, found.clinical))
     assert cohort.clinical["OS_MONTHS"].to_dict() == {s: int(s[2]) + 1 for s in SAMPLES}
