@@ -33,7 +33,7 @@ _ANNOTATION = re.compile(
     r"|mapinfo|genomiccoordinate|gweight|gcontent|basemean"
 )
 # Describes the samples. Taken for a feature, it could give the outcome away.
-_GROUPING = re.compile(r"(sample)?(group|label|class|condition)s?")
+_GROUPING = re.compile(r"(sample)?(group|label|class|condition)s?|batch|plate|sex|gender")
 _ONLY_NUMBERS = re.compile(r"(?:-?\d*+(?:\.\d++)?\n)*+")
 _EDGE = 40  # annotations lie within this many columns of either end
 _LOOKED_AT = 5000  # cells, in the search for text
@@ -65,10 +65,12 @@ def choose_columns(sheet: Sheet, layout: Layout, options: ReadOptions) -> Column
     if layout is STAR:
         return _star_column(sheet, options.quantity or _STRANDS[0])
     if layout is COUNTS:
+        if len(header) == 3:
+            return Columns(0, [2], [""], annotations=[1], symbols=1)
         return Columns(0, [1], [""])
     sheet.require_header()
     chosen = chosen_columns(sheet, layout, options)
-    while sheet.head and _GROUPING.fullmatch(word(sheet.head[0][0])):
+    while sheet.head and _describes_samples(sheet):
         sheet.notes.append(f"The row '{sheet.head[0][0]}' is an annotation, not values.")
         sheet.skip(1)
 
@@ -108,6 +110,16 @@ def choose_columns(sheet: Sheet, layout: Layout, options: ReadOptions) -> Column
         )
     guessed = [column for column in guessed if column in annotations]
     return Columns(ids, values, names, annotations, guessed, symbols, flags, chosen)
+
+
+def _describes_samples(sheet: Sheet) -> bool:
+    """Whether the first row gives the samples' groups, by its label or by holding only words."""
+    (label, *cells), *below = sheet.head
+    if _GROUPING.fullmatch(word(label)):
+        return True
+    # Under a repeated name, words tell quantities apart.
+    worded = label and all(map(is_word, cells)) and len(set(sheet.header)) == len(sheet.header)
+    return bool(worded and len(cells) > 2 and any(is_number(row[-1]) for row in below))
 
 
 def flag_columns(layout: Layout, words: list[str]) -> list[Flag]:

@@ -22,6 +22,7 @@ from idcore.io.workbooks import Workbook
 from idcore.progress import Progress, silent
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_PACKED = (".tar", ".tar.gz", ".tgz", ".bz2", ".xz", ".zst", ".7z", ".rar")
 _TEXT_TYPES = (pa.string(), pa.large_string())
 _WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
@@ -81,6 +82,11 @@ def _encoding(file: File, start: bytes) -> str:
     matches = charset_normalizer.from_bytes(start, cp_isolation=_ENCODINGS, threshold=100)
     match = min(matches, key=lambda match: match.encoding == "cp1252", default=None)
     if match is None or len(re.findall(r"[\0-\x08]", str(match)[:1000])) > 5:
+        if file.name.lower().endswith(_PACKED):
+            raise IdcoreError(
+                f"{file.name} is an archive inside another, or of a kind that idcore does not "
+                "open. Unpack it first."
+            )
         raise IdcoreError(
             f"{file.name} is not a table that can be read. Save it as CSV or TSV (in UTF-8), "
             "Excel, Parquet, .h5ad or .h5mu."

@@ -9,7 +9,11 @@ _BARCODE = re.compile(
     r"(TCGA|TARGET)[-._ ]([A-Z0-9]{2})[-._ ]([A-Z0-9]{4,6})(?![A-Z0-9])"
     r"(?:[-._ ](?:(\d\d)(?!\d)([A-Z])?|(N[TB]?|NORMAL)(?![A-Z])))?"
 )
-_FILE_NAME = re.compile(r"(?:.*[/\\])?(.+)\.(?:bam|sam|cram|cel|raw|mzx?ml|wiff|rcc)(?:\.gz)?")
+_FILE_NAME = re.compile(
+    r"(?:.*[/\\])?(.+?)(?:_s\d+_l00\d)?(?:[._]?aligned)?"  # Illumina's lane, and STAR's word
+    r"(?:[._](?:sort(?:ed\w*)?|out|dedup|markdup|rmdup|trimmed))*"
+    r"\.(?:bam|sam|cram|cel|raw|mzx?ml|wiff|rcc)(?:\.gz)?"
+)
 _R_PREFIX = re.compile(r"^x(?=\d)")
 _WORDS_AND_NUMBERS = re.compile(r"\d+|[^\W\d_]+")
 

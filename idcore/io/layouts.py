@@ -5,7 +5,9 @@ from dataclasses import replace
 
 from idcore.io.layout import Layout, find
 from idcore.io.names import word
+from idcore.io.numbers import is_word
 from idcore.io.sheet import Sheet
+from idcore.io.variants import GENES, TUMOURS, lists_mutations
 
 TABLE = Layout("table", samples_in=None)
 GEO = Layout("GEO series matrix")
@@ -13,29 +15,8 @@ GCT = Layout("GCT")
 STAR = Layout("STAR counts", one_sample=True)
 COUNTS = Layout("one sample's counts", one_sample=True)
 LONG = Layout("long table", samples_in="rows")
-_GENES = ("hugosymbol", "(hugo)?(gene)?symbol", "gene(name|refgene|affected)?")
-_TUMOURS = (
-    "tumorsamplebarcode",
-    "(tumou?r)?sample(id|name|barcode)?",
-    "(depmap|model|icgcdonor|case)id|patient(id)?",
-)
-EFFECTS = (
-    "variantclassification",
-    r"exonicfunc\w*",
-    "consequence(type)?|variantinfo",
-    "effect",
-    "mutationtype",
-)
-MUTATIONS = Layout(
-    "mutations (MAF)",
-    # A clinical table may also name a patient's mutation.
-    rf"^(?=.* ({'|'.join(_GENES)}) )(.* tumorsamplebarcode |(?=.* ({'|'.join(_TUMOURS)}) )"
-    r"(?!.* (age|sex|gender|stage|os|osstatus|vitalstatus) ).* (variantclassification|variantinfo"
-    r"|mutationtype|exonicfunc\w*|consequence(type)?|(ref|reference|alt) (.* )?effect) )",
-    "rows",
-    ids=_GENES,
-    samples=_TUMOURS,
-)
+MUTATIONS = Layout("mutations (MAF)", samples_in="rows", ids=GENES, samples=TUMOURS)
+
 _TICKED = r"\+|true|1"
 _CONTAMINANT, _DECOY = "potential contaminant", "decoy (reversed sequence)"
 _OLINK_CONTROLS = (
@@ -61,11 +42,28 @@ _NANOSTRING = Layout(
         ),
     ),
 )
+_MAXQUANT = Layout(
+    "MaxQuant",
+    r" majorityproteinids | lfqintensity\w| (proteinids|leadingproteins) .* intensity\w",
+    ids=("proteinids", "majorityproteinids"),
+    values=(
+        r"LFQ[ ._]intensity[ ._](.+)",
+        # With several sets of labels, the columns that name no set are sums over them.
+        r"Reporter[ ._]intensity[ ._]corrected[ ._](\d+[ ._].+)",
+        r"Reporter[ ._]intensity[ ._]corrected[ ._](.+)",
+        r"Intensity[ ._](?!__|.*___)(.+)",  # ___2 is the part from doubly modified peptides
+    ),
+    flags=(
+        ("reverse|decoy", _TICKED, _DECOY),
+        ("(potential)?contaminant", _TICKED, _CONTAMINANT),
+        ("onlyidentifiedbysite", _TICKED, "only identified by site"),
+    ),
+    zero_is_missing=True,
+)
 _SPECTRONAUT_IDS = ("pgproteingroups", "pgproteinaccessions", "pggenes", "pgproteinnames")
 SAMPLE_SHEET = Layout("GDC sample sheet", r"^ fileid filename .* sampleid ", "rows", ("sampleid",))
 
 _LAYOUTS = (
-    MUTATIONS,
     Layout(
         "Firehose",
         r"^ (hybridizationref |compositeelementref |sampleref (tcga|target))",
@@ -74,24 +72,12 @@ _LAYOUTS = (
     Layout("cBioPortal", r"^ (hugosymbol|entrezgeneid|entitystableid) "),
     Layout("featureCounts", r" geneid chr start end strand length ", ids=("geneid",)),
     Layout("LinkedOmics", r"^ attribname "),
-    Layout(
-        "MaxQuant",
-        r" majorityproteinids | lfqintensity\w| proteinids .* intensity\w",
-        ids=("proteinids", "majorityproteinids"),
-        values=(
-            r"LFQ[ ._]intensity[ ._](.+)",
-            # With several sets of labels, the columns that name no set are sums over them.
-            r"Reporter[ ._]intensity[ ._]corrected[ ._](\d+[ ._].+)",
-            r"Reporter[ ._]intensity[ ._]corrected[ ._](.+)",
-            r"Intensity[ ._](.+)",
-        ),
-        flags=(
-            ("reverse|decoy", _TICKED, _DECOY),
-            ("(potential)?contaminant", _TICKED, _CONTAMINANT),
-            ("onlyidentifiedbysite", _TICKED, "only identified by site"),
-        ),
-        zero_is_missing=True,
+    replace(
+        _MAXQUANT,
+        sign=r" ratiohlnormalized\w",  # SILAC
+        values=(r"Ratio.H.L.normalized.(?!.*___)(.+)",),
     ),
+    _MAXQUANT,
     Layout(
         "DIA-NN report",
         r"^(?=.* run ).* proteingroup ",
@@ -116,7 +102,7 @@ _LAYOUTS = (
         values=(
             r"(.+)[ ._]Max.?LFQ[ ._]Intensity",
             r"(.+)[ ._]Razor[ ._]Intensity",
-            r"(.+)(?<!Unique)(?<!Total)[ ._]Intensity",
+            r"(.+)(?<!Unique)(?<!Total)(?<!Razor)[ ._]Intensity",
         ),
         flags=(("protein", "contam_.*", _CONTAMINANT), ("protein", "rev_.*", _DECOY)),
         zero_is_missing=True,
@@ -165,7 +151,11 @@ _LAYOUTS = (
         "MZmine",
         r"^(?=.* (row)?id ).* (row)?mz ",
         ids=("(row)?id",),
-        values=(r"(.+)[ ._]Peak[ ._]area", r"(.+)[ ._]Peak[ ._]height", r"datafile:(.+):area"),
+        values=(
+            r"(.+?)(?: filtered)?[ ._]Peak[ ._]area",
+            r"(.+?)(?: filtered)?[ ._]Peak[ ._]height",
+            r"datafile:(.+):area",
+        ),
         runs=True,
     ),
     MSDIAL,
@@ -228,6 +218,7 @@ _LAYOUTS = (
     Layout(
         "kallisto", r" efflength estcounts ", values=("est_counts",), counts=True, one_sample=True
     ),
+    Layout("StringTie", r" start end coverage fpkm tpm $", values=("TPM",), one_sample=True),
     SAMPLE_SHEET,
     Layout(
         "GDC clinical",
@@ -249,7 +240,9 @@ def recognise(sheet: Sheet) -> Layout:
     if not any(sheet.header):
         if len(sheet.header) == 4 and any(row[0].startswith("N_") for row in sheet.head):
             return STAR
-        return COUNTS if len(sheet.header) == 2 else TABLE
+        return COUNTS if len(sheet.header) == 2 or _counts_with_names(sheet) else TABLE
+    if lists_mutations(sheet):
+        return MUTATIONS
     words = f" {' '.join(map(word, sheet.header[:300]))} "
     for layout in _LAYOUTS:
         if re.search(layout.sign, words) and (
@@ -257,3 +250,11 @@ def recognise(sheet: Sheet) -> Layout:
         ):
             return layout
     return TABLE
+
+
+def _counts_with_names(sheet: Sheet) -> bool:
+    """HTSeq can write a gene's name after its ID. Unlike a long table's, both are new each row."""
+    columns = list(zip(*sheet.head, strict=True))
+    if len(columns) != 3 or not is_word(columns[1][0]):
+        return False
+    return all(2 * len(set(cells)) > len(cells) for cells in columns[:2])

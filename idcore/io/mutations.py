@@ -1,6 +1,5 @@
 """Lists of mutations (MAF) as a view: 1 where a sample has a non-silent change in a gene."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -11,7 +10,7 @@ from idcore.errors import IdcoreError
 from idcore.io.files import File, blaming
 from idcore.io.formats import Opened, open_sheet
 from idcore.io.layout import find
-from idcore.io.layouts import EFFECTS, MUTATIONS, recognise
+from idcore.io.layouts import MUTATIONS, recognise
 from idcore.io.limits import check_shape
 from idcore.io.listings import lists_sequenced, sequenced_in, whose_files
 from idcore.io.matrix import Matrix
@@ -20,20 +19,8 @@ from idcore.io.numbers import is_missing
 from idcore.io.settings import ReadOptions
 from idcore.io.streaming import labels_of, read_columns
 from idcore.io.table import Table
+from idcore.io.variants import GENES, NON_SILENT, SILENT, TUMOURS, effect_columns
 from idcore.progress import Progress, span
-
-# The classes that change a protein, in the words of MAF, the Sequence Ontology and ANNOVAR.
-_NON_SILENT = re.compile(
-    r"missense|nonsense|nonstop|frame.?shift|\bin.?frame|splic(e.?(site|acceptor|donor)|ing)"
-    r"|translation.?start|start.?(lost|loss|codon)|stop.?(gain|lost|loss)|non.?synonymous"
-    r"|protein.?altering|truncating|^(splice|indel)$|^fs(?![a-z])|out.?of.?frame",
-    re.IGNORECASE,
-)
-_SILENT = re.compile(
-    r"silent|synonymous|intron|utr|flank|igr|intergenic|intragenic|stream|rna|non.?coding|region"
-    r"|retained|transcript|promoter|exon.variant|splice|de.?novo|unknown|^\.?$|^na$",
-    re.IGNORECASE,
-)
 
 
 def read_mutations(
@@ -71,6 +58,8 @@ def read_mutations(
     for row, genes in zip(values, genes_of.values(), strict=True):
         row[[columns[gene] for gene in genes]] = 1
     notes = ["A gene is 1 where the sample has a mutation in it, and otherwise 0."]
+    if not effect_columns(opened.sheet):
+        notes.append("No column says which mutations are silent, so all were counted.")
     if silent:
         notes.append(
             f"These kinds were not counted, as silent or unclear: {some(sorted(silent), 12)}."
@@ -105,19 +94,17 @@ def _mutated(opened: Opened, progress: Progress) -> tuple[dict[str, set[str]], s
     if recognise(sheet) is not MUTATIONS:
         raise IdcoreError(f"{sheet.name} is no list of mutations. Give it as a view of its own.")
     words = [word(name) for name in sheet.header]
-    # ANNOVAR names splice sites in a second column.
-    wanted = MUTATIONS.samples, MUTATIONS.ids, EFFECTS, ("func(ref|ens|known)gene",)
-    columns = [c for own in wanted for c in [*find(own, words)][:1]]
+    columns = [min(find(TUMOURS, words)), min(find(GENES, words)), *effect_columns(sheet)]
     cells = read_columns(opened, columns, (), progress)
     samples, genes, *classes = (labels_of(cells[column]) for column in columns)
     named = ~samples.where(lambda name: name in ("", sheet.header[columns[0]]) or is_summary(name))
     counted = named & ~genes.where(lambda gene: is_missing(gene) or gene == "Unknown")
     silent = set()
     if classes:
-        changed = np.any([effects.where(_NON_SILENT.search) for effects in classes], axis=0)
+        changed = np.any([effects.where(NON_SILENT.search) for effects in classes], axis=0)
         counted &= changed
         silent = set(classes[0].only(named & ~changed).names) - {""}
-        unclear = named & ~changed & ~classes[0].where(_SILENT.search)
+        unclear = named & ~changed & ~classes[0].where(SILENT.search)
         if 5 * unclear.sum() > named.sum():
             raise IdcoreError(
                 f"In {sheet.name}, {some(classes[0].only(unclear).names)} do not say whether a "

@@ -70,7 +70,9 @@ def quantities_in(names: Sequence[str]) -> Quantities:
         shared = [(is_quantity(a), len(own), a) for a, own in stems.items() if a and len(own) > 1]
         # An affix that is no known quantity must be on a good part of the columns.
         shared = [entry for entry in shared if entry[0] or entry[1] >= len(names) / _TRIED]
-        ranked = ((worded, stems[affix]) for worded, _, affix in sorted(shared, reverse=True))
+        # Of `TPM` and `TPM HCC`, the shorter leaves the samples their whole names.
+        shared.sort(key=lambda entry: (entry[:2], -len(entry[2])), reverse=True)
+        ranked = ((worded, stems[affix]) for worded, _, affix in shared)
         whole = (pair for pair in ranked if not _cut_in_quantity(pair[1], at_end))
         for worded, samples in islice(whole, _TRIED):
             # A total over the samples may have a column of one quantity alone.

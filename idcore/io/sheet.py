@@ -13,6 +13,7 @@ from idcore.io.numbers import is_number, is_word
 from idcore.io.stacked import Line, last_row, split_stack
 
 _COMMENT = ("#", "!", "```", '"#', '"!')
+_TYPES = ("#q2:", "#!{")  # QIIME and Perseus describe the columns in rows below the header
 _GCT = re.compile(r'"?#1[.,][23]\b')
 _REMARK = re.compile(r"[*†]|(notes?|source|abbreviations)\b|.* [a-z]{2,}\.$", re.IGNORECASE)
 _QUOTED = re.compile(r'"[^"]*"')
@@ -138,7 +139,7 @@ class Sheet:
             after_gct_mark = not top and self.comments and _GCT.match(self.comments[-1])
             if (
                 after_gct_mark
-                or text.startswith(("!S", "!s", '"!S', '"!s', "#q2:"))
+                or text.startswith(("!S", "!s", '"!S', '"!s', *_TYPES))
                 or (text.startswith(_COMMENT) and not top)
             ):
                 self.comments.append(text)
@@ -210,7 +211,7 @@ class Sheet:
 
     def _commented_header(self, width: int) -> list[str]:
         """The last comment's cells if they fit the table, else empty names."""
-        comments = [text for text in self.comments if not text.startswith("#q2:")]  # QIIME's types
+        comments = [text for text in self.comments if not text.startswith(_TYPES)]
         cells = tidy(self.cells(comments[-1].lstrip("# "))) if comments else []
         return cells if len(cells) == width else [""] * width
 
