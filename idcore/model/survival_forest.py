@@ -1,8 +1,10 @@
 """scikit-survival's random survival forest."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
+import sklearn
 from sksurv.ensemble import RandomSurvivalForest
 from sksurv.util import Surv
 
@@ -17,14 +19,19 @@ TIME_BINS = 30
 class SurvivalForest(Forest):
     """Its one score, the expected number of events, serves as both event and hazard score."""
 
-    def _grow(self, x: np.ndarray, target: Target) -> tuple[Any, np.ndarray]:
+    def _grow(self, x: np.ndarray, target: Target) -> Iterable[tuple[Any, np.ndarray]]:
         assert isinstance(target, Survival)
         rows, (time, event) = target.usable, target.followed
         # A bin starts at an event, so nobody is at risk in a bin that began after they left.
         starts = np.quantile(time[event], np.arange(TIME_BINS) / TIME_BINS, method="lower")
         binned = 1.0 + np.searchsorted(np.unique(starts), time, side="right")
-        forest = RandomSurvivalForest(low_memory=True, **self.parameters)
-        return forest.fit(x[rows], Surv.from_arrays(event, binned)), rows
+        forest = RandomSurvivalForest(
+            self.trees, random_state=self.seed, low_memory=True, **self.parameters
+        )
+        with sklearn.config_context(skip_parameter_validation=True):
+            forest.fit(x[rows], Surv.from_arrays(event, binned))
+        drawn = np.arange(len(x))[rows][forest.estimators_samples_]
+        return zip((tree.tree_ for tree in forest.estimators_), drawn, strict=True)
 
     def _scores(self, votes: np.ndarray) -> np.ndarray:
         return np.repeat(np.log1p(votes), 2, axis=1)

@@ -55,5 +55,5 @@ def tune(forest: Any, x: np.ndarray, target: Target, trees: int, seed: int) -> T
 
 
 def _by_importance(x: np.ndarray, target: Target, trees: int, seed: int) -> np.ndarray:
-    importance = RandomForest(trees, seed).fit(x, target).forest_.feature_importances_
+    importance = RandomForest(trees, seed).fit(x, target).importances()
     return np.argsort(-importance, kind="stable")

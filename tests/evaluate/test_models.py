@@ -37,26 +37,28 @@ def predict(fitted, features):
 def test_bootstraps_draw_a_rare_class_as_often_as_a_common_one(outcome_of):
     label = np.arange(200) < 20
     x = np.random.default_rng(0).normal(size=(200, 3))
-    forest = RandomForest(100, 0).fit(x, make_target(outcome_of(label))).forest_
-    assert label[forest.estimators_samples_].mean() == pytest.approx(0.5, abs=0.03)
+    forest = RandomForest(100, 0).fit(x, make_target(outcome_of(label)))
+    assert label[np.array(forest.drawn_)].mean() == pytest.approx(0.5, abs=0.03)
 
 
-@pytest.mark.parametrize("library", [RandomForestClassifier, RandomForestRegressor])
-def test_the_trees_are_those_that_scikit_learn_would_grow(library, outcome_of):
-    x = np.random.default_rng(0).normal(size=(60, 5))
-    number = Outcome(pd.Series(x[:, 0]), ())
-    target = make_target(number if library is RandomForestRegressor else outcome_of(x[:, 0] > 0.5))
-    ours = RandomForest(20, 3).fit(x, target).forest_
-    theirs = library(**ours.get_params()).fit(x, target.label)
-    np.testing.assert_array_equal(ours.feature_importances_, theirs.feature_importances_)
-
-
-def test_votes_are_scikit_learns(planted):
-    features, outcome = planted(timed=False)
-    x, target = features.fused, make_target(outcome)
-    ours = RandomForest(40, 0, oob_score=True).fit(x, target)
-    assert ours.score(x)[:, 0] == pytest.approx(ours.forest_.predict_proba(x)[:, 1])
-    assert ours.out_of_bag(x)[:, 0] == pytest.approx(ours.forest_.oob_decision_function_[:, 1])
+@pytest.mark.parametrize("tuned", [{}, {"max_features": 0.3, "min_samples_leaf": 4}])
+@pytest.mark.parametrize("classes", [0, 2, 3])
+def test_the_forest_is_the_one_that_scikit_learn_would_grow(classes, tuned):
+    x = np.random.default_rng(0).normal(size=(90, 20))
+    y = x[:, 0] + x[:, 1] ** 2
+    theirs = RandomForestRegressor(max_features="sqrt", min_samples_leaf=5)
+    if classes:
+        y = np.digitize(y, [0, 2][: classes - 1])
+        draws = classes * int(np.bincount(y).min())
+        theirs = RandomForestClassifier(class_weight="balanced", max_samples=draws)
+    theirs.set_params(n_estimators=40, random_state=3, oob_score=True, **tuned).fit(x, y)
+    target = make_target(Outcome(pd.Series(y), tuple("abc"[:classes])))
+    ours = RandomForest(40, 3, **tuned).fit(x, target)
+    votes = theirs.predict_proba(x) if classes else theirs.predict(x)
+    unseen = theirs.oob_decision_function_ if classes else theirs.oob_prediction_
+    assert ours.score(x)[:, -1] == pytest.approx(votes.reshape(90, -1)[:, -1])
+    assert ours.out_of_bag(x)[:, -1] == pytest.approx(unseen.reshape(90, -1)[:, -1])
+    assert ours.importances() == pytest.approx(theirs.feature_importances_)
 
 
 def test_the_clinical_model_is_logistic_regression_and_cox(planted):
