@@ -11,7 +11,7 @@ import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from functools import cache, partial
 from typing import Any, TypeVar
 
@@ -106,8 +106,10 @@ def in_processes(
         if not pending:
             return
         calls = [joblib.delayed(_numbered)(function, *task) for task in pending.items()]
+        # One worker is this process itself, and shares no pool.
+        turn = _turn_at_workers(progress) if worker_count(jobs) > 1 else nullcontext()
         try:
-            with _turn_at_workers(progress), _heartbeat(run := _local_workers(jobs), report):
+            with turn, _heartbeat(run := _local_workers(jobs), report):
                 for position, result in run(calls):
                     del pending[position]
                     yield position, result

@@ -26,6 +26,16 @@ def test_a_worker_that_keeps_dying_is_explained():
         list(in_processes(os._exit, [(1,)], 2))
 
 
+def test_a_task_in_this_process_can_run_tasks_of_its_own():
+    def impatient(fraction, message):
+        assert not message.startswith("Waiting")
+
+    def outer():
+        return dict(in_processes(abs, [(-2,)], 1, impatient))
+
+    assert dict(in_processes(outer, [()], 1)) == {0: {0: 2}}
+
+
 def test_a_failed_thread_does_not_wait_for_the_others():
     started, released, waits = threading.Event(), threading.Event(), []
 
