@@ -90,14 +90,14 @@ class Evidence(Result):
         )
 
 
-def find_evidence(cohort: Cohort, progress: Progress = silent) -> Evidence:
+def find_evidence(cohort: Cohort, progress: Progress = silent, jobs: int | None = None) -> Evidence:
     def cleaned(name: str) -> pd.DataFrame:
         progress(names.index(name) / len(names), f"Testing {name}")
         return cohort.cleaned(name)
 
     factors = technical_factors(cohort)
     null, names = NullModel(cohort, factors), sorted(cohort.views)
-    p, by_view, draws = global_test(null, map(cleaned, names))
+    p, by_view, draws = global_test(null, map(cleaned, names), jobs)
     technical = {}
     if factors:
         clinic = NullModel(cohort, {})

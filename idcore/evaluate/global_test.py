@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy.stats import rankdata
 
+from idcore.dimension.components import products
+from idcore.dimension.steps import finish
 from idcore.evaluate.null_model import NullModel
 
 DRAWS = 4999
@@ -13,10 +15,12 @@ LARGE, DRAWS_IF_LARGE = 1000, 1999  # the cost of a draw grows with the square o
 FIXED_SEED = 20040101  # not the user's, so that no seed can be shopped for
 
 
-def global_test(null: NullModel, views: Iterable[pd.DataFrame]) -> tuple[float, np.ndarray, int]:
+def global_test(
+    null: NullModel, views: Iterable[pd.DataFrame], jobs: int | None = 1
+) -> tuple[float, np.ndarray, int]:
     """The overall p, each view's p adjusted for their number, and the number of draws."""
     flips = _flips(null)
-    z = np.array([_standardised(_statistic(flips, *null.adjusted(view))) for view in views])
+    z = np.array([_standardised(_statistic(flips, *null.adjusted(view), jobs)) for view in views])
     z = np.vstack([z, z.sum(axis=0)])
     # The observed residuals are the first draw, so that no p can be 0.
     ranks = rankdata(-z, "max", axis=1)
@@ -41,14 +45,14 @@ def _flips(null: NullModel) -> np.ndarray:
     return flips / np.maximum(length, 1e-20)[:, None]
 
 
-def _statistic(flips: np.ndarray, rows: np.ndarray, x: np.ndarray) -> np.ndarray:
+def _statistic(flips: np.ndarray, rows: np.ndarray, x: np.ndarray, jobs: int | None) -> np.ndarray:
     """rᵀXXᵀr for each draw. A patient who lacks the view adds nothing."""
     if len(rows) < flips.shape[2]:
         flips = flips[:, :, rows]
     x = x.astype(np.float32, copy=False)
     if x.shape[1] <= len(x):
         return np.square(flips @ x).sum(axis=(0, 2), dtype=float)
-    return np.vecdot(flips @ (x @ x.T), flips).sum(axis=0, dtype=float)
+    return np.vecdot(flips @ finish(products(x, jobs)), flips).sum(axis=0, dtype=float)
 
 
 def _standardised(statistic: np.ndarray) -> np.ndarray:

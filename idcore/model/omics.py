@@ -5,6 +5,7 @@ closed form, so every training patient is scored without their own outcome at no
 """
 
 import numpy as np
+from scipy import linalg
 
 from idcore.model.samples import Features
 from idcore.outcomes.target import Target
@@ -47,9 +48,10 @@ def _ridge(
     centre = x.mean(axis=0)
     x, y = x - centre, y - y.mean(axis=0)
     samples, width = x.shape
-    gram = (x.T @ x if width < samples else x @ x.T).astype(float)
+    gram = (x.T @ x if width < samples else x @ x.T).astype(float, copy=False)
     ridge = RIDGE * gram.trace() / samples or 1.0
-    inverse = np.linalg.inv(gram + ridge * np.eye(len(gram)))
+    gram[np.diag_indices_from(gram)] += ridge
+    inverse = linalg.inv(gram.T, overwrite_a=True, check_finite=False, assume_a="pos")
     to_residuals = np.eye(samples) - x @ inverse @ x.T if width < samples else ridge * inverse
     to_residuals -= 1 / samples  # the means are fitted too
     residuals = to_residuals @ y

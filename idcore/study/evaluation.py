@@ -58,7 +58,7 @@ class EvidenceStage(Stage[Evidence]):
         checked_target(self.cohort)
 
     def compute(self, progress: Progress, show: Any) -> Evidence:
-        return find_evidence(self.cohort, progress)
+        return find_evidence(self.cohort, progress, self.workers.jobs)
 
 
 @dataclass(eq=False, repr=False)
