@@ -9,7 +9,9 @@ FORESTS = {
         summary="Predicts the outcome, drawing each tree's patients equally from any classes.",
         advice="The papers' model. It is quick and needs no follow-up time.",
         citation="Breiman 2001, Machine Learning 45:5-32",
-        seconds=lambda samples, features, trees: trees * (8e-4 + 2.5e-7 * samples * features**0.5),
+        seconds=lambda samples, features, trees: (
+            trees * (8e-5 + 2.6e-8 * samples**1.37 * features**0.5)
+        ),
     ),
     "survival_forest": Method(
         label="Random survival forest",

@@ -7,6 +7,7 @@ from importlib.util import find_spec
 import numpy as np
 
 from idcore.errors import IdcoreError
+from idcore.model.fused_forest import FusedForest
 from idcore.model.omics import OmicsScores
 from idcore.model.regression import Regression
 from idcore.model.samples import Features
@@ -82,8 +83,6 @@ class ForestModel(OutcomeModel):
     def __init__(
         self, training: Features, target: Target, kind: str, trees: int, tuned: bool, seed: int
     ):
-        from idcore.model.fused_forest import FusedForest  # the verdict does not wait for it
-
         check_forest(kind, target)
         self.forest, self.target = FusedForest(training, target, kind, trees, tuned, seed), target
 

@@ -26,7 +26,7 @@ def grow_trees(
 ) -> Iterator[tuple[Any, np.ndarray]]:
     """Each tree, and the rows that it drew. `y` holds codes, or numbers if there are no classes."""
     samples, width = x.shape
-    size, chances = _balanced(y) if classes else (samples, None)
+    size, chances = balanced_draws(y) if classes else (samples, None)
     tried = max(1, int(width**0.5 if isinstance(max_features, str) else max_features * width))
     outputs = np.array([classes or 1], np.intp)
     # A split reads one feature at a time.
@@ -45,7 +45,7 @@ def grow_trees(
         yield tree, drawn
 
 
-def _balanced(codes: np.ndarray) -> tuple[int, np.ndarray]:
+def balanced_draws(codes: np.ndarray) -> tuple[int, np.ndarray]:
     """How many rows a tree draws, and their chances, which are the same for each class.
 
     Drawing as many as there are samples would put nearly all of a rare class in every tree.

@@ -95,7 +95,8 @@ class ComparisonStage(Stage[Comparison]):
             width = self._width(model)
             features += FUSIONS[model.fuse].seconds(samples, width, len(steps))
             if self._by_forest:
-                tests += forest_seconds(own, samples, width if model.fuse == "concat" else samples)
+                fused = width if model.fuse == "concat" else samples
+                tests += forest_seconds(own, self.trials[0].target, fused)
             else:
                 tests += regression_seconds(samples, width, len(steps))
         fits = own.holdouts if self._strict else 1

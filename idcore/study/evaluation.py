@@ -185,8 +185,8 @@ class EvaluationStage(Stage[Evaluation]):
         check_forest(self.settings.evaluation.model, self.quick.trials[0].target)
 
     def seconds(self) -> float:
-        settings, samples = self.settings.evaluation, len(self.cohort.samples)
-        each = forest_seconds(settings, samples, self.fused().values.shape[1])
+        settings, target = self.settings.evaluation, self.quick.trials[0].target
+        each = forest_seconds(settings, target, self.fused().values.shape[1])
         return each * ceil(settings.holdouts / self.workers.count)
 
     def compute(self, progress: Progress, show: Any) -> Evaluation:

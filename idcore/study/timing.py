@@ -6,10 +6,12 @@ from idcore.dimension.result import BlockAnalysis
 from idcore.evaluate.settings import EvaluationSettings
 from idcore.model import FORESTS
 from idcore.model.plan import Step
+from idcore.model.trees import balanced_draws
+from idcore.model.tuning import SEARCH_TREES
+from idcore.outcomes.target import Target
 from idcore.reduce import STEPS
 
 QUICK_SECONDS = 1.5
-TUNING_TREES = 6500  # the search costs as much as this many trees of the default kind
 
 
 def reduction_seconds(steps: Sequence[Step], blocks: BlockAnalysis) -> float:
@@ -26,10 +28,14 @@ def regression_seconds(samples: int, width: int, views: int) -> float:
     return 0.03 + samples**2 * (3e-8 * views + 3e-11 * (3 * samples + width))
 
 
-def forest_seconds(settings: EvaluationSettings, samples: int, width: int) -> float:
-    """The forest of one holdout, on one core."""
-    trees = settings.trees + settings.tune * TUNING_TREES * min(settings.trees, 100) // 100
-    return FORESTS[settings.model].seconds(samples, width, trees)
+def forest_seconds(settings: EvaluationSettings, target: Target, width: int) -> float:
+    """The forest of one holdout, on one core. A rare class makes its trees small."""
+    samples = len(target.label)
+    if settings.model == "forest" and (codes := target.forest_classes) is not None:
+        samples = balanced_draws(codes)[0]
+    # The search costs as much as this many trees for each tree of its own.
+    search = settings.tune * (9 + 0.35 * width**0.5) * min(settings.trees, SEARCH_TREES)
+    return FORESTS[settings.model].seconds(samples, width, settings.trees + round(search))
 
 
 def is_quick(seconds: float, samples: int, maps: int) -> bool:
