@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from idcore.dimension import curvature
-from idcore.dimension.components import SHOWN, Components, of_samples, products
+from idcore.dimension.components import SHOWN, Components, of_samples
 from idcore.dimension.groups import group_means, separate_groups
 from idcore.dimension.signal_result import Signal
-from idcore.dimension.steps import Steps, finish, in_rounds
+from idcore.dimension.steps import Steps, in_rounds
 from idcore.dimension.survey import Stream, generator
 
 SHAPE_SAMPLES = 800  # are enough to see groups and bends, which cost the cube of this
@@ -25,12 +25,6 @@ class SignalCount:
     high: int
     groups: int = 1
     bends: int = 0
-
-
-def signal_of(x: np.ndarray, seed: int = 0, jobs: int | None = None) -> Signal:
-    """The signal dimension alone, of a standardised view whose samples are all different."""
-    x = np.asarray(x, np.float32)
-    return finish(measure_signal(x, finish(products(x, jobs)), np.arange(len(x)), seed, jobs))
 
 
 def measure_signal(

@@ -22,7 +22,6 @@ from idcore.study.study import Study
 # Results are stored field by field. To rename a field or add one without a default, raise this
 # and add a migration.
 FORMAT = 2
-SUFFIX = ".idcore"
 
 
 def save_project(study: Study, path: str | Path) -> None:
