@@ -75,7 +75,7 @@ class FolderFlags(FileFlags):
 def suggested(
     settings: CohortSettings, flags: CohortFlags, clinical: "Table | None"
 ) -> tuple[CohortSettings, list[str]]:
-    """The settings with the gaps in the flags filled, and what to tell. An empty flag is no gap."""
+    """The settings with a suggestion for each flag that was not given, and the lines to print."""
     from idcore.cohort.columns import find_column
     from idcore.cohort.covariates import suggest_covariates
     from idcore.cohort.outcome import suggest_outcome
@@ -105,7 +105,7 @@ def suggested(
 
 
 def _named(name: str, source: "Source") -> "Source":
-    """The command that repeats a run names such a view's folder, which may hold others."""
+    """A view of several files is repeated by naming their folder, so it must say which table."""
     if len(source.paths) == 1 or source.options.table:
         return source
     return replace(source, options=source.options.replace(table=name))

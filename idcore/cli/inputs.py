@@ -8,12 +8,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 from idcore.cli.flags import ALL, by_view, flag, listed
 from idcore.cohort.settings import CleaningSettings, CohortSettings
 from idcore.errors import IdcoreError
-from idcore.io.settings import ReadOptions
+from idcore.io.settings import CLINICAL, ReadOptions
 
 if TYPE_CHECKING:
     from idcore.io.inputs import Source
 
-CLINICAL = "clinical"  # stands for the clinical table in NAME=VALUE
 Each = list[str] | None  # VALUE for all files, or NAME=VALUE for one; repeatable
 
 

@@ -1,9 +1,10 @@
 """What was done to a cohort, in sentences. The app, the command line and the report print these."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 
 from idcore.cohort.cohort import Cohort
 from idcore.cohort.scale import SCALES
+from idcore.cohort.selection import few_samples, left_out_note
 from idcore.io.names import few
 
 LEVEL = 0.05
@@ -17,8 +18,7 @@ def account(cohort: Cohort) -> list[str]:
 
 def left_out(cohort: Cohort) -> Iterator[str]:
     for (view, reason), rows in cohort.dropped.groupby(["view", "reason"]):
-        where = f" of {view}" if view else ""
-        yield f"Left out{where} ({reason}): {_samples(rows['sample'])}."
+        yield left_out_note(rows["sample"], reason, view)
 
 
 def sample_account(cohort: Cohort) -> Iterator[str]:
@@ -43,14 +43,10 @@ def sample_account(cohort: Cohort) -> Iterator[str]:
         yield f"The survival time{unit} comes from {' and '.join(cohort.settings.time)}."
         yield from outcome.notes
         if len(untimed := outcome.time.index[outcome.time.isna()]):
-            yield f"Left out of time-based fits and scores (no time): {_samples(untimed)}."
+            yield f"Left out of time-based fits and scores (no time): {few_samples(untimed)}."
     for name, column in cohort.covariates.items():
         if gaps := int(column.isna().sum()):
             yield f"{name} is missing for {gaps:,} of the samples, which get a typical value."
-
-
-def _samples(names: Collection[str]) -> str:
-    return few(names) if len(names) <= 3 else f"{len(names):,} samples, namely {few(names, 3)}"
 
 
 def view_account(cohort: Cohort, name: str) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """Join views and a clinical table into a cohort."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 import pandas as pd
@@ -32,6 +32,7 @@ from idcore.errors import IdcoreError
 from idcore.io.ids import patient_key
 from idcore.io.joining import for_samples
 from idcore.io.names import few
+from idcore.io.orientation import overlap_with
 from idcore.io.table import Table, annotations_of, as_table, as_views
 from idcore.progress import Progress, silent, span
 
@@ -83,6 +84,8 @@ def build_cohort(
         )
 
     table, file = clinical_file(clinical)
+    if file:
+        _refuse_other_ids(table, file, files.values())
     matched = match_samples(files, file)
     samples, reasons = select_samples(matched, table, tables.keys(), settings)
     _require_samples(samples, reasons, matched, files)
@@ -93,9 +96,9 @@ def build_cohort(
     dropped += [(row, "", NO_VIEW) for row in sorted(unseen)]
 
     rows = clinical_rows(samples, table)
-    outcome, covariates = _read_clinical(samples, table, rows, settings)
-    ids = {n: {s.name: s.entries[n].id for s in samples if n in s.entries} for n in tables}
     endpoints = _outcome_columns(rows, settings)
+    outcome, covariates = _read_clinical(samples, table, rows, endpoints, settings)
+    ids = {n: {s.name: s.entries[n].id for s in samples if n in s.entries} for n in tables}
     leaks = {n: leaked_features(matrices[n], ids[n], rows, outcome, endpoints) for n in tables}
     if any(leaks.values()):  # without them, other samples may be blank
         tables = {n: _without(tables[n], matrices[n], leaks[n]) for n in tables}
@@ -147,6 +150,21 @@ def _plain(column: pd.Series) -> pd.Series:
     return column if column.dtype.kind in "fium" else column.map(str, "ignore").astype(object)
 
 
+def _refuse_other_ids(table: pd.DataFrame, file: SampleList, views: Iterable[SampleList]) -> None:
+    """A clinical table that was read without the views may have taken the wrong column as IDs."""
+    shared = overlap_with([sample for view in views for sample in view.ids])
+    if shared(file.ids):
+        return
+    for name in table.select_dtypes(object):
+        if shared(table[name].dropna().unique()) > 0.5:
+            raise IdcoreError(
+                f"The IDs of {file.title} ({few(file.ids, 3)}) are in no view, but those in its "
+                f"column {name} are. Make that the column of IDs.",
+                "id_column",
+                [name],
+            )
+
+
 def _require_samples(
     kept: list[Sample], reasons: dict[str, str], matched: list[Sample], files: dict[str, SampleList]
 ) -> None:
@@ -165,6 +183,8 @@ def _require_samples(
 
 
 def _outcome_columns(rows: pd.DataFrame, settings: CohortSettings) -> list[str]:
+    if settings.time and not settings.event:
+        raise IdcoreError("A survival time needs the column that says who had the event.", "event")
     event = [find_column(rows, settings.event, "event")] if settings.event else []
     return event + [find_column(rows, name, "time") for name in settings.time]
 
@@ -180,11 +200,13 @@ def _without(table: Table, matrix: RawView, leaks: list[str]) -> Table:
 
 
 def _read_clinical(
-    samples: list[Sample], table: pd.DataFrame, rows: pd.DataFrame, settings: CohortSettings
+    samples: list[Sample],
+    table: pd.DataFrame,
+    rows: pd.DataFrame,
+    own: list[str],
+    settings: CohortSettings,
 ) -> tuple[Outcome | None, pd.DataFrame]:
-    if settings.time and not settings.event:
-        raise IdcoreError("A survival time needs the column that says who had the event.", "event")
-    own = _outcome_columns(rows, settings)
+    """`own` names the outcome's columns."""
     covariates = typed_covariates(rows, settings.covariates)
     patient = patient_column(rows, settings) if settings.patient else None
     refuse_conflicts(samples, table, [*own, *covariates.columns, *filter(None, [patient])])

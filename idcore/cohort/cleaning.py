@@ -9,11 +9,10 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from idcore.cohort import kernels
 from idcore.cohort.prepare import RawView, faults, prepare, zero_limit
-from idcore.cohort.selection import BLANK, NORMAL
+from idcore.cohort.selection import BLANK, NORMAL, left_out_note
 from idcore.cohort.settings import CleaningSettings, Scale
 from idcore.errors import IdcoreError
 from idcore.io.ids import is_normal
-from idcore.io.names import few
 from idcore.io.table import Table
 
 DEFAULTS = CleaningSettings()
@@ -179,6 +178,6 @@ def clean_view(
     cleaned = Cleaner.for_view(prepared.scaling.scale, settings).clean(prepared.values)
     lost = {BLANK: matrix.samples[blank], NORMAL: samples.difference(cleaned.index)}
     cleaned.attrs["notes"] = [
-        f"Left out ({why}): {few(sorted(names))}." for why, names in lost.items() if len(names)
+        left_out_note(sorted(names), why) for why, names in lost.items() if len(names)
     ]
     return cleaned

@@ -17,6 +17,14 @@ NO_VIEW = "in the clinical table, but in no view"
 BLANK = "blank in this view"
 
 
+def left_out_note(samples: Collection[str], reason: str, view: str = "") -> str:
+    return f"Left out{f' of {view}' if view else ''} ({reason}): {few_samples(samples)}."
+
+
+def few_samples(names: Collection[str]) -> str:
+    return few(names) if len(names) <= 3 else f"{len(names):,} samples, namely {few(names, 3)}"
+
+
 def clinical_rows(samples: Sequence[Sample], table: pd.DataFrame) -> pd.DataFrame:
     """The table with a row for each sample, blank for those that it lacks.
 
@@ -75,13 +83,13 @@ def refuse_conflicts(samples: Sequence[Sample], table: pd.DataFrame, columns: li
 def names_a_sample(ids: Iterable[str]) -> Callable[[str], bool]:
     """A test of whether an ID, as `exclude` takes it, stands for any of these."""
     keys = set(map(id_key, ids))
+    return lambda wanted: any(map(_stands_for(wanted), keys))
 
-    def test(wanted: str) -> bool:
-        key = id_key(wanted)
-        begun = parse_barcode(wanted) and any(other.startswith(f"{key}-") for other in keys)
-        return key in keys or bool(begun)
 
-    return test
+def _stands_for(wanted: str) -> Callable[[str], bool]:
+    """A test of another ID's key. A short barcode covers all that begin with it."""
+    key, barcode = id_key(wanted), parse_barcode(wanted) is not None
+    return lambda other: other == key or (barcode and other.startswith(f"{key}-"))
 
 
 def _failing(passes: pd.Series) -> Callable[[Sample], bool]:
@@ -90,20 +98,16 @@ def _failing(passes: pd.Series) -> Callable[[Sample], bool]:
 
 
 def _excluded(samples: list[Sample], table: pd.DataFrame, ids: Sequence[str]) -> set[str]:
-    """An ID may be spelt as in any file. A short barcode covers all that begin with it."""
+    """An ID may be spelt as in any file, and an exact match comes first."""
     if not ids:
         return set()
     keys = [(sample, id_key(other)) for sample in samples for other in sample.ids]
     in_table, names = set(map(id_key, table.index)), set()
     for wanted in ids:
-        key = id_key(wanted)
-        begun = f"{key}-" if parse_barcode(wanted) else None
-        found = (
-            [s for s in samples if wanted == s.name and not begun]
-            or [s for s in samples if wanted in s.ids and not begun]
-            or [s for s, other in keys if other == key or (begun and other.startswith(begun))]
-        )
-        if not found and key not in in_table:
+        exact = [s for s in samples if wanted == s.name] or [s for s in samples if wanted in s.ids]
+        fits = _stands_for(wanted)
+        found = exact if exact and not parse_barcode(wanted) else [s for s, k in keys if fits(k)]
+        if not found and id_key(wanted) not in in_table:
             raise IdcoreError(
                 f"There is no sample {wanted} to exclude. "
                 f"The IDs look like {few((sample.name for sample in samples), 3)}.",

@@ -1,17 +1,15 @@
 """The choices that turn tables into a cohort."""
 
-from typing import Annotated, Literal
+from typing import Literal
 
-from pydantic import BeforeValidator, ConfigDict, Field
+from pydantic import ConfigDict, Field
 
+from idcore.io.settings import NameList
 from idcore.options import Options
 
 Scale = Literal["counts", "abundance", "as_is"]
 Kind = Literal["survival", "classes", "number"]
 DateOrder = Literal["auto", "day_first", "month_first"]
-NameList = Annotated[
-    tuple[str, ...], BeforeValidator(lambda names: (names,) if isinstance(names, str) else names)
-]
 
 
 class CleaningSettings(Options):

@@ -200,38 +200,55 @@ def _like_lists(cells: Collection[str]) -> bool:
 def _typed(
     sheet: Sheet, name: str, cells: Sequence[str], samples: list[str], reader: NumberReader
 ) -> np.ndarray:
-    """Numbers if every filled cell is one, else text. Codes such as 007 stay text."""
+    """Numbers if every filled cell is one, else text."""
     spellings = set(cells)
-    gaps = set(filter(is_unanswered, spellings))
-    numbers = set(filter(is_number, spellings))
-    coded = SAMPLE_HEADER.fullmatch(word(name)) or any(re.match(r"0\d", cell) for cell in numbers)
-    coded = coded or (reader.decimal == "." and _like_lists(numbers))
-    odd = [row for row, cell in enumerate(cells) if cell not in gaps and cell not in numbers]
+    gaps, numbers = set(filter(is_unanswered, spellings)), set(filter(is_number, spellings))
     figures = {cell: bare for cell in spellings if is_number(bare := BOUND.sub("", cell))}
+    odd = [row for row, cell in enumerate(cells) if cell not in gaps and cell not in numbers]
     mostly = 5 * sum(cells[row] not in figures for row in odd) <= sum(c in figures for c in cells)
-    if not coded and mostly and (figures or all(map(is_missing, gaps))):
-        try:
-            values = reader.read("".join(figures.get(cell, "") + "\n" for cell in cells))
-        except BadCell as bad:
-            if bad.ambiguous:
-                place = f"{sheet.name}, sample '{samples[bad.position]}', column '{name}'"
-                raise bad.at(place) from None
-            odd = [bad.position]
-        else:
-            if not odd:
-                whole = (np.abs(values) < 2**53).all() and (values == values.round()).all()
-                return values.astype(np.int64) if whole else values
-            # The file's notation is known only here, so numbers that stay text are made plain.
-            cells = [
-                cell.replace(figures[cell], f"{value:.15g}")
-                if cell in figures and ("," in cell or reader.decimal == ",")
-                else cell
-                for cell, value in zip(cells, values, strict=True)
-            ]
-    if odd and not coded and mostly and numbers:
+    mostly &= bool(figures) or all(map(is_missing, gaps))
+    if not mostly or _holds_codes(name, numbers, reader):
+        return _as_text(cells)
+    try:
+        values = reader.read("".join(figures.get(cell, "") + "\n" for cell in cells))
+    except BadCell as bad:
+        if bad.ambiguous:
+            place = f"{sheet.name}, sample '{samples[bad.position]}', column '{name}'"
+            raise bad.at(place) from None
+        odd = [bad.position]
+    else:
+        if not odd:
+            whole = (np.abs(values) < 2**53).all() and (values == values.round()).all()
+            return values.astype(np.int64) if whole else values
+        cells = _with_points(cells, figures, values, reader)
+    if numbers:
         sheet.notes.append(
             f"The column '{name}' was kept as text, because sample '{samples[odd[0]]}' has "
             f"{some([cells[odd[0]]])} among its numbers."
         )
-    missing = {gap for gap in gaps if is_missing(gap) and not is_category(gap, spellings)}
-    return np.array([np.nan if cell in missing else cell for cell in cells], object)
+    return _as_text(cells)
+
+
+def _holds_codes(name: str, numbers: Collection[str], reader: NumberReader) -> bool:
+    """Whether a column's numbers are names, such as 007, or lists."""
+    if SAMPLE_HEADER.fullmatch(word(name)) or any(re.match(r"0\d", cell) for cell in numbers):
+        return True
+    return reader.decimal == "." and _like_lists(numbers)
+
+
+def _with_points(
+    cells: Sequence[str], figures: dict[str, str], values: np.ndarray, reader: NumberReader
+) -> list[str]:
+    """Numbers that stay text get decimal points now, while the file's notation is known."""
+    return [
+        cell.replace(figures[cell], f"{value:.15g}")
+        if cell in figures and ("," in cell or reader.decimal == ",")
+        else cell
+        for cell, value in zip(cells, values, strict=True)
+    ]
+
+
+def _as_text(cells: Sequence[str]) -> np.ndarray:
+    spellings = set(cells)
+    gaps = {cell for cell in spellings if is_missing(cell) and not is_category(cell, spellings)}
+    return np.array([np.nan if cell in gaps else cell for cell in cells], object)

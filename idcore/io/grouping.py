@@ -14,9 +14,7 @@ from idcore.io.layouts import COUNTS, MUTATIONS, TABLE
 from idcore.io.listings import describes_panels, is_listing, is_sample_sheet
 from idcore.io.merge import sample_name, sample_names
 from idcore.io.roles import Part, paperwork, parts_of
-from idcore.io.settings import ReadOptions
-
-CLINICAL = "clinical"  # no view takes this name, which flags give to the clinical table
+from idcore.io.settings import CLINICAL, ReadOptions
 
 _TYPE_ENDINGS = re.compile(
     r"(\.(csv|ts[vi]|txt|gz|tgz|tar|zip|xlsx?|ods|parquet|h5ad|h5mu|gct|cct|out|maf|adat))+$", re.I
@@ -31,7 +29,8 @@ _MEASURES = {
     "fpkm.uq": "fpkm_uq",
     "fpkm": "fpkm",
 }
-# cBioPortal gives one measurement in several forms: a name is dropped if its rewrite exists.
+# cBioPortal gives one measurement in several forms. Each pair turns the name of a derived table
+# into that of its source, and the derived one is dropped if the source is there.
 _RESCALED = (
     (r"(_median)?(_all_sample)?_zscores.*", ""),
     (r"(_all_sample)?_zscores.*", ""),

@@ -205,7 +205,7 @@ def _is_long(first: Labels, second: Labels, plan: Plan) -> bool:
     rows = len(first.codes)
     if rows < 1.5 * max(counts):
         return False
-    if counts[0] * counts[1] > 20 * rows:  # too sparse for the count below
+    if counts[0] * counts[1] > 20 * rows:  # so few pairs have a row that only the headers can tell
         return plan.named == 2
     listed = np.zeros(counts, bool)
     listed.ravel()[first.codes * np.intp(counts[1]) + second.codes] = True

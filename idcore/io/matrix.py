@@ -43,7 +43,7 @@ class Matrix:
     part: str | None = None
     patients: dict[str, str] = field(default_factory=dict)  # sample -> patient
     settled: bool = True  # False while annotations may still be among the columns
-    candidates: tuple[str, ...] = ()  # this and what follows are as in a Table
+    candidates: tuple[str, ...] = ()  # these four fields are passed on to the Table
     picked: tuple[str, ...] = ()
     quantities: tuple[str, ...] = ()
     quantity: str | None = None

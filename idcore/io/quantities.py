@@ -75,7 +75,7 @@ def quantities_in(names: Sequence[str]) -> Quantities:
         ranked = ((worded, stems[affix]) for worded, _, affix in shared)
         whole = (pair for pair in ranked if not _cut_in_quantity(pair[1], at_end))
         for worded, samples in islice(whole, _TRIED):
-            # A total over the samples may have a column of one quantity alone.
+            # A quantity may have more columns than the samples, such as one for their total.
             found = {a: own for a, own in stems.items() if samples.keys() <= own.keys()}
             merit = worded, len(samples) * len(found), -len(found)
             if merit > best[0]:

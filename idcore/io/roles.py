@@ -40,7 +40,7 @@ _PAPERWORK = {
     r".*/(data_(timeline|sv|fusions).*|.*\.seg)": "events and segments make no view",
     r"normals/data_.*": "it holds normal tissue",
 }
-# Users give such names to their own tables too, so the portals' are known by how they begin.
+# Users give these names to their own tables too, so the file must also begin as the portal's does.
 _PORTALS_OWN = {
     r".*manifest.*": rb"id\tfilename",
     r"annotations\.txt": rb"id\t.*entity_",

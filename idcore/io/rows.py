@@ -73,5 +73,5 @@ class _Trimmed:
             return
         cut_off = self.short[0][1] is self.last
         if cut_off or not (self.possible and self.blanks):
-            self.sheet.row(self.short[0], self.needed)  # which refuses it
+            self.sheet.row(self.short[0], self.needed)  # raises the error for a short row
         self.sheet.notes.append("Rows that end early were taken to end with empty cells.")

@@ -7,10 +7,10 @@ from pydantic import BeforeValidator
 from idcore.options import Options
 
 Axis = Literal["rows", "columns"]
-
-
-def _several(names: object) -> object:
-    return (names,) if isinstance(names, str) else names
+NameList = Annotated[  # one name does as well as a list
+    tuple[str, ...], BeforeValidator(lambda names: (names,) if isinstance(names, str) else names)
+]
+CLINICAL = "clinical"  # no view takes this name, which flags give to the clinical table
 
 
 class ReadOptions(Options):
@@ -22,6 +22,6 @@ class ReadOptions(Options):
     id_column: str | None = None
     table: str | None = None  # of a folder or archive: a file's name, or a view's
     # The columns that are samples, with * for any text. In a long table, the one that names them.
-    sample_columns: Annotated[tuple[str, ...], BeforeValidator(_several)] = ()
+    sample_columns: NameList = ()
     quantity: str | None = None  # of several that each sample has
     decimal: Literal[".", ","] | None = None

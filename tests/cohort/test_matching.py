@@ -175,3 +175,9 @@ def test_row_numbers_serve_as_ids():
     clinical = pd.DataFrame({"dead": np.arange(30) % 2})[::-1]
     cohort = build_cohort({"view": view}, clinical, CohortSettings(event="dead"))
     assert all(label == int(sample) % 2 for sample, label in cohort.outcome.label.items())
+
+
+def test_ids_in_another_clinical_column_are_pointed_to(build, noise, clinical):
+    with pytest.raises(IdcoreError, match="its column library") as asked:
+        build(noise(), clinical.reset_index(names="library"))
+    assert asked.value.option == "id_column"
