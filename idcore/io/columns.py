@@ -33,7 +33,10 @@ _ANNOTATION = re.compile(
     r"|mapinfo|genomiccoordinate|gweight|gcontent|basemean"
 )
 # Describes the samples. Taken for a feature, it could give the outcome away.
-_GROUPING = re.compile(r"(sample)?(group|label|class|condition)s?|batch|plate|sex|gender")
+_GROUPING = re.compile(
+    r"(sample)?(group|label|class|condition)s?|sex|gender|(injection|run|acquisition)(order|number)"
+    r"|(batch|plate|slide|well)(id|barcode|position|no|number)?|samplevolume"
+)
 _ONLY_NUMBERS = re.compile(r"(?:-?\d*+(?:\.\d++)?\n)*+")
 _EDGE = 40  # annotations lie within this many columns of either end
 _LOOKED_AT = 5000  # cells, in the search for text
@@ -105,8 +108,8 @@ def choose_columns(sheet: Sheet, layout: Layout, options: ReadOptions) -> Column
     annotations += [symbols] if symbols is not None and symbols not in annotations else []
     if not values:
         raise IdcoreError(
-            f"{sheet.name} has no column of numbers. A view is a table of measurements; give a "
-            "table of patient details as the clinical table."
+            f"{sheet.name} has no column of numbers. Write calls such as MUT and WT as 1 and 0, "
+            "or give a table of patient details as the clinical table."
         )
     guessed = [column for column in guessed if column in annotations]
     return Columns(ids, values, names, annotations, guessed, symbols, flags, chosen)
@@ -181,7 +184,7 @@ def _lettered(cell: str) -> bool:
 def _named_as_annotation(sheet: Sheet, column: int, cells: list[str]) -> bool:
     name = word(sheet.header[column])
     if column == 0:
-        return names_ids(name)
+        return names_ids(name) or bool(_GROUPING.fullmatch(name))
     if FEATURE_HEADER.fullmatch(name) or SAMPLE_HEADER.fullmatch(name):
         # Once the first column has given the IDs, "Case" is more likely the name of a sample.
         needed = not any(is_word(row[0]) for row in sheet.head)
@@ -198,12 +201,13 @@ def has_fractions(cells: Sequence[str]) -> bool:
 
 
 def _id_column(sheet: Sheet, annotations: list[int]) -> int:
-    """The first column, unless it holds row numbers or values."""
+    """The first column, unless it holds row numbers, values or an annotation such as a group."""
     header = sheet.header
     first = [row[0].strip() for row in sheet.head]
-    if _ANNOTATION.fullmatch(word(header[0])):  # such as the chromosome
+    if _ANNOTATION.fullmatch(word(header[0])) or _GROUPING.fullmatch(word(header[0])):
         columns = {column: [row[column] for row in sheet.head] for column in annotations}
-        return next((c for c, cells in columns.items() if is_text(cells) and _all_differ(cells)), 0)
+        named = (c for c, cells in columns.items() if is_text(cells) or names_ids(header[c]))
+        return next((column for column in named if _all_differ(columns[column])), 0)
     if any(map(is_word, first)) and (0 in annotations or not annotations):
         return 0
     unnamed = PLAIN_HEADER.fullmatch(word(header[0])) and word(header[0])[:2] != "id"

@@ -159,7 +159,12 @@ _LAYOUTS = (
         runs=True,
     ),
     MSDIAL,
-    replace(SOMASCAN, name="SomaScan", sign=r" seq\d{5,} ", values=(r"(seq[._]\d+[._]\d+)",)),
+    replace(
+        SOMASCAN,
+        name="SomaScan",
+        sign=r" (seq\d{5,}|subarray) ",
+        values=(r"(seq[._]\d+[._]\d+)", r"(\d+-\d+)"),
+    ),
     OLINK,
     Layout(
         "Olink NPX",

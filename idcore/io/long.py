@@ -92,7 +92,8 @@ def looks_long(sheet: Sheet, layout: Layout) -> bool:
         if plan.named == 2 and fewest > 1 and pairs >= 1.5 * most:
             return True
         narrow = plan.named == 2 or len(sheet.header) <= 4
-        if measured and narrow and fewest < pairs == rows:
+        # In a large table, the first rows are all of one sample or of one feature.
+        if narrow and fewest < pairs == rows and (measured or (plan.named == 2 and fewest == 1)):
             return True
     return False
 

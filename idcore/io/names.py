@@ -24,7 +24,7 @@ FEATURE_HEADER = re.compile(
     r"(ids?|names?)?|(ensembl|entrez|uniprot|refseq)(ids?)?|idref|ilmnid|compositeelementref"
     r"|(otu|asv|taxon|taxa|clade)(id|name)?|proteingroups?|entitystableid"
 )
-PLAIN_HEADER = re.compile(r"|ids?|names?|identifier|index|x|unnamed0|rownames?|indexlevel0")
+PLAIN_HEADER = re.compile(r"|ids?|names?|identifier|index|x|no|nr|unnamed0|rownames?|indexlevel0")
 
 # Columns of numbers that describe the features, beside columns of samples.
 _OF_FEATURES = re.compile(

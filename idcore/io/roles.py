@@ -168,8 +168,11 @@ def _links_ids(sheet: Sheet) -> bool:
         return False
     named = [bool(LINK_HEADER.fullmatch(word(name))) for name in sheet.header]
     columns = zip(named, zip(*sheet.head, strict=True), strict=True)
-    ids = sum(own or len(set(filter(is_word, cells))) == len(cells) for own, cells in columns)
-    return any(named) and ids > 1
+    ids = (
+        len(set(cells)) > 2 if own else len(set(filter(is_word, cells))) == len(cells)
+        for own, cells in columns
+    )
+    return any(named) and sum(ids) > 1
 
 
 def _is_prose(sheet: Sheet) -> bool:

@@ -46,6 +46,15 @@ def test_only_the_samples_are_read(write, text):
     assert read_view(write(text)).to_dict("index") == VALUES.to_dict()
 
 
+def test_a_plate_list_is_no_part_of_the_features(write):
+    plates = pd.DataFrame({"No": range(1, 6), "Sample": SAMPLES, "Run order": [2, 1, 5, 3, 4]})
+    for first in ("No", "Batch"):
+        text = plates.rename(columns={"No": first}).join(VALUES.T, on="Sample").to_csv(index=False)
+        assert read_view(write(text)).to_dict("index") == VALUES.to_dict()
+    view = read_view(write("PlateId,Subarray,SampleId,10000-28,10001-7\np,1,a,5.5,6\np,2,b,7,8\n"))
+    assert view.to_dict("list") == {"10000-28": [5.5, 7], "10001-7": [6, 8]}
+
+
 @pytest.mark.parametrize(
     ("header", "changed", "silent"),
     [

@@ -127,3 +127,9 @@ def test_a_doubtful_mark_after_whole_numbers_is_asked_about(write, monkeypatch):
     text = LONG.assign(value=range(100, 172)).to_csv(index=False, sep="\t")
     with pytest.raises(IdcoreError, match="ambiguous"):
         read_view(write(text.replace("170", "1.170")))
+
+
+@pytest.mark.parametrize("row", ["P1|G{0}|pg/ml|{0}.5\n", "P{0}|G1|pg/ml|{0}.5\n"])
+def test_a_large_long_table_is_a_view_whatever_its_values_are_called(write, row):
+    path = write("Patient|Analyte|Unit|Result\n" + "".join(map(row.format, range(70))))
+    assert guess_role(path) == "view"
