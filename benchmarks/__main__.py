@@ -10,6 +10,7 @@ for name in (
     "cleaning",
     "reduction",
     "fusion",
+    "forest",
     "signature",
     "product",
     "comparison",
