@@ -115,4 +115,6 @@ def _data(cohort: Cohort, summarised: bool) -> Section:
 def _cell(value: object) -> str:
     if pd.isna(value):
         return "–"
-    return f"{value:.3g}" if isinstance(value, float) and abs(value) < 1000 else str(value)
+    if not isinstance(value, int | float) or isinstance(value, bool):
+        return str(value)
+    return f"{value:.3g}" if abs(value) < 999.5 else f"{value:,.0f}"

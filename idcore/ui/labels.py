@@ -29,13 +29,70 @@ COLUMNS = SCORE_LABELS | {
     "p_against_best": "p against the best",
     "ties_with_best": "Ties with the best",
     "loss": "Score lost",
+    "score_without": "Score without it",
+    "recall": "Share found",
+    "precision": "Share of calls right",
+    "picked": "Share of holdouts",
+    "if_missing": "Value if missing",
     "share_in_cohorts": "Share of cohorts' top three",
     "share_in_holdouts": "Share of holdouts' top three",
 }
 COLUMNS |= {f"{name}_low": f"{label}, from" for name, label in SCORE_LABELS.items()}
 COLUMNS |= {f"{name}_high": f"{label}, to" for name, label in SCORE_LABELS.items()}
 CELLS = {"model": MODEL_LABELS, "metric": SCORE_LABELS, "score": SCORE_LABELS}
-BEFORE_A_CLASS = {"probability_": "Probability of ", "omics_score_": "Omics score, "}
+BEFORE_A_CLASS = {
+    "probability_": "Probability of ",
+    "omics_score_": "Omics score, ",
+    "score_": "Score, ",
+    "weight_": "Weight for ",
+}
+INTERVAL = "From and To are the 95% interval."
+# The title and hint of each table whose file name does not say enough.
+TITLES = {
+    "score_summary": ("Mean scores", INTERVAL),
+    "scores": ("Scores in each holdout", ""),
+    "class_scores": ("Scores for each class", ""),
+    "confusion_matrix": (
+        "Confusion matrix",
+        "A row is the observed class, a column the predicted.",
+    ),
+    "held_out_predictions": (
+        "Held-out predictions",
+        "Each is by a model that never saw that patient.",
+    ),
+    "effects": ("Effects", f"Of each variable alone, and adjusted for the others. {INTERVAL}"),
+    "calibration_slopes": ("Calibration slopes", f"1 is ideal. {INTERVAL}"),
+    "comparison_scores": ("Scores in each holdout", ""),
+    "win_tie_loss": ("Wins, ties and losses", "Against each of the others, on the same holdouts."),
+    "top_three": ("Methods in the top three", ""),
+    "worth_of_views": ("Worth of each view", INTERVAL),
+    "subtypes": ("Each sample's subtype", "Consistency is the share of resamples that agree."),
+    "subtype_markers": (
+        "Markers",
+        "Differences and each subtype's mean are in standard deviations.",
+    ),
+    "subtype_tests": ("Do the subtypes differ in the clinical table?", ""),
+    "subtypes_by_clinical": ("The clinical table by subtype", "Counts of patients, or medians."),
+    "subtype_pathways": ("Pathways of each subtype", "Differences are in standard deviations."),
+    "signature": ("The formula's features", ""),
+    "signature_rule": ("From the score to a prediction", ""),
+    "signature_by_size": ("Score by number of features", INTERVAL),
+    "signature_picks": ("How often each feature was picked", ""),
+    "signature_patients": (
+        "Each patient's score",
+        "These patients chose the formula, so it fits them better than it will fit others.",
+    ),
+    "validation_scores": ("Scores", INTERVAL),
+    "validation_effects": ("Effects", f"For one standard deviation of the score. {INTERVAL}"),
+    "validation_predictions": ("Each patient's prediction", ""),
+    "validation_matching": ("What was matched and lost", ""),
+    "validation_holdouts": ("The refitted model in the training cohort's holdouts", INTERVAL),
+}
+
+
+def title_of(name: str) -> tuple[str, str]:
+    """A table's title and hint, from the name of its file."""
+    return TITLES.get(name, (name.replace("_", " ").capitalize(), ""))
 
 
 def in_words(table: pd.DataFrame) -> pd.DataFrame:
@@ -43,13 +100,18 @@ def in_words(table: pd.DataFrame) -> pd.DataFrame:
     for name, labels in CELLS.items():
         if list(table).count(name) == 1 and table[name].dtype.kind == "O":
             table[name] = table[name].map(labels).fillna(table[name])
+    # Long text comes last, or it would push the numbers out of sight.
+    table = table.iloc[:, (table.columns == "warnings").argsort(kind="stable")]
     headings = [_heading(str(name)) for name in table]
     return table.set_axis(headings, axis=1) if len(set(headings)) == len(headings) else table
 
 
 def _heading(name: str) -> str:
+    if name in COLUMNS:
+        return COLUMNS[name]
     for start, words in BEFORE_A_CLASS.items():
         if name.startswith(start):
             return words + name.removeprefix(start)
-    ours = name.isidentifier() and name.islower()
-    return COLUMNS.get(name, name.replace("_", " ").capitalize() if ours else name)
+    if name.startswith("survival_"):
+        return name.replace("survival", "Survival at", 1).replace("_", " ")
+    return name.replace("_", " ").capitalize() if name.isidentifier() and name.islower() else name

@@ -9,6 +9,7 @@ import streamlit as st
 from idcore.result import Panel, Result
 from idcore.study.study import Study
 from idcore.ui import widgets
+from idcore.ui.labels import title_of
 
 
 def show(result: Result, study: Study, name: str) -> None:
@@ -47,7 +48,7 @@ def folded(panels: Sequence[Panel], name: str) -> None:
 def downloads(result: Result, name: str) -> None:
     with opened("Tables", f"tables of {name}") as is_open:
         for title, table in result.tables().items() if is_open else ():
-            widgets.heading(title.replace("_", " ").capitalize(), "")
+            widgets.heading(*title_of(title))
             widgets.table(table, title, users_columns=title == "confusion_matrix")
 
 

@@ -18,6 +18,7 @@ from idcore.ui.workspace import Workspace
 
 FIGURE_FORMAT = "figure_format"
 PREVIEW_ROWS, PREVIEW_COLUMNS = 1000, 30
+WHOLE_ROWS = 25  # a table with no more is shown without scrolling
 NO_STEP = {"none": "None"}
 SIZES = {
     "blocks": "Block analysis",
@@ -84,16 +85,25 @@ def grid(values: pd.DataFrame, index: bool, key: str | None = None) -> None:
         name: st.column_config.NumberColumn(format=number_format(column))
         for name, column in values.select_dtypes("floating").items()
     }
-    st.dataframe(values, hide_index=not index, column_config=numbers, placeholder="–", key=key)
+    st.dataframe(
+        values,
+        height="content" if len(values) <= WHOLE_ROWS else "auto",
+        hide_index=not index,
+        column_config=numbers,
+        placeholder="–",
+        key=key,
+    )
 
 
 def number_format(column: pd.Series) -> str:
-    """The same decimals down a column, unless it holds p-values or the like."""
+    """The same decimals down a column, unless it holds p-values, or counts among other numbers."""
     sizes = column.dropna().abs()
     if not (sizes % 1).any() or sizes.median() >= 1000:
         return "%.0f"
     if column.dropna().between(0, 1).all() and sizes.between(0, 0.001, inclusive="neither").any():
         return "%.2g"
+    if sizes.max() > 1 and (sizes % 1 == 0).mean() >= 0.5:
+        return "%.6g"
     return "%.1f" if sizes.median() >= 100 else "%.3f"
 
 

@@ -201,7 +201,12 @@ def test_work_that_ends_after_a_deletion_leaves_nothing(small, tmp_path):
 
 @pytest.mark.parametrize(
     ("values", "first"),
-    [([12345.0, None], "12345"), ([0.5, 0.25], "0.500"), ([2e-8, 0.3], "2e-08")],
+    [
+        ([12345.0, None], "12345"),
+        ([0.5, 0.25], "0.500"),
+        ([2e-8, 0.3], "2e-08"),
+        ([41, 7, 61.5], "41"),
+    ],
 )
 def test_numbers_keep_the_digits_that_matter(values, first):
     assert widgets.number_format(pd.Series(values)) % values[0] == first
