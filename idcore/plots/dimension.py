@@ -15,7 +15,7 @@ from idcore.dimension.signal_result import Signal
 from idcore.plots.style import GREY, PALETTE, faded, figure, plain, view_colours
 from idcore.result import Panel
 
-_ID = "Dimensions (ID)"
+_ID = "Dimensions"
 _HEADROOM = 1.35  # of the curve's top; the shuffled curve may leave the plot there
 
 
@@ -101,8 +101,9 @@ def block_curve_figure(analysis: BlockAnalysis, colour: str = PALETTE[0]) -> go.
         legendgroup="mean",
         hovertemplate="Mean up to %{x:,} features: %{y:.1f}<extra></extra>",
     )
-    top = max((blocks["id"] + blocks["sd"]).max(), (mean + spread).max(), analysis.signal_id or 1)
-    top *= _HEADROOM
+    top = _HEADROOM * max((blocks["id"] + blocks["sd"]).max(), (mean + spread).max(), 1)
+    if analysis.signal:
+        top = max(top, 1.2 * analysis.signal.interval[1])
     fig.update_yaxes(range=[0, top])
     if analysis.noise:
         _add_noise_floor(fig, analysis.noise, top)
@@ -186,11 +187,14 @@ def danco_k_figure(curve: pd.DataFrame, k: int, colour: str = PALETTE[0]) -> go.
 def second_opinion_figure(
     opinions: pd.DataFrame, analysis: BlockAnalysis | None, colour: str = PALETTE[0]
 ) -> go.Figure:
-    """Other estimators' IDs under the analysis's own global ID."""
+    """Other estimators' IDs under the signal dimension and the analysis's own global ID."""
     answered = opinions.dropna(subset="id")
     own = {}
+    if analysis and analysis.signal:
+        own["Signal dimension"] = float(analysis.signal.id)
     if analysis:
-        own[f"{ESTIMATORS[analysis.settings.estimator].label} (used here)"] = analysis.global_id
+        label = ESTIMATORS[analysis.settings.estimator].label
+        own[f"{label} (block analysis)"] = analysis.global_id
     ids = [*own.values(), *answered["id"]]
     fig = figure(_ID, height=110 + 32 * len(ids))
     fig.add_bar(

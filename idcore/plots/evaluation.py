@@ -57,7 +57,8 @@ def holdout_scores(evaluation: Evaluation, metric: str | None = None) -> go.Figu
         )
     if metric not in ("brier", "accuracy"):
         chance = _event_share(evaluation) if metric == "aucpr" else evaluation.target.chance
-        fig.add_hline(chance, line=DASHED, annotation=_note("chance"))
+        fig.add_hline(chance, line=DASHED, annotation=_note("chance"), annotation_position="right")
+        fig.update_layout(margin_r=52)
     fig.update_xaxes(
         tickvals=list(range(len(models))),
         ticktext=[MODEL_LABELS[model] for model in models],
@@ -70,7 +71,7 @@ def holdout_scores(evaluation: Evaluation, metric: str | None = None) -> go.Figu
 def gain(evaluation: Evaluation) -> go.Figure:
     """The verdict's gain with its corrected interval, above the gain of each holdout."""
     verdict, gains = evaluation.verdict, evaluation.gains["gain"]
-    baseline = "chance" if verdict.baseline == "chance" else "the same without omics"
+    baseline = "chance" if verdict.baseline == "chance" else "no omics"
     fig = figure(f"Gain in {plain(verdict.measure)} over {baseline}", height=220)
     colour = MODEL_COLOURS[verdict.model]
     _add_holdouts(fig, gains, np.linspace(-0.2, 0.2, len(gains)), colour)
@@ -233,13 +234,17 @@ def _add_model(
 
 
 # The figures that a kind of outcome can name: title, hint and function.
-ONCE = "Each patient once, as held out."
+ONCE = "Each sample once, by a model that had not seen it."
 PANELS: dict[str, tuple[str, str, Any]] = {
-    "risk_groups": ("Survival by predicted risk", f"{ONCE} The verdict is the test.", risk_groups),
-    "confusion": ("Confusion matrix", "Each sample once, as held out.", confusion),
+    "risk_groups": (
+        "Survival by predicted risk",
+        "Each patient once, grouped by a model that had not seen them.",
+        risk_groups,
+    ),
+    "confusion": ("Confusion matrix", ONCE, confusion),
     "predicted_against_observed": (
         "Predicted against observed",
-        "Each sample once, as held out.",
+        ONCE,
         predicted_against_observed,
     ),
     "roc": ("ROC curve", "Further above the chance line is better.", roc),

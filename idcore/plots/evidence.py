@@ -29,8 +29,14 @@ def evidence_bars(evidence: Evidence, colours: Mapping[str, str]) -> go.Figure:
         y=p.index.map(plain),
         orientation="h",
         marker_color=p.index.map(colours.get),
-        text=p.map(p_value).map(plain),
-        textposition="outside",
+        hoverinfo="skip",
+    )
+    chart.add_scatter(
+        x=-np.log10(p.clip(upper=LEVEL)),  # clear of the line
+        y=p.index.map(plain),
+        mode="text",
+        text="  " + p.map(p_value).map(plain),
+        textposition="middle right",
         cliponaxis=False,
         hoverinfo="skip",
     )
@@ -39,4 +45,4 @@ def evidence_bars(evidence: Evidence, colours: Mapping[str, str]) -> go.Figure:
     chart.update_xaxes(
         range=[0, 4.5], tickvals=-np.log10(TICKS), ticktext=[f"{t:g}" for t in TICKS]
     )
-    return chart.update_yaxes(type="category")
+    return chart.update_yaxes(type="category").update_layout(showlegend=False)

@@ -10,13 +10,14 @@ import plotly.graph_objects as go
 from idcore.explain.closeup import Closeup
 from idcore.explain.ranking import Ranking
 from idcore.explain.worth import Worth
+from idcore.plots.marks import with_sides
 from idcore.plots.style import GREY, PALETTE, figure, plain, view_colours
 from idcore.plots.survival import kaplan_meier
 from idcore.result import Panel
 
 
 def worth_panels(worth: Worth, study: Any = None) -> Iterator[Panel]:
-    hint = "Under the strict protocol, with corrected 95% intervals."
+    hint = "A view is clearly needed if all of its 95% interval lies right of 0."
     colours = view_colours(worth.views.index, study)
     yield Panel("Worth of each view", hint, partial(worth_bars, worth, colours))
 
@@ -44,7 +45,8 @@ def worth_bars(worth: Worth, colours: Mapping[str, str]) -> go.Figure:
 
 def feature_bars(features: pd.DataFrame, colours: Mapping[str, str]) -> go.Figure:
     """From `Ranking.leading`. A bar's `customdata` is its row among all features."""
-    chart = figure("Correlation with the omics score", height=110 + 22 * len(features))
+    title = with_sides("Correlation with the omics score", features, "effect")
+    chart = figure(title, height=130 + 22 * len(features))
     table = features.assign(line=range(len(features)), name=features["name"].map(plain))
     if "class" in table:
         table["name"] += " · " + table["class"].map(plain)

@@ -10,23 +10,35 @@ import plotly.graph_objects as go
 
 from idcore.explain.pathways import Pathways
 from idcore.explain.statistics import FDR
+from idcore.explain.view_sets import REGIONS
+from idcore.genes.sets import ARMS
+from idcore.plots.marks import with_sides
 from idcore.plots.style import GREY, difference_heatmap, figure, plain, view_colours
 from idcore.result import Panel
 
 BARS, HEATMAP_ROWS, LABEL_LENGTH = 12, 24, 44
-HINT = f"Solid bars pass an FDR of {FDR}. Sets that overlap a stronger one are left out."
 
 
 def panels(pathways: Pathways, study: Any = None) -> Iterator[Panel]:
     colours = view_colours(set(pathways.sets["view"]), study)
     for collection in pathways.collections:
-        yield Panel(collection, HINT, partial(set_bars, pathways.leading(collection), colours))
+        sets = pathways.leading(collection)
+        yield Panel(collection, bars_hint(sets), partial(set_bars, sets, colours))
+
+
+def bars_hint(sets: pd.DataFrame) -> str:
+    """Bars that are all faint look no different from bars that are all solid."""
+    passing = sets["fdr"].head(BARS) < FDR
+    which = "All of these pass" if passing.all() else "Solid bars pass"
+    which = which if passing.any() else "None of these passes"
+    folded = " Sets that overlap a stronger one are left out."
+    return f"{which} an FDR of {FDR}.{folded * (sets['collection'].iloc[0] not in (ARMS, REGIONS))}"
 
 
 def set_bars(sets: pd.DataFrame, colours: Mapping[str, str]) -> go.Figure:
     """The first rows of `Pathways.sets`. A bar's `customdata` is its label in that table."""
     table = sets.head(BARS).assign(row=lambda own: range(len(own)))
-    chart = figure("Strength of the tie to the outcome (z)", height=130 + 26 * len(table))
+    chart = figure(with_sides("Strength of evidence (z)", table, "z"), height=150 + 26 * len(table))
     for view, rows in table.groupby("view"):
         chart.add_bar(
             x=rows["z"],
@@ -55,7 +67,7 @@ def subtype_pathway_heatmap(sets: pd.DataFrame) -> go.Figure:
     top = sets.groupby("subtype").head(max(2, HEATMAP_ROWS // wide.shape[1]))
     wide = wide.loc[pd.MultiIndex.from_frame(top[["view", "set"]].drop_duplicates())]
     rows = [f"{_short(name)} ({plain(view)})" for view, name in wide.index]
-    return difference_heatmap(wide, rows, "Less the other subtypes, in SD")
+    return difference_heatmap(wide, rows, "Difference from the rest, in SD")
 
 
 def _short(name: str) -> str:

@@ -146,7 +146,7 @@ def id_figure(views: Mapping[str, ReducedView], title: str = ID_TITLE) -> go.Fig
             textposition="outside",
             cliponaxis=False,
             marker_color=[faded(colour, opacity) for colour in palette.values()],
-            name=f"{when} ({'solid' if opacity == 1 else 'pale'})",
+            name=f"{when} ({'solid' if opacity == 1 else 'faint'})",
             hovertemplate=f"%{{x}} {when}: %{{y:.1f}}<extra></extra>",
         )
     return _light_grid(fig).update_xaxes(type="category")

@@ -8,8 +8,8 @@ from idcore.plots.marks import DASHED, LABELS, MODEL_COLOURS, add_reference, err
 from idcore.plots.style import figure, plain
 
 CALIBRATION_HINT = (
-    "On the diagonal, predictions come true as often as stated. A slope under 1 means that they "
-    "are too extreme."
+    "On the diagonal, predictions are right on average. A slope under 1 means that they are too "
+    "extreme."
 )
 DECISION_HINT = (
     "At the risk where you would act, the highest line is the best guide. A model helps only "

@@ -17,7 +17,7 @@ MOST_BARS = 30
 
 
 def panels(signature: Signature, study: Any = None) -> Iterator[Panel]:
-    hint = "Quote the size that was set beforehand. The best point of this curve is partly luck."
+    hint = "The best point is partly luck, so quote the score of the size set beforehand."
     yield Panel("Score by number of features", hint, partial(size_curve, signature), wide=True)
     hint = "Solid bars are in the formula. Holdouts share most patients, so even noise recurs."
     draw = partial(pick_bars, signature, view_colours(signature.views, study))
@@ -27,7 +27,10 @@ def panels(signature: Signature, study: Any = None) -> Iterator[Panel]:
         groups = own["time"], own["label"], own["group"]
         draw = partial(kaplan_meier, *groups, signature.time_unit, signature.horizon)
         yield Panel(
-            "Survival by the signature's groups", "Each patient once, as held out.", draw, MORE
+            "Survival by the signature's groups",
+            "Each patient once, grouped by a signature picked without them.",
+            draw,
+            MORE,
         )
 
 

@@ -48,13 +48,14 @@ def plain(text: object) -> str:
 def figure(x_title: str = "", y_title: str = "", height: int = 360) -> go.Figure:
     # Plotly draws a figure twice if it has to widen a margin, so these fit the usual labels.
     margin = {"l": 76 if y_title else 10, "r": 14, "t": 46, "b": 66 if x_title else 30}
+    axis = {"automargin": True, "zeroline": False, "ticklabelstandoff": 3}
     return go.Figure(
         layout={
             "template": "none",
             "height": height,
             "margin": margin,
-            "xaxis": {"title": {"text": x_title}, "automargin": True, "zeroline": False},
-            "yaxis": {"title": {"text": y_title}, "automargin": True, "zeroline": False},
+            "xaxis": {"title": {"text": x_title}, **axis},
+            "yaxis": {"title": {"text": y_title}, **axis},
             "legend": {"orientation": "h", "yanchor": "bottom", "y": 1.02, "x": 0},
             "modebar": {"orientation": "v"},
             "colorway": PALETTE,

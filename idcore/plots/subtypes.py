@@ -23,7 +23,10 @@ def panels(subtypes: Subtypes, study: Any = None) -> Iterator[Panel]:
         draw = partial(subtype_heatmap, subtypes, fused.similarity)
         yield Panel("Fused similarity", "Patients ordered by subtype.", draw)
         yield Panel(MAP, MAP_HINT, partial(map_figure, fused.map, subtypes.labels))
-    hint = f"The split into {subtypes.suggested} is the best separated."
+    hint = (
+        f"The split into {subtypes.suggested} is the best separated. A split with a stability of 1 "
+        "stays the same when patients are left out."
+    )
     yield Panel("How many subtypes?", hint, partial(number_of_groups, subtypes))
     if study and (outcome := study.cohort.outcome) and outcome.time is not None:
         patients = follow_up(study.given.fused_cohort, subtypes.labels)
@@ -31,14 +34,14 @@ def panels(subtypes: Subtypes, study: Any = None) -> Iterator[Panel]:
         yield Panel(
             "Survival by subtype", hint, partial(kaplan_meier, *patients, outcome.time_unit)
         )
-    hint = "The features that best tell the subtypes apart."
-    yield Panel("Markers", hint, partial(marker_heatmap, subtypes), "Marker features")
+    hint, wide = "The features of each view that best tell the subtypes apart.", subtypes.groups > 4
+    yield Panel("Markers", hint, partial(marker_heatmap, subtypes), "Marker features", wide)
     if subtypes.pathways is not None:
         hint = "The most raised in each subtype. No p is given: these genes made the subtypes."
         fold = "Pathways of each subtype"
         for collection, sets in subtypes.pathways.groupby("collection"):
             draw = partial(subtype_pathway_heatmap, sets)
-            yield Panel(f"{collection}, by subtype", hint, draw, fold, wide=subtypes.groups > 4)
+            yield Panel(f"{collection}, by subtype", hint, draw, fold, wide)
 
 
 def subtype_heatmap(subtypes: Subtypes, similarity: pd.DataFrame) -> go.Figure:
@@ -92,7 +95,10 @@ def marker_heatmap(subtypes: Subtypes, view: str | None = None) -> go.Figure:
     # A feature is shown under the subtype in which it is raised, where there is one.
     markers = markers.sort_values("difference", ascending=False)
     markers = markers.drop_duplicates(["view", "feature"]).sort_index()
-    shown = markers.groupby("subtype").head(max(2, MARKER_ROWS // len(names)))
+    # The views take turns, or one chromosome's windows would fill the figure.
+    turn = markers.groupby(["subtype", "view"]).cumcount().sort_values(kind="stable")
+    shown = markers.loc[turn.index].groupby("subtype").head(max(2, MARKER_ROWS // len(names)))
+    shown = shown.sort_index()
     rows = [plain(f"{row.symbol[:30]} ({row.view})") for row in shown.itertuples()]
     fig = difference_heatmap(shown[names], rows, "Mean, in standard deviations")
     if not rows:

@@ -10,6 +10,7 @@ from idcore.outcomes.horizon import FollowUp, choose_horizon, spoken_unit
 from idcore.outcomes.target import RISK_GROUPS
 from idcore.plots.style import PALETTE, colours, faded, figure, plain
 
+MOST_BANDS = 4  # more confidence bands would hide the curves
 RISK_COLOURS = dict(zip(RISK_GROUPS, (PALETTE[0], PALETTE[1], PALETTE[5]), strict=True))
 
 
@@ -37,14 +38,13 @@ def kaplan_meier(
     ticks = _ticks(end)
     for row, name in enumerate(names):
         part, colour = table[table["group"].astype(str) == name], palette[name]
-        _add_survival(fig, part, plain(name), colour)
+        _add_survival(fig, part, plain(name), colour, banded=len(names) <= MOST_BANDS)
         fig.add_scatter(
             x=ticks,
             y=[row] * len(ticks),
             yaxis="y2",
             mode="text",
             text=[str((part["time"] >= tick).sum()) for tick in ticks],
-            textfont_color=colour,
             hoverinfo="skip",
             showlegend=False,
         )
@@ -66,14 +66,15 @@ def kaplan_meier(
     )
 
 
-def _add_survival(fig: go.Figure, part: pd.DataFrame, name: str, colour: str) -> None:
+def _add_survival(fig: go.Figure, part: pd.DataFrame, name: str, colour: str, banded: bool) -> None:
     curve = survival_curve(part["time"], part["event"]).astype("float32")
     censored = curve[curve["time"].isin(part.loc[part["event"] == 0, "time"].astype("float32"))]
     steps = curve[(curve["survival"].diff() != 0) | (curve.index == len(curve) - 1)]
     quiet = {"legendgroup": name, "showlegend": False, "hoverinfo": "skip"}
-    band = {"x": steps["time"], "mode": "lines", "line": {"shape": "hv", "width": 0}, **quiet}
-    fig.add_scatter(y=steps["low"], **band)
-    fig.add_scatter(y=steps["high"], fill="tonexty", fillcolor=faded(colour, 0.12), **band)
+    if banded:
+        band = {"x": steps["time"], "mode": "lines", "line": {"shape": "hv", "width": 0}, **quiet}
+        fig.add_scatter(y=steps["low"], **band)
+        fig.add_scatter(y=steps["high"], fill="tonexty", fillcolor=faded(colour, 0.12), **band)
     fig.add_scatter(
         x=steps["time"],
         y=steps["survival"],

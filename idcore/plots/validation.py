@@ -79,13 +79,13 @@ def model_scores(validation: Validation) -> go.Figure:
     table = own.assign(
         term=own["model"].map(LABELS), effect=own["mean"], colour=own["model"].map(MODEL_COLOURS)
     )
-    fig = forest_plot(table.round(3), verdict.measure, ratios=False)
+    fig = forest_plot(table, verdict.measure, ratios=False)
     return fig.update_traces(x=[chance, chance], selector={"mode": "lines"})
 
 
 def gains(cohorts: Sequence[Validation]) -> go.Figure:
     rows = [(own.name, own.verdict.gain, own.verdict.low, own.verdict.high) for own in cohorts]
-    table = pd.DataFrame(rows, columns=["term", "effect", "low", "high"]).round(3)
+    table = pd.DataFrame(rows, columns=["term", "effect", "low", "high"])
     measures = {own.verdict.measure for own in cohorts}
     return forest_plot(table, f"Gain in {' or '.join(sorted(measures))}", ratios=False)
 

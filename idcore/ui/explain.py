@@ -108,7 +108,7 @@ def _sets(found: Pathways, study: Study) -> None:
         top, sets = found.leading(collection), found.sets[found.sets["collection"] == collection]
         bars = pathway_plots.set_bars(top, colours(study.cohort.views))
         row = _clicked(bars, f"sets of {collection}", top.index.tolist())
-        st.caption(f"{pathway_plots.HINT} Click a bar to open its set.")
+        st.caption(f"{pathway_plots.bars_hint(top)} Click a bar to open its set.")
     with right:
         labels = sets.filter(["set", "view", "class"]).agg(" · ".join, axis=1).to_dict()
         # The key follows the click, so that the later of a click and a choice holds.

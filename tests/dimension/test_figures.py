@@ -44,7 +44,7 @@ def test_the_dimension_is_drawn_against_the_samples(snapshots):
 def test_opinions_without_an_answer_are_left_out(snapshots):
     opinions = pd.DataFrame({"estimator": ["One", "Other"], "id": [4.0, None]})
     bars = dimension.second_opinion_figure(opinions, snapshots[-1]).data[0]
-    assert list(bars.x) == [snapshots[-1].global_id, 4]
+    assert list(bars.x) == [snapshots[-1].signal_id, snapshots[-1].global_id, 4]
 
 
 def test_the_chosen_k_is_marked():

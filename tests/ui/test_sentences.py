@@ -1,10 +1,36 @@
 """What pages and figures say must be true of the case at hand."""
 
-import pandas as pd
+from dataclasses import replace
 
+import pandas as pd
+import pytest
+
+from idcore.plots.marks import with_sides
+from idcore.plots.pathways import bars_hint
+from idcore.plots.subtypes import marker_heatmap
 from idcore.ui.labels import in_words
 
 
 def test_new_patients_numbers_come_before_their_warnings():
     table = pd.DataFrame(columns=["warnings", "survival_3_years", "score_IDH_mutant"])
     assert list(in_words(table)) == ["Survival at 3 years", "Score, IDH_mutant", "Warnings"]
+
+
+@pytest.mark.parametrize(
+    ("fdr", "start"), [([0.01, 0.02], "All"), ([0.01, 0.2], "Solid"), ([0.1, 0.2], "None")]
+)
+def test_pathway_bars_say_which_of_them_pass(fdr, start):
+    assert bars_hint(pd.DataFrame({"collection": "Hallmark", "fdr": fdr})).startswith(start)
+
+
+def test_an_axis_names_only_the_sides_that_have_bars():
+    rows = pd.DataFrame({"z": [2, -1], "direction": ["higher <b>", "lower <b>"]})
+    assert with_sides("z", rows, "z") == "z<br>← lower &lt;b&gt; · higher &lt;b&gt; →"
+    assert "←" not in with_sides("z", rows[:1], "z")
+
+
+def test_one_view_does_not_fill_the_markers(finished):
+    found = finished.subtypes()
+    one = found.markers.iloc[[0] * 40].assign(feature=range(40), view=["cnv"] * 39 + ["mrna"])
+    figure = marker_heatmap(replace(found, markers=one.reset_index(drop=True)))
+    assert figure.layout.yaxis.ticktext[-1].endswith("(mrna)")
