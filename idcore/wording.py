@@ -13,11 +13,11 @@ def listed(items: Iterable[str]) -> str:
     return f"{', '.join(rest)} and {last}" if rest else last
 
 
-def p_value(p: float) -> str:
+def p_value(p: float, name: str = "p") -> str:
     """As in "p = 0.034". A value under 0.05 is never rounded up to it."""
     if p < 0.001:
-        return "p < 0.001"
-    return f"p = {min(p, 0.049) if p < 0.05 else p:.2g}"
+        return f"{name} < 0.001"
+    return f"{name} = {min(p, 0.049) if p < 0.05 else p:.2g}"
 
 
 def with_interval(value: float, low: float, high: float, name: str = "") -> str:

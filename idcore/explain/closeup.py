@@ -8,12 +8,13 @@ import pandas as pd
 
 from idcore.cohort.cohort import Cohort, Outcome
 from idcore.evaluate.null_model import NullModel
-from idcore.explain.statistics import Adjustment, against_outcome, with_classes
+from idcore.explain.statistics import FDR, Adjustment, against_outcome, with_classes
 from idcore.explain.view_sets import ViewSets
 from idcore.genes.settings import GeneSettings
 from idcore.model.effects import fit_effects
+from idcore.outcomes.kinds import make_target
 from idcore.result import Result
-from idcore.wording import p_value
+from idcore.wording import p_value, with_interval
 
 UNITS = {"counts": " (log2 CPM)", "abundance": " (log2)"}
 
@@ -32,18 +33,39 @@ class Closeup(Result):
 
     @property
     def summary(self) -> str:
-        own, how = self.effect, self.adjustment
-        test = p_value(own["p"]) + ("" if np.isnan(own["fdr"]) else f", FDR {own['fdr']:.2g}")
+        return f"{self.headline}. {self.numbers}"
+
+    @property
+    def headline(self) -> str:
+        """By its own test. The direction in a ranking is the model's, and can be the other."""
+        own, target = self.effect, make_target(self.outcome)
+        if not (own["p"] if np.isnan(own["fdr"]) else own["fdr"]) < FDR:
+            return f"{self.name} has no clear tie to {own['class'] or 'the outcome'}"
         if np.isnan(own["effect"]):
-            return f"{self.name} has no finite {how.effect_name}{how.beyond} ({test})."
+            return f"{self.name} goes with {own['class'] or 'the outcome'}"
+        sign = np.array([own["effect"] - target.as_effect(np.array(0.0))])
+        (direction,) = target.directions(sign, np.array([target.contrasts.index(own["class"])]))
+        if self.outcome.kind == "classes" and not self.outcome.is_event:
+            return f"{self.name} is {direction}"
+        return f"{'High ' * (self.genes is None)}{self.name} goes with {direction}"
+
+    @property
+    def numbers(self) -> str:
+        own, how = self.effect, self.adjustment
+        test = p_value(own["p"]) + (
+            "" if np.isnan(own["fdr"]) else f", {p_value(own['fdr'], 'FDR')}"
+        )
+        if np.isnan(own["effect"]):
+            return f"It has no finite {how.effect_name}{how.beyond} ({test})."
         against = f" for {own['class']} against the rest" if own["class"] else ""
+        effect = with_interval(own["effect"], own["low"], own["high"], "95% interval")
         return (
-            f"{self.name}: {how.effect_name} {own['effect']:.3g} per standard deviation{against}"
-            f"{how.beyond} (95% interval {own['low']:.3g} to {own['high']:.3g}; {test})."
+            f"Its {how.effect_name}{against} is {effect} per standard deviation{how.beyond}; "
+            f"{test}."
         )
 
     def legend(self) -> Iterator[str]:
-        yield "The figures are not adjusted. The interval ignores how many others were tested."
+        yield "The figure is not adjusted. Only the FDR allows for how many others were tested."
 
     def overview(self) -> pd.DataFrame | None:
         return self.genes

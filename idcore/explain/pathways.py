@@ -88,7 +88,9 @@ class Pathways(Result):
         if not groups:
             return f"No pathway or region goes with the outcome {test}."
         named = "; ".join(f"{listed(names)} ({about})" for about, names in groups.items())
-        return f"These pathways or regions go with the outcome {test}: {named}."
+        more = (self.sets["fdr"] < FDR).sum() > sum(map(len, groups.values()))
+        others = ", among others," if more else ""
+        return f"These pathways or regions{others} go with the outcome {test}: {named}."
 
     def overview(self) -> pd.DataFrame | None:
         if self.sets.empty:
@@ -103,8 +105,9 @@ class Pathways(Result):
     def legend(self) -> Iterator[str]:
         if len(self.sets):
             yield (
-                "A direction says what goes with high levels of a set's genes, or with a region's "
-                "loss or gain. The FDR is taken within each collection."
+                "Higher and lower say what goes with high levels of a set's genes, or with a "
+                "region's loss or gain. The FDR is the share of such findings in a collection that "
+                "is expected to be false."
             )
 
     def tables(self) -> dict[str, pd.DataFrame]:

@@ -257,7 +257,9 @@ def _notes(cohort: Cohort, marker_counts: pd.DataFrame, tests: pd.DataFrame) -> 
         "are too small. Confirm them in another cohort."
     ]
     if marker_counts.to_numpy().max() > MARKERS_KEPT:
-        notes.append(f"The table lists the {MARKERS_KEPT} strongest markers a subtype and view.")
+        notes.append(
+            f"Only the {MARKERS_KEPT} strongest markers of each subtype in each view are kept."
+        )
     if (size := clustering.resampled_size(len(cohort.samples))) == clustering.MAX_RESAMPLED:
         notes.append(f"Stability was measured on resamples of {size} patients.")
     technical = tests[(tests["kind"] != "clinical") & (tests["fdr"] < FDR)]

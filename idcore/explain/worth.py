@@ -49,9 +49,9 @@ class Worth(Result):
     def overview(self) -> pd.DataFrame:
         names = {
             "loss": "Score lost",
-            "low": "95% from",
+            "low": "95% interval, from",
             "high": "to",
-            "score_without": "Without it",
+            "score_without": "Score without it",
         }
         return self.views.rename(columns=names).rename_axis("View")
 
@@ -76,7 +76,8 @@ class Worth(Result):
             return f"{views.index[0]}, the only view, does not clearly raise {self.measure}."
         return (
             f"No single view is clearly needed: leaving any one out lowers {self.measure} by no "
-            "more than chance could. Views that repeat each other can each be spared."
+            "more than chance could. Views can stand in for each other, so this does not show "
+            "that several could go."
         )
 
 

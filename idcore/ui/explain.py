@@ -9,14 +9,17 @@ from idcore.explain.closeup import Closeup, feature_closeup
 from idcore.explain.pathways import Pathways
 from idcore.explain.ranking import Ranking
 from idcore.explain.statistics import FDR
+from idcore.explain.view_sets import REGIONS
 from idcore.plots import explain as plots
 from idcore.plots import pathways as pathway_plots
 from idcore.plots.style import colours
 from idcore.study.study import Study
-from idcore.ui import results, widgets, work
+from idcore.ui import frame, results, widgets, work
 from idcore.ui.workspace import Workspace
 
 MOST_MATCHES = 100
+SET_SCORE = "A high score means that the set's members are raised."
+SCORES = {REGIONS: "A high score means more of this loss or gain."}
 
 
 def features(workspace: Workspace, study: Study) -> None:
@@ -25,9 +28,9 @@ def features(workspace: Workspace, study: Study) -> None:
     ranking = work.result_of(workspace, study.ranking, "Rank the features", also=study.pathways)
     if not ranking:
         return
-    if (found := study.pathways.peek()) and len(found.sets):
-        widgets.answer(found.summary)
     widgets.answer(ranking.summary)
+    if (found := study.pathways.peek()) and len(found.sets):
+        widgets.notes([found.summary])
     widgets.notes(ranking.cautions)
     left, right = st.columns(2)
     with left:
@@ -38,7 +41,7 @@ def features(workspace: Workspace, study: Study) -> None:
         st.caption("Click a bar to see that feature against the outcome.")
     with right:
         if (chosen := _searched(ranking, row)) is not None:
-            about = f"Rank {chosen.name}, {chosen['direction']}."
+            about = f"Rank {chosen.name:,}, by its correlation with the omics score."
             if ranking.adjustment:
                 about += f" Its FDR is under {FDR} in {chosen['steadiness']:.0%} of resamples."
             if chosen.get("region"):
@@ -81,9 +84,9 @@ def _searched(ranking: Ranking, clicked: int) -> pd.Series | None:
 
 
 def _closeup(closeup: Closeup, about: str, name: str) -> None:
-    widgets.heading(closeup.summary, about)
+    widgets.heading(closeup.headline, closeup.numbers)
     widgets.chart(closeup.plot(), f"{name} against the outcome")
-    widgets.notes(closeup.legend())
+    widgets.notes([" ".join([about, *closeup.legend()])])
     if len(panels := closeup.panels()) > 1:
         with results.opened("Each patient's value", f"values of the {name}") as is_open:
             if is_open:
@@ -99,6 +102,10 @@ def pathways(workspace: Workspace, study: Study) -> None:
     widgets.notes([*found.legend(), *found.cautions])
     if len(found.sets):
         _sets(found, study)
+    elif any(upload.simulated for upload in workspace.choices.uploads.values()):
+        frame.link(
+            workspace, "Home", "The demo's genes are made up. The real example has pathways."
+        )
 
 
 def _sets(found: Pathways, study: Study) -> None:
@@ -116,7 +123,7 @@ def _sets(found: Pathways, study: Study) -> None:
         row = st.selectbox("Set", labels, list(labels).index(row), labels.__getitem__, key)
         chosen = sets.loc[row]
         closeup = study.pathways.closeup(row)
-        _closeup(closeup, f"A high score: {chosen['direction']}.", "set")
+        _closeup(closeup, SCORES.get(collection, SET_SCORE), "set")
     with results.opened(f"Its {chosen['size']:,} members", "members") as is_open:
         if is_open and closeup.genes is not None:
             widgets.table(closeup.genes, "members")

@@ -5,6 +5,7 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
+from idcore.explain.closeup import feature_closeup
 from idcore.plots.marks import with_sides
 from idcore.plots.pathways import bars_hint
 from idcore.plots.subtypes import marker_heatmap
@@ -34,3 +35,14 @@ def test_one_view_does_not_fill_the_markers(finished):
     one = found.markers.iloc[[0] * 40].assign(feature=range(40), view=["cnv"] * 39 + ["mrna"])
     figure = marker_heatmap(replace(found, markers=one.reset_index(drop=True)))
     assert figure.layout.yaxis.ticktext[-1].endswith("(mrna)")
+
+
+@pytest.mark.parametrize(
+    ("ratio", "fdr", "end"),
+    [(2, 1e-6, "with higher risk"), (0.5, 0.01, "with lower risk"), (2, 0.3, "tie to the outcome")],
+)
+def test_a_feature_is_described_by_its_own_test(finished, ratio, fdr, end):
+    found = feature_closeup(finished.cohort, finished.ranking().features.iloc[0])
+    found = replace(found, effect=pd.Series({**found.effect, "effect": ratio, "fdr": fdr}))
+    assert found.headline.endswith(end)
+    assert "e-0" not in found.summary
