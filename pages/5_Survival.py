@@ -6,6 +6,8 @@ from idcore.ui import frame, models, results, widgets, work
 
 with frame.page("Survival") as workspace:
     study = work.require_outcome(workspace)
+    if (outcome := study.cohort.outcome) and outcome.kind != "survival":
+        widgets.notes([f"Here the outcome is {outcome.name}, with no survival time."])
     # The verdict shows as soon as it is known, and the forest then fills in its row.
     evaluation = study.evaluation.peek() or study.quick_evaluation.peek()
     if evaluation is None:
@@ -29,9 +31,12 @@ with frame.page("Survival") as workspace:
     panels = evaluation.panels(study)
     results.figures([panel for panel in panels if not panel.fold], "verdict")
     if evidence := study.evidence.peek():
-        st.subheader("Which views carry the information?", anchor=False)
-        widgets.notes([evidence.summary, *evidence.cautions])
-        results.figures(evidence.panels(study), "evidence")
+        (bars,), (left, right) = evidence.panels(study), st.columns(2)
+        with left:
+            widgets.heading("Which views carry the information?", evidence.summary)
+            widgets.notes([bars.hint, *evidence.cautions])
+        with right:
+            widgets.chart(bars.draw(), f"evidence {bars.title}")
     results.folded(panels, "verdict")
     with results.opened("What reviewers ask for") as is_open:
         if is_open and (found := work.result_of(workspace, study.for_reviewers, "Make the tables")):

@@ -20,6 +20,10 @@ from idcore.outcomes.target import Target
 from idcore.result import Result
 from idcore.wording import counted, listed
 
+PROTOCOLS = {
+    "strict": "Under the strict protocol, the reduction and fusion are fitted without them.",
+    "published": "Under the published protocol, all patients are reduced and fused first.",
+}
 SIGNED = {"r2": -np.inf, "spearman": -1}  # the lowest value of scores that can be negative
 
 
@@ -118,14 +122,16 @@ class Evaluation(Result):
         names = {
             "samples": "Samples",
             "auc": "AUC",
-            "recall": "Found",
-            "precision": "Rightly called",
+            "recall": "Share of the class found",
+            "precision": "Share of such calls that are right",
         }
         return [self.overview(), by_class.rename(columns=names).rename_axis("Class")]
 
     def legend(self) -> Iterator[str]:
+        if self.verdict.answer == "too few events":
+            yield "With so few, these scores are mostly luck. Do not rely on them."
         settings, covariates = self.settings, listed(self.covariates or [""])
-        inputs = "views" if self.clinical_as == "none" else f"views and {covariates}"
+        inputs = listed(["views", *(() if self.clinical_as == "none" else self.covariates)])
         contents = {
             "clinical": f"a regression on {covariates}",
             "omics": "one score from the reduced and fused views",
@@ -139,8 +145,7 @@ class Evaluation(Result):
         intervals = ", with 95% intervals"
         if settings.holdouts == 1:
             tests, intervals = "One holdout (a test on patients set aside)", ""
-        protocol = f"under the {settings.protocol} protocol"
-        yield f"{tests} {protocol}{intervals}. {self.target.scores_explained}"
+        yield f"{tests}{intervals}. {PROTOCOLS[settings.protocol]} {self.target.scores_explained}"
 
     def tables(self) -> dict[str, pd.DataFrame]:
         held_out = self.target.named(self.predictions.drop(columns=["row", "patient"]))

@@ -39,7 +39,8 @@ class Classes(Target):
     effect_name = "odds ratio"
     scores_explained = (
         "AUC says how often a model ranks a patient of a class above one outside it: 0.5 is "
-        "chance and 1 is perfect. Accuracy is the share of patients put in the right class."
+        "chance and 1 is perfect. For AUCPR, chance is the class's share of the patients. Accuracy "
+        "is the share put in the right class."
     )
 
     @classmethod

@@ -56,7 +56,8 @@ class Survival(Target):
     effect_name, has_intercept = "hazard ratio", False
     scores_explained = (
         "AUC and C say how often a model ranks two patients in the right order: 0.5 is chance "
-        "and 1 is perfect. A lower Brier score is better."
+        "and 1 is perfect. For AUCPR, chance is the share with the event. A lower Brier score is "
+        "better."
     )
 
     @classmethod

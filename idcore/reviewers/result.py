@@ -113,10 +113,11 @@ class ForReviewers(Result):
                 "separates the outcomes completely, or the variable is constant or repeats others."
             )
         yield from self.equations()
+        if not set(self.covariates) <= set(self.equation["term"]):
+            yield "A category counts as 1 where it applies, and else as 0."
         yield (
-            "A category counts as 1 where it applies, and else as 0. The omics score rests on "
-            "every feature: scoring new patients gives it. For a score to work out by hand, make "
-            "a signature."
+            "The omics score rests on every feature: scoring new patients gives it. For a score "
+            "to work out by hand, make a signature."
         )
         if self.by_class:
             yield "Scale the classes' probabilities so that they add up to 1."

@@ -46,3 +46,10 @@ def test_a_feature_is_described_by_its_own_test(finished, ratio, fdr, end):
     found = replace(found, effect=pd.Series({**found.effect, "effect": ratio, "fdr": fdr}))
     assert found.headline.endswith(end)
     assert "e-0" not in found.summary
+
+
+def test_scores_from_too_few_events_come_with_a_warning(finished):
+    found = finished.evaluation()
+    few = replace(found, verdict=replace(found.verdict, answer="too few events"))
+    assert "mostly luck" in next(few.legend())
+    assert "mostly luck" not in next(found.legend())
