@@ -24,13 +24,22 @@ JUDGES = {
 
 def draw(comparison: Comparison) -> None:
     widgets.answer(comparison.summary)
+    # A name leaves out the user's own sizes, so it alone does not show that this one was tried.
+    tried = comparison.candidates.get(name := present_name()) == present
+    if tried and (standing := comparison.standing(name)):
+        widgets.notes([f"Your present pipeline, {name}, {standing}."])
     widgets.notes([*comparison.legend(), *comparison.cautions])
-    leaders, *rest = panels = comparison.panels(study)
-    results.figures([leaders], "comparison")
+    panels = comparison.panels(study)
+    results.figures([panel for panel in panels if not panel.fold], "comparison")
     offer_adoption(comparison.scored)
-    results.figures([panel for panel in rest if not panel.fold], "comparison")
     results.folded(panels, "comparison")
     results.downloads(comparison, "comparison")
+
+
+def present_name() -> str:
+    if study.settings.view_reductions:
+        return f"each view's own reduction → {present.fusion_label}"
+    return present.name
 
 
 def offer_adoption(names: list[str]) -> None:
@@ -45,14 +54,10 @@ def offer_adoption(names: list[str]) -> None:
     best = f"The best: {names[0]}"
     st.selectbox("Pipeline", names, None, key="pipeline", placeholder=best)
     st.button("Adopt and test strictly", type="primary", on_click=adopt)
-    settings = study.settings
-    present = Candidate(reduction=settings.reduction, fusion=settings.fusion).name
-    if settings.view_reductions:
-        present = f"each view's own reduction → {present.partition(' → ')[2]}"
     widgets.notes(
         [
-            f"Adopting replaces your choices on Reduce and Fuse ({present}) and the results that "
-            "follow from them. The verdict will say that the pipeline was picked here."
+            f"Adopting replaces your choices on Reduce and Fuse ({present_name()}) and the results "
+            "that follow from them. The verdict will say that the pipeline was picked here."
         ]
     )
 
@@ -65,6 +70,7 @@ def retry() -> None:
 with frame.page("Compare") as workspace:
     study = work.require_outcome(workspace)
     stage = study.comparison
+    present = Candidate(reduction=study.settings.reduction, fusion=study.settings.fusion)
     running = workspace.runner.job_of(stage)
     stopped = None if running else stage.slot.partial
     if not (stage.peek() or stopped or running):

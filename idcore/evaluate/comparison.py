@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from idcore.evaluate.candidates import Candidate
+from idcore.evaluate.evaluation import PROTOCOLS
 from idcore.evaluate.leaderboard import CLINICAL, leaderboard, mean_scores, published_summaries
 from idcore.evaluate.settings import ComparisonSettings, Screened
 from idcore.evaluate.winner import Winner
@@ -103,7 +104,21 @@ class Comparison(Result):
 
     def legend(self) -> Iterator[str]:
         judge = "the verdict's model" if self.settings.judge == "verdict" else "the papers' forest"
-        yield f"Each pipeline is judged by {judge}, over {counted(self.holdouts, 'holdout')}."
+        yield (
+            f"Each pipeline, a reduction and then a fusion, is judged by {judge}, over "
+            f"{counted(self.holdouts, 'holdout')}. {PROTOCOLS[self.settings.protocol]}"
+        )
+
+    def standing(self, pipeline: str) -> str:
+        """How it did, to follow its name. Empty if it has no score."""
+        if pipeline not in self.scored:
+            return ""
+        if pipeline == self.scored[0]:
+            return "is the best here"
+        row = self.leaderboard.loc[pipeline]
+        tied = self.shortage or row["ties_with_best"]
+        how = "too close to the best to tell apart" if tied else "clearly below the best"
+        return f"scores {row[self.metric]:.2f}, {how}"
 
     def screened(self, cohort: str) -> Screened:
         """The record to keep with a pipeline that is picked from here."""

@@ -21,10 +21,17 @@ PUBLISHED = "The published summaries"
 def panels(comparison: Comparison, study: Any = None) -> Iterator[Panel]:
     board, metric = comparison.leaderboard, comparison.metric
     tied = board.loc[comparison.scored, "ties_with_best"].eq(True).sum() - 1
-    hint = f"Too close to the best to tell apart: {max(tied, 0)}."
+    others = f"{tied} others are" if tied > 1 else "One other is" if tied == 1 else "No other is"
+    hint = f"{others} too close to the best to tell apart."
     yield Panel("The leaders", hint, partial(leaders, board, metric), wide=True)
     hint = f"Mean {comparison.measure} by reduction and fusion."
-    yield Panel("Every pipeline", hint, partial(score_grid, board, metric), wide=True)
+    yield Panel(
+        "Every pipeline",
+        hint,
+        partial(score_grid, board, metric),
+        "Every pipeline's score",
+        wide=True,
+    )
     yield Panel(
         "Methods in the top three",
         "How often each is part of a leader.",
@@ -81,7 +88,9 @@ def leaders(board: pd.DataFrame, metric: str) -> go.Figure:
     if CLINICAL in board.index:
         line = {"color": PALETTE[1], "dash": "dash"}
         clinical = board.loc[CLINICAL, metric]
-        chart.add_vline(clinical, line=line, annotation_text="clinical", annotation_position="top")
+        chart.add_vline(
+            clinical, line=line, annotation_text="without omics", annotation_position="top"
+        )
     return chart.update_yaxes(type="category")
 
 

@@ -17,9 +17,12 @@ PROTOCOLS = {
 def settings_form(workspace: Workspace, study: Study, comparing: bool = False) -> None:
     outcome = study.cohort.outcome
     assert outcome is not None
-    with widgets.details("Holdouts and the forest"):
-        left, middle, right = st.columns([2, 1, 1])
-        if not comparing:
+    has_forest = not comparing or study.settings.contest.judge == "forest"
+    with widgets.details("Holdouts and the forest" if has_forest else "Holdouts"):
+        if comparing:
+            middle, right, _ = st.columns([1, 1, 2])
+        else:
+            left, middle, right = st.columns([2, 1, 1])
             with left:
                 widgets.choose_from(workspace, (*EVALUATION, "protocol"), "Protocol", PROTOCOLS)
         with middle:
@@ -29,7 +32,7 @@ def settings_form(workspace: Workspace, study: Study, comparing: bool = False) -
                 label = f"Horizon in {outcome.time_unit}" if outcome.time_unit else "Horizon"
                 hints = {"placeholder": "Automatic", "help": "Survival is scored up to this time."}
                 widgets.number(workspace, (*EVALUATION, "horizon"), label, 0.0, **hints)
-        if comparing and study.settings.contest.judge != "forest":
+        if not has_forest:
             return
         if not comparing:
             st.caption("The forest is the papers' model. Its controls do not move the verdict.")

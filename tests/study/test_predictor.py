@@ -81,7 +81,7 @@ def test_what_is_missing_is_reported(predictor, new):
     assert "lacks mrna" not in result.patients["warnings"].iloc[0]
     assert "lacks mrna" in result.patients["warnings"].iloc[-1]
     assert any("lacks 20 of the 120 features" in note for note in result.notes)
-    assert any("age is unknown for 60 patients" in note for note in result.notes)
+    assert any("age, sex and stage are each unknown for 60" in note for note in result.notes)
 
 
 def test_too_little_overlap_and_unknown_views_are_refused(predictor, new):

@@ -53,3 +53,12 @@ def test_scores_from_too_few_events_come_with_a_warning(finished):
     few = replace(found, verdict=replace(found.verdict, answer="too few events"))
     assert "mostly luck" in next(few.legend())
     assert "mostly luck" not in next(found.legend())
+
+
+def test_a_comparison_says_how_any_pipeline_stands(finished):
+    found = finished.comparison()
+    best, second, *_ = found.scored
+    assert found.standing(best) == "is the best here"
+    tied = found.leaderboard.loc[second, "ties_with_best"]
+    assert ("too close" in found.standing(second)) == tied
+    assert found.standing("not tried") == ""
