@@ -122,7 +122,8 @@ class Signature(Result):
             sentence += " It is not clearly better than chance."
         if self.from_curve:
             sentence += (
-                " Its size was picked after the curve had been seen, which flatters it: quote "
+                " Its size was picked after the curve had been seen, which can flatter it: say so, "
+                "and quote "
                 f"{self.by_size.loc[self.planned, 'mean']:.2f}, the score of the "
                 f"{counted(self.planned, 'feature')} set beforehand."
             )
