@@ -29,7 +29,7 @@ def panels(validation: Validation, study: Any = None) -> Iterator[Panel]:
     if len(validation.scores):
         yield from _outcome_panels(validation)
     for stage, points in validation.map.groupby("stage", sort=False):
-        hint = f"The main patterns of {points['view'].iloc[0]}. Like cohorts overlap."
+        hint = f"The main patterns of {points['view'].iloc[0]}. Cohorts that are alike overlap."
         draw = partial(cohort_map, points, validation.name)
         yield Panel(MAP_TITLES[stage], hint, draw, MAPS if len(validation.scores) else "")
 
@@ -50,9 +50,13 @@ def side_by_side(cohorts: Sequence[Validation]) -> Iterator[Panel]:
 
 def _outcome_panels(validation: Validation) -> Iterator[Panel]:
     outcome, judged, verdict = validation.outcome, validation.judged, validation.verdict
-    refitted = " The model is refitted, and a like mix of patients is assumed."
+    refitted = " A similar mix of patients is assumed."
     assumed = refitted if validation.platform == "other" else ""
-    yield Panel("Each model's score", "With 95% intervals.", partial(model_scores, validation))
+    yield Panel(
+        "Each model's score",
+        "With 95% intervals. The dashed line is chance.",
+        partial(model_scores, validation),
+    )
     if outcome.kind == "number":
         draw = partial(observed_figure, judged, outcome.name, verdict.model)
         yield Panel("Predicted against observed", f"A dot is a sample.{assumed}", draw)
@@ -68,7 +72,8 @@ def _outcome_panels(validation: Validation) -> Iterator[Panel]:
     else:
         hint = f"Each sample is given its likeliest class.{assumed}"
         yield Panel("Confusion matrix", hint, partial(confusion, validation))
-    yield Panel("Calibration", CALIBRATION_HINT + assumed, partial(calibration, validation), RISKS)
+    fold = RISKS if len(outcome.classes) == 2 else "Calibration"
+    yield Panel("Calibration", CALIBRATION_HINT + assumed, partial(calibration, validation), fold)
     if len(outcome.classes) == 2:
         yield Panel("Decision curve", DECISION_HINT + assumed, partial(decision, validation), RISKS)
 

@@ -19,7 +19,7 @@ from idcore.io.names import few
 from idcore.model.alignment import optional_column
 from idcore.transfer.settings import NONE
 from idcore.transfer.spelling import match_spellings
-from idcore.wording import counted
+from idcore.wording import counted, listed
 
 
 class NewCovariates(NamedTuple):
@@ -58,6 +58,7 @@ def new_covariates(
 ) -> NewCovariates:
     columns = covariate_columns(cohort, clinical, chosen)
     table, warnings, notes = pd.DataFrame(index=clinical.index), {}, []
+    unknown: dict[int, list[str]] = {}  # by the number of patients
     for name, trained in cohort.covariates.items():
         blank = pd.Series(np.nan, clinical.index)
         cells = without_codes(clinical[column]) if (column := columns[name]) else blank
@@ -65,15 +66,18 @@ def new_covariates(
         if column and words(column) != words(name):
             notes.append(f"{name} was read from {column}.")
         if gaps := int((~given).sum()):
-            notes.append(
-                f"{name} is unknown for {counted(gaps, 'patient')}, who got the training "
-                "cohort's typical value. Their risk is less exact for it."
-            )
+            unknown.setdefault(gaps, []).append(name)
         read = _numbers if trained.dtype.kind in "fiu" else _categories
         table[name], usual = read(trained, cells.rename(name))
         warning = f"{name} is unlike the training values ({usual}) and was taken as unknown"
         foreign = table[name].isna().to_numpy() & given
         warnings[f"{warning} (another unit or coding?)"] = foreign & (trained.nunique() > 1)
+    notes += [
+        f"{listed(names)} {'are each' if names[1:] else 'is'} unknown for "
+        f"{counted(gaps, 'patient')}, who got the training cohort's typical value. Their "
+        "predictions are less exact for it."
+        for gaps, names in unknown.items()
+    ]
     return NewCovariates(table, columns, warnings, notes)
 
 

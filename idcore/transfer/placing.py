@@ -1,6 +1,6 @@
 """New samples as a fitted model sees them, with each one's warnings."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -75,12 +75,22 @@ def place(
         for name, own in alike.items()
         if own.drift
     ]
-    for warning, applies in warnings.items():
-        if applies.any():
-            count = counted(int(applies.sum()), "patient")
-            notes.append(f"For {count} ({few(new.samples[applies], 3)}), a warning: {warning}.")
+    notes += warning_notes(warnings)
     features = model.features_of(Measured(new.views, covariates.values))
     return Placed(model, cohort, new, covariates, features, warnings, tuple(notes))
+
+
+def warning_notes(warnings: pd.DataFrame) -> Iterator[str]:
+    """Warnings that apply to the same patients share a sentence."""
+    by_patients: dict[tuple[str, ...], list[str]] = {}
+    for warning, applies in warnings.items():
+        if applies.any():
+            by_patients.setdefault(tuple(warnings.index[applies]), []).append(warning)
+    for patients, own in by_patients.items():
+        who = f"{counted(len(patients), 'patient')} ({few(patients, 3)})"
+        if 1 < len(patients) == len(warnings):
+            who = "every patient"
+        yield f"For {who}, {'warnings' if own[1:] else 'a warning'}: {'; '.join(own)}."
 
 
 def seen_by_name(cohort: Cohort, new: NewSamples) -> np.ndarray:

@@ -9,6 +9,7 @@ from idcore.io.names import few
 from idcore.model.alignment import NewSamples
 from idcore.signature.formula import Formula
 from idcore.transfer.refitting import standardised
+from idcore.wording import listed
 
 
 def signature_scores(
@@ -29,8 +30,10 @@ def signature_scores(
             table = table * own["scale"].to_numpy() + own["centre"].to_numpy()
         values[view] = table
     if lacking:
+        absent = set(formula.views) - set(new.found)
+        advice = f" To test one here, make it from {listed(new.found)} only." if absent else ""
         raise IdcoreError(
             f"The signature is not validated: this cohort lacks {len(lacking)} of its "
-            f"{len(formula.features)} features ({few(lacking)})."
+            f"{len(formula.features)} features ({few(lacking)}).{advice}"
         )
     return formula.scores(values, new.samples)

@@ -20,9 +20,10 @@ from idcore.transfer.settings import Platform
 from idcore.wording import listed, p_value
 
 LIKE_MIX = (
-    "Scaling each cohort by itself assumes a like mix of patients, and hides any overall "
-    "difference in risk. Calibration, decision curves and cut-offs rest on that assumption."
+    "Scaling each cohort by itself assumes a similar mix of patients, and hides any overall "
+    "difference in their outcomes. Each patient's prediction rests on that assumption."
 )
+SHIFT = 0.5  # standard deviations, which cost 0.25 of R²
 TABLES = ("scores", "effects", "predictions", "matching", "holdouts")
 
 
@@ -143,6 +144,7 @@ class Validation(Result):
                 f"The {row['score']} score{' for ' + row['class'] if row['class'] else ''} has no "
                 f"{self.effect_name}: it all but separates these patients, or does not vary."
             )
+        yield from self._shift()
         if not np.isnan(p := self.log_rank_p):
             yield f"Between the risk groups at the training cut-offs, the log-rank {p_value(p)}."
         own = self.holdouts[self.holdouts["metric"] == self.verdict.metric]
@@ -154,6 +156,17 @@ class Validation(Result):
                 "Cut to what both cohorts share, the model's "
                 f"{SCORE_LABELS[self.verdict.metric]} in the training cohort's holdouts is "
                 f"{listed(found)}."
+            )
+
+    def _shift(self) -> Iterator[str]:
+        """Why R² can be far below 0 while the patients are in the right order."""
+        if self.outcome.kind != "number" or self.scores.empty:
+            return
+        observed, predicted = self.judged["label"], self.judged["predicted"].mean()
+        if abs(predicted - observed.mean()) > SHIFT * observed.std():
+            yield (
+                f"Here {self.outcome.name} averages {observed.mean():.3g}, and the predictions "
+                f"{predicted:.3g}. R² counts that shift as error; the rank correlation does not."
             )
 
     def tables(self) -> dict[str, pd.DataFrame]:

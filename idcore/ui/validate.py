@@ -151,17 +151,21 @@ def _show(found: Validation, study: Study) -> None:
     widgets.notes([found.platform_sentence])
     panels = found.panels(study)
     results.figures([panel for panel in panels if not panel.fold], "validation")
-    if (scores := found.overview()) is not None:
-        widgets.grid(scores, index=True)
-    widgets.notes(found.legend())
-    results.figures(list(side_by_side(list(study.validations.cohorts.values()))), "cohorts")
     left, right = st.columns(2)
-    with left:
-        widgets.heading("What was matched and lost", "")
+    if legend := list(found.legend()):
+        with left:
+            widgets.heading("In more detail", "")
+            widgets.notes(legend)
+    if found.cautions:
+        with right if legend else left:
+            widgets.heading("To keep in mind", "")
+            widgets.notes(found.cautions)
+    results.figures(list(side_by_side(list(study.validations.cohorts.values()))), "cohorts")
+    if (scores := found.overview()) is not None:
+        with widgets.details("Every score"):
+            widgets.grid(scores, index=True)
+    with widgets.details("What was matched and lost"):
         widgets.grid(found.matching, index=False)
-    with right:
-        widgets.heading("To keep in mind", "")
-        widgets.notes(found.cautions)
     results.folded(panels, "validation")
     results.downloads(found, "validation")
     st.divider()

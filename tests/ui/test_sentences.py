@@ -5,10 +5,12 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
+import idcore
 from idcore.explain.closeup import feature_closeup
 from idcore.plots.marks import with_sides
 from idcore.plots.pathways import bars_hint
 from idcore.plots.subtypes import marker_heatmap
+from idcore.transfer.placing import warning_notes
 from idcore.ui.labels import in_words
 
 
@@ -62,3 +64,22 @@ def test_a_comparison_says_how_any_pipeline_stands(finished):
     tied = found.leaderboard.loc[second, "ties_with_best"]
     assert ("too close" in found.standing(second)) == tied
     assert found.standing("not tried") == ""
+
+
+def test_warnings_about_the_same_patients_are_said_together():
+    table = pd.DataFrame(
+        {"a": [1, 1], "b": [1, 0], "c": [1, 1], "d": [0, 0]}, ["x", "y"], dtype=bool
+    )
+    assert list(warning_notes(table)) == [
+        "For every patient, warnings: a; c.",
+        "For 1 patient (x), a warning: b.",
+    ]
+
+
+def test_a_shifted_number_in_a_second_cohort_is_pointed_out(small, study_of):
+    one_view, second = replace(small, views={"mrna": small.views["mrna"]}), small.second_cohort
+    study = study_of(one_view, idcore.CohortSettings(event="age"))
+    for years, said in ((0, False), (20, True)):
+        clinical = second.clinical.assign(Age=second.clinical["Age"] + years)
+        found = study.validate({"mrna": second.views["mrna"]}, clinical)
+        assert any("counts that shift" in line for line in found.legend()) == said
