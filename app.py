@@ -56,7 +56,8 @@ with frame.page("Home") as workspace:
             "because genes rise and fall together. The number of independent ways in which "
             "patients differ is the table's *intrinsic dimension*, often a few dozen. Knowing it "
             "tells you how far the table can shrink before information is lost.\n\n"
-            "*Block analysis* estimates it on larger and larger random blocks of features. Where "
-            "the estimate stops rising, at the *plateau*, more features add nothing new. idcore "
-            "calls each omics table a *view* of the same patients."
+            "idcore calls each omics table a *view* of the same patients, and counts the patterns "
+            "that it shows above noise: its *signal dimension*. *Block analysis* measures larger "
+            "and larger random blocks of features, noise included. Where its curve stops rising, "
+            "at the *plateau*, more features add nothing new."
         )

@@ -12,6 +12,7 @@ from idcore.report.methods import methods_text
 from idcore.report.page import figures_html, report_html
 from idcore.report.workbook import workbook_bytes
 from idcore.ui import frame, widgets, work
+from idcore.wording import listed
 
 SAVES = "figures saved"  # it is counted, as only a changed frame is loaded again
 
@@ -29,8 +30,11 @@ def offer(label: str, make: Callable[[], bytes | str], name: str) -> None:
 
 with frame.page("Export") as workspace:
     study = work.require_study(workspace)
-    done = [study.stages[name].title.lower() for name in study.finished()]
-    widgets.answer(f"Ready to keep: {', '.join(['your cohort', *done])}.")
+    done = {frame.page_of(name) for name in study.finished()}
+    if pages := [name for name in frame.PAGES if name in done]:
+        widgets.answer(f"Ready to keep: your cohort, and what you ran on {listed(pages)}.")
+    else:
+        widgets.answer("Ready to keep: your cohort. Results join it as you run each step.")
     if workspace.runner.live:
         st.caption("Work is still running. Come back when it ends, to include its results.")
     report, figures, tables, saved = st.columns(4, border=True)

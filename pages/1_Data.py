@@ -43,12 +43,14 @@ def draw_view(cohort: Cohort, name: str) -> None:
         widgets.heading("Values, before and after cleaning", "Cleaning puts features on one scale.")
         widgets.chart(plots.distribution(view, colour), f"values of {name}")
     with right:
-        widgets.heading("Outlying samples", "A coloured point lies far from the others.")
+        which = "A coloured point" if view.quality.samples["outlier"].any() else "No sample"
+        widgets.heading("Outlying samples", f"{which} lies far from the others.")
         widgets.chart(plots.outliers(view, colour), f"outliers of {name}")
     with st.container(horizontal=True):
-        widgets.download(
-            "Dropped features, with reasons", view.dropped.to_frame(), f"dropped {name}"
-        )
+        if len(view.dropped):
+            widgets.download(
+                "Dropped features, with reasons", view.dropped.to_frame(), f"dropped {name}"
+            )
         widgets.download("Each sample's distance", view.quality.samples, f"outliers {name}")
 
 

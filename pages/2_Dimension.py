@@ -9,6 +9,7 @@ from idcore.plots import dimension as plots
 from idcore.plots.style import colours
 from idcore.study.dimensions import Dimensions
 from idcore.ui import frame, results, widgets, work
+from idcore.wording import counted
 
 BLOCKS = ("settings", "blocks")
 METRICS = {"canberra": "Canberra (as published)", "euclidean": "Euclidean"}
@@ -38,13 +39,14 @@ def draw(found: Dimensions) -> None:
         widgets.chart(plots.block_curve_figure(blocks, colour[view]), f"blocks of {view}")
         if blocks.done:
             keep = "all" if blocks.keep >= blocks.features else f"{blocks.keep:,}"
-            plan = f"Plan, with a safety margin: select {keep} features, then extract"
-            widgets.notes([*blocks.cautions, f"{plan} {blocks.dimension:,}."])
+            columns = counted(blocks.dimension, "column")
+            plan = f"By default, Reduce selects {keep} features and combines them into {columns}."
+            widgets.notes([*blocks.cautions, plan])
 
 
 def headline(found: Dimensions) -> str:
     """Results that an earlier release saved have only the published plan."""
-    features = f"Your {sum(own.features for own in found.values()):,} features"
+    features = f"After cleaning, your {sum(own.features for own in found.values()):,} features"
     if all(own.signal for own in found.values()):
         sizes = ", ".join(f"{view} {own.signal_id:,}" for view, own in found.items())
         return f"{features} fit in this many dimensions, noise aside: {sizes}."

@@ -14,6 +14,7 @@ from idcore.reduce.guarino import GuarinoResult
 from idcore.study.reduction import ReducedView, ReducedViews
 from idcore.ui import frame, maps, results, widgets, work
 from idcore.ui.choices import Address
+from idcore.wording import counted
 
 PRESETS = {"gliozzo": "Select, then extract", "guarino": "Guarino: choose automatically"}
 EXCEPTIONS = ("settings", "view_reductions")
@@ -105,11 +106,21 @@ def draw(views: ReducedViews) -> None:
     for view, workflow in (study.guarino.peek() or {}).items():
         widgets.view_answer(view, colours(study.cohort.views)[view], workflow.summary)
     results.figures(views.panels(study), "reduced")
-    widgets.notes(views.cautions)
+    widgets.notes([*too_small(views), *views.cautions])
     widgets.heading(plots.MAP, plots.MAP_HINT)
     left, right = st.columns(2)
     shown = left.selectbox("View", list(views), key="reduced view", persist_state="session")
     draw_view(shown, views[shown], maps.choose_colour(study, right))
+
+
+def too_small(views: ReducedViews) -> Iterator[str]:
+    for name, own in views.items():
+        if own.by_signal and (width := own.widths[-1]) < (dimension := round(own.id_before.id)):
+            yield (
+                f"{name} has {counted(dimension, 'dimension')} but is left with "
+                f"{counted(width, 'column')}. Extracting with sizes from Signal makes room for "
+                "them all."
+            )
 
 
 def draw_view(view: str, reduced: ReducedView, colour: pd.Series | None) -> None:

@@ -8,6 +8,11 @@ from idcore.ui import frame, maps, results, widgets, work
 
 FUSION = ("settings", "fusion")
 VARIANTS = {"full": "Full", "sparse": "Sparse", "statis": "STATIS"}
+CLINICAL_HINTS = {
+    "append": "They skip the fusion and go straight to the models.",
+    "view": "They also count in how alike two patients are, and so in the subtypes.",
+    "none": "The forest goes without them. The verdict still compares with them.",
+}
 
 with frame.page("Fuse") as workspace:
     study = work.require_study(workspace)
@@ -27,7 +32,7 @@ with frame.page("Fuse") as workspace:
             widgets.choose_from(
                 workspace, (*FUSION, "clinical"), "Clinical variables", widgets.CLINICAL_WAYS
             )
-            st.caption("Appended, they skip the fusion and go straight to the model.")
+            st.caption(CLINICAL_HINTS[study.settings.fusion.clinical])
 
     fused = work.result_of(workspace, study.fused, "Fuse the views")
     with opening:

@@ -241,6 +241,14 @@ def test_each_views_reduction_outlasts_the_switch(small, tmp_path):
     assert own.study.settings.reduction_of("mrna").extract == "none"
 
 
+def test_a_view_with_fewer_columns_than_dimensions_is_pointed_out(small, tmp_path):
+    own = workspace_of(small, tmp_path, view_reductions={"mrna": {"dimension": 1}})
+    shown(own, "Data")
+    own.study.reduced()
+    (said,) = (note.value for note in shown(own, "Reduce").caption if "left with" in note.value)
+    assert said.startswith("mrna has")
+
+
 def test_a_size_chosen_after_the_curve_is_marked_until_it_is_undone(small, tmp_path):
     own = workspace_of(replace(small, views={"protein": small.views["protein"]}), tmp_path)
     app = shown(own, "Signature")
