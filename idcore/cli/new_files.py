@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from idcore.cli.flags import flag
-from idcore.cli.inputs import CLINICAL, FileFlags, ReadFlags
+from idcore.cli.inputs import FileFlags, ReadFlags
+from idcore.io.settings import CLINICAL
 
 if TYPE_CHECKING:
     from idcore.io.inputs import Source

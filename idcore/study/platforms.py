@@ -8,13 +8,12 @@ import numpy as np
 import pandas as pd
 
 from idcore.cohort.cohort import Cohort
-from idcore.cohort.selection import select_samples
+from idcore.cohort.selection import left_out_note, select_samples
 from idcore.cohort.settings import CohortSettings
 from idcore.errors import IdcoreError
 from idcore.evaluate.evaluation import bounded_interval
 from idcore.evaluate.trials import Trial
 from idcore.genes.names import Names
-from idcore.io.names import few
 from idcore.io.table import Table
 from idcore.model.alignment import NewSamples, ScaledView, align, join_views, require_known
 from idcore.model.estimator import MultiOmicsModel
@@ -32,7 +31,6 @@ from idcore.transfer.placing import SEEN, Placed, likeness, place, seen_by_name
 from idcore.transfer.resemblance import Resemblance
 from idcore.transfer.settings import Platform, ValidationSettings
 from idcore.transfer.verdicts import known_covariates
-from idcore.wording import counted
 
 NEARLY_ALL = 0.8  # of a view's features, which the same platform has
 FROZEN = "so the model is frozen: each patient is scored as a future one would be."
@@ -159,10 +157,7 @@ class Transfer:
         _, reasons = select_samples(new.matched, new.table, new.found, selection)
         reasons = dict.fromkeys(new.samples[seen], "in the training cohort") | reasons
         left = pd.Series(reasons, dtype=str)
-        notes = [
-            f"Left out ({why}): {counted(len(own), 'sample')}, {few(own.index, 3)}."
-            for why, own in left.groupby(left)
-        ]
+        notes = [left_out_note(own.index, str(why)) for why, own in left.groupby(left)]
         if len(reasons) == len(new.samples):
             raise IdcoreError(f"No sample is left to test the model on. {' '.join(notes)}")
         return ~new.samples.isin(list(reasons)), tuple(notes)

@@ -4,7 +4,8 @@ from typing import Literal
 
 from pydantic import Field
 
-from idcore.cohort.settings import DateOrder, NameList
+from idcore.cohort.settings import DateOrder
+from idcore.io.settings import NameList
 from idcore.options import Options
 
 Platform = Literal["same", "other"]
