@@ -16,7 +16,7 @@ from idcore.cohort.leaked_features import LEAKED, leaked_features
 from idcore.cohort.leaks import refuse_leaks
 from idcore.cohort.matching import Sample, SampleList, how_matched, match_samples
 from idcore.cohort.outcome import read_outcome
-from idcore.cohort.patients import patient_column, patient_groups, patient_note
+from idcore.cohort.patients import patient_column, patient_groups
 from idcore.cohort.prepare import FEWEST_SAMPLES, RawView, prepare
 from idcore.cohort.quality import inspect
 from idcore.cohort.selection import (
@@ -113,8 +113,7 @@ def build_cohort(
         effect = measure_batches(rows[find_column(rows, settings.batch, "batch")], built, outcome)
     elif settings.centre_batches:
         raise IdcoreError("To centre batches, name the clinical column that holds them.", "batch")
-    patient = patient_column(rows, settings)
-    notes = [patient_note(rows[patient])] if patient and not settings.patient else []
+    groups, notes = patient_groups(samples, rows, settings, outcome, covariates, built)
     # Samples whose outcome is a code have left `rows` by now.
     coded = [*([table[outcome.name]] if outcome else []), *(rows[name] for name in covariates)]
     notes += [note for column in coded for note in code_notes(column)]
@@ -124,7 +123,7 @@ def build_cohort(
         clinical=rows,
         outcome=outcome,
         covariates=covariates,
-        groups=patient_groups(samples, rows[patient] if patient else None, built),
+        groups=groups,
         batch=effect.labels if effect and settings.centre_batches else None,
         settings=settings,
         matches=_matches(samples),

@@ -1,15 +1,16 @@
 """Which samples belong to one patient, and so stay on one side of every holdout."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Hashable, Iterable, Mapping
 
 import numpy as np
 import pandas as pd
 from scipy.cluster.hierarchy import DisjointSet
 
-from idcore.cohort.cohort import View
+from idcore.cohort.cohort import Outcome, View
 from idcore.cohort.columns import as_text, find_column
 from idcore.cohort.matching import Sample
+from idcore.cohort.replicates import unnamed_replicates
 from idcore.cohort.settings import CohortSettings
 from idcore.io.names import word
 
@@ -37,18 +38,15 @@ def patient_column(rows: pd.DataFrame, settings: CohortSettings) -> str | None:
     return None
 
 
-def patient_note(column: pd.Series) -> str:
-    patients = as_text(column).dropna()
-    return (
-        f"{column.name} repeats, so it is taken to name the patient: {len(patients):,} samples "
-        f"come from {patients.nunique():,} patients."
-    )
-
-
 def patient_groups(
-    samples: list[Sample], patients: pd.Series | None, views: Mapping[str, View]
-) -> pd.Series:
-    """A number for each sample, equal where IDs, the patient column or duplicates link them."""
+    samples: list[Sample],
+    rows: pd.DataFrame,
+    settings: CohortSettings,
+    outcome: Outcome | None,
+    covariates: pd.DataFrame,
+    views: Mapping[str, View],
+) -> tuple[pd.Series, list[str]]:
+    """A number for each sample, equal within a patient, and a note on each guess that this took."""
     names = pd.Index([sample.name for sample in samples], name="sample")
     links = DisjointSet(names)
     # Not by the key of an ID: two that one file tells apart by spelling alone are two patients.
@@ -58,13 +56,41 @@ def patient_groups(
         for entry in sample.entries.values()
     ]
     marks += [(sample.name, ("row", row)) for sample in samples for row in sample.rows]
-    if patients is not None:
-        marks += [(name, ("patient", own)) for name, own in as_text(patients).dropna().items()]
-    first: dict[tuple[str, str], str] = {}
-    for name, mark in marks:
-        links.merge(first.setdefault(mark, name), name)
+    notes = []
+    if column := patient_column(rows, settings):
+        patients = as_text(rows[column]).dropna()
+        marks += [(name, ("patient", own)) for name, own in patients.items()]
+        if not settings.patient:
+            notes.append(
+                f"{column} repeats, so it is taken to name the patient: {_count(patients)}"
+            )
+    _link(links, marks)
     for view in views.values():
         for pair in view.quality.duplicates.itertuples():
             links.merge(pair.first, pair.second)
-    codes, _ = pd.factorize(np.array([links[name] for name in names]))
-    return pd.Series(codes, names, name="group")
+    if outcome and not column and not settings.patient:
+        one_each = names[~_numbered(links, names).duplicated()]
+        for alike, clue in unnamed_replicates(one_each, outcome, covariates):
+            if _link(links, alike.items()):
+                notes.append(
+                    f"Some samples have {clue}, so they are taken to share a patient: "
+                    f"{_count(_numbered(links, names))} If they do not, set the patient column to "
+                    f'"{NO_COLUMN}".'
+                )
+    return _numbered(links, names), notes
+
+
+def _link(links: DisjointSet, marks: Iterable[tuple[Hashable, Hashable]]) -> int:
+    """Joins the samples that have equal marks, and counts the links that are new."""
+    first: dict[Hashable, Hashable] = {}
+    return sum(links.merge(first.setdefault(mark, name), name) for name, mark in marks)
+
+
+def _numbered(links: DisjointSet, names: pd.Index) -> pd.Series:
+    return pd.Series(
+        pd.factorize(np.array([links[name] for name in names]))[0], names, name="group"
+    )
+
+
+def _count(patients: pd.Series) -> str:
+    return f"{len(patients):,} samples come from {patients.nunique():,} patients."

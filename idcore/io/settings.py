@@ -1,15 +1,20 @@
 """The answers that a user can give about one file."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator
 
 from idcore.options import Options
 
 Axis = Literal["rows", "columns"]
-NameList = Annotated[  # one name does as well as a list
-    tuple[str, ...], BeforeValidator(lambda names: (names,) if isinstance(names, str) else names)
-]
+
+
+def _listed(names: Any) -> Any:
+    """One name, or None, does as well as a list."""
+    return () if names is None else (names,) if isinstance(names, str) else names
+
+
+NameList = Annotated[tuple[str, ...], BeforeValidator(_listed)]
 CLINICAL = "clinical"  # no view takes this name, which flags give to the clinical table
 
 

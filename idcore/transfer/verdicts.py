@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from idcore.cohort.patients import patient_column, patient_groups
+from idcore.cohort.patients import patient_groups
 from idcore.cohort.selection import refuse_conflicts
 from idcore.cohort.settings import CohortSettings
 from idcore.errors import IdcoreError
@@ -59,14 +59,16 @@ class ExternalTest:
         named = settings.patient or cohort.settings.patient
         if not settings.patient and named and optional_column(clinical, named) is None:
             named = None
-        patient = patient_column(clinical, CohortSettings(patient=named, event=outcome.name))
+        covariates = placed.covariates.values.iloc[rows][known]
+        chosen = CohortSettings(patient=named, event=outcome.name)
+        groups, guesses = patient_groups(matched, clinical, chosen, outcome, covariates, {})
         second = replace(
             cohort,
             samples=tuple(clinical.index),
             views={},
-            outcome=outcome,
-            covariates=placed.covariates.values.iloc[rows][known],
-            groups=patient_groups(matched, clinical[patient] if patient else None, {}),
+            outcome=replace(outcome, notes=(*outcome.notes, *guesses)),
+            covariates=covariates,
+            groups=groups,
         )
         tested = Tested(second, getattr(judged.target, "horizon", None))
         return cls(predictions, omics_score, tested, rows)

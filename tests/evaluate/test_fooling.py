@@ -67,15 +67,47 @@ def test_views_that_the_dead_lack(blca, seed):
     assert "The outcome goes with which views a patient has" in evaluation.cautions[0]
 
 
-def test_three_samples_a_patient_and_a_column_that_nobody_named(blca):
+@pytest.mark.parametrize(
+    ("column", "name", "time"),
+    [
+        ("Patient ID", "S{repeat}{patient:03}", "os_days"),
+        ("", "S{repeat}{patient:03}", "os_days"),
+        ("", "P{patient}_rep{repeat}", ()),
+        ("", "P{patient}T{repeat}", ()),
+    ],
+)
+def test_three_samples_a_patient_that_nobody_named(blca, column, name, time):
     views, clinical = blca
     rng, protein = np.random.default_rng(0), shuffled(views, 0)["protein"].loc[clinical.index[:70]]
     view = pd.concat([protein + rng.normal(0, 0.3, protein.shape) for _ in range(3)])
-    table = pd.concat([clinical[:70].assign(**{"Patient ID": [f"P{n}" for n in range(70)]})] * 3)
-    samples = [f"S{number:03}" for number in range(210)]
-    evaluation = evaluated({"protein": view.set_axis(samples)}, table.set_axis(samples))
+    named = {column: [f"P{n}" for n in range(70)]} if column else {}
+    table = pd.concat([clinical[:70].assign(**named)] * 3)
+    samples = [name.format(repeat=r, patient=n) for r in range(3) for n in range(70)]
+    tables = {"protein": view.set_axis(samples)}, table.set_axis(samples)
+    settings = demo.SETTINGS.replace(time=time)
+    evaluation = evaluated(*tables, settings)
     assert len(evaluation.patients()) == 70
     assert evaluation.verdict.answer != "yes"
+    assert "210 samples come from 70 patients" in idcore.build_cohort(*tables, settings).notes[0]
+    assert idcore.build_cohort(*tables, settings.replace(patient="none")).groups.nunique() > 200
+
+
+@pytest.mark.parametrize(
+    "name", ["site{site}_{number}", "{status}_{number}", "{site}{status}-{number}"]
+)
+def test_patients_who_are_only_alike_stay_apart(blca, name):
+    views, clinical = blca
+    sites = np.arange(len(clinical)) % (4 if "status" in name else 40)
+    ids = {
+        sample: name.format(site=site, status="ab"[int(event)], number=number)
+        for number, (sample, site, event) in enumerate(
+            zip(clinical.index, sites, clinical["os_event"], strict=True)
+        )
+    }
+    # Follow-up in whole years, and ages in decades, tie often.
+    coarse = clinical.assign(os_days=clinical["os_days"] // 365 + 1, age=clinical["age"] // 10)
+    tables = {"protein": views["protein"].rename(index=ids)}, coarse.rename(index=ids)
+    assert idcore.build_cohort(*tables, demo.SETTINGS).groups.is_unique
 
 
 @pytest.mark.parametrize("agreement", [0.8, 1])

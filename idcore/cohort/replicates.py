@@ -1,0 +1,53 @@
+"""Samples of one patient that no column links. Taken for several patients, they fake a finding."""
+
+import re
+from collections.abc import Iterator
+from math import comb
+
+import numpy as np
+import pandas as pd
+
+from idcore.cohort.cohort import Outcome
+
+_ENDING = re.compile(r"[-_. ]+[^-_. ]+$|(?<=\d)[a-zA-Z]+\d*$")  # as in P7_rep2, P7.2 and P7b
+FEWEST_MARKS = 20  # fewer are more likely to mark classes or sites than patients
+AGREEING, BY_CHANCE = 0.9, 1e-4
+TIMES_CHANCE = 5
+
+
+def unnamed_replicates(
+    samples: pd.Index, outcome: Outcome, covariates: pd.DataFrame
+) -> Iterator[tuple[pd.Series, str]]:
+    """For each clue that holds: a mark that is equal within a patient, and what such samples have.
+
+    `samples` has one of each patient known so far.
+    """
+    label, stems = outcome.label[samples], samples.str.replace(_ENDING, "", regex=True)
+    if _name_patients(stems, label):
+        yield stems.to_series(samples), "IDs that differ only in their ending, and the same outcome"
+    fates = pd.concat([label, outcome.time], axis=1, join="inner", ignore_index=True).dropna()
+    if len(covariates.columns) and (fate := _codes(fates)).nunique() >= FEWEST_MARKS:
+        known = _codes(covariates.loc[fates.index])
+        both = _codes(pd.concat([fate, known], axis=1, ignore_index=True))
+        expected = _pairs(fate) * _pairs(known) / comb(len(fate), 2)
+        if _pairs(both) >= TIMES_CHANCE * (expected + 1):
+            yield both, "the same outcome and covariates, far more often than by chance"
+
+
+def _name_patients(stems: pd.Index, label: pd.Series) -> bool:
+    """Whether nearly every repeated stem has one outcome, which chance would not bring about."""
+    by_stem = label.groupby(stems).agg(["size", "nunique"])
+    repeated = by_stem[by_stem["size"] > 1]
+    sizes = repeated.loc[repeated["nunique"] == 1, "size"].to_numpy()
+    chances = np.power.outer(label.value_counts(normalize=True).to_numpy(), sizes).sum(axis=0)
+    agree = len(sizes) >= max(AGREEING * len(repeated), 3)
+    return len(by_stem) >= FEWEST_MARKS and agree and chances.prod() < BY_CHANCE
+
+
+def _codes(table: pd.DataFrame) -> pd.Series:
+    return table.groupby(list(table), sort=False, dropna=False).ngroup()
+
+
+def _pairs(codes: pd.Series) -> float:
+    counts = np.bincount(codes)
+    return float(counts @ (counts - 1) / 2)
