@@ -8,7 +8,9 @@ from idcore.plots.marks import DASHED, error_bars
 from idcore.plots.style import PALETTE, figure, plain
 from idcore.wording import with_interval
 
-RATIO_TICKS = np.array([0.001, 0.01, 0.1, 0.2, 0.5, 1, 2, 5, 10, 100, 1000])
+RATIO_TICKS = [0.01, 0.1, 0.2, 0.5, 1, 2, 5, 10, 100]
+POWERS = [0.001, 0.01, 0.1, 1, 10, 100, 1000]
+WIDE = 200  # from the lowest ratio to the highest; beyond it, close ticks would run together
 
 
 def forest_plot(effects: pd.DataFrame, measure: str, ratios: bool = True) -> go.Figure:
@@ -33,7 +35,9 @@ def forest_plot(effects: pd.DataFrame, measure: str, ratios: bool = True) -> go.
         hovertemplate="%{text}<extra></extra>",
     )
     if ratios:
-        fig.update_xaxes(type="log", tickvals=RATIO_TICKS, ticktext=[f"{t:g}" for t in RATIO_TICKS])
+        wide = np.nanmax(np.r_[high, 1]) > WIDE * np.nanmin(np.r_[low, 1])
+        ticks = POWERS if wide else RATIO_TICKS
+        fig.update_xaxes(type="log", tickvals=ticks, ticktext=[f"{t:g}" for t in ticks])
     lines = {"tickvals": rows, "range": [len(rows) - 0.5, -0.5], "showgrid": False}
     right = {"overlaying": "y", "side": "right", "automargin": True, "zeroline": False}
     return fig.update_layout(

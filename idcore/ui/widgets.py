@@ -56,7 +56,10 @@ def notes(sentences: Iterable[str]) -> None:
 
 
 def problem(error: Exception) -> None:
-    st.error(text(error), icon=":material/error:")
+    message = str(error)
+    if isinstance(error, IdcoreError) and error.option:
+        message = error.naming(error.option.replace("_", " ").capitalize())
+    st.error(text(message), icon=":material/error:")
 
 
 def chart(figure: go.Figure, name: str, **options: Any) -> Any:
@@ -81,15 +84,19 @@ def table(values: pd.DataFrame, name: str, users_columns: bool = False) -> None:
 
 
 def grid(values: pd.DataFrame, index: bool, key: str | None = None) -> None:
-    numbers = {
+    columns: dict[str, Any] = {
         name: st.column_config.NumberColumn(format=number_format(column))
         for name, column in values.select_dtypes("floating").items()
     }
+    if whole := 0 < len(values) <= WHOLE_ROWS:
+        # Streamlit would measure only the first ten labels, and cut later ones off.
+        longest = max(len(str(label)) for label in [*values.index, values.index.name])
+        columns["_index"] = st.column_config.Column(width=min(24 + 7 * longest, 400))
     st.dataframe(
         values,
-        height="content" if len(values) <= WHOLE_ROWS else "auto",
+        height="content" if whole else "auto",
         hide_index=not index,
-        column_config=numbers,
+        column_config=columns,
         placeholder="–",
         key=key,
     )

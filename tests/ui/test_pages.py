@@ -249,6 +249,12 @@ def test_a_view_with_fewer_columns_than_dimensions_is_pointed_out(small, tmp_pat
     assert said.startswith("mrna has")
 
 
+def test_a_refused_setting_is_named_as_the_page_names_it(small, tmp_path):
+    own = workspace_of(small, tmp_path, evaluation={"horizon": 1e6})
+    app = shown(own, "Survival")
+    assert app.error[0].value.startswith("Horizon cannot be")
+
+
 def test_a_size_chosen_after_the_curve_is_marked_until_it_is_undone(small, tmp_path):
     own = workspace_of(replace(small, views={"protein": small.views["protein"]}), tmp_path)
     app = shown(own, "Signature")
