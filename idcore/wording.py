@@ -20,9 +20,15 @@ def p_value(p: float, name: str = "p") -> str:
     return f"{name} = {min(p, 0.049) if p < 0.05 else p:.2g}"
 
 
+def rounded(value: float) -> str:
+    """To three digits, but "8,960" and never "8.96e+03"."""
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+
+
 def with_interval(value: float, low: float, high: float, name: str = "") -> str:
     """As in "1.54 (0.65 to 3.65)", or a dash. `name` can say what the interval is."""
     if value != value:
         return "–"
     form = ".2f" if max(abs(value), abs(low), abs(high)) >= 0.2 else ".2g"
-    return f"{value:{form}} ({f'{name} {low:{form}}'.lstrip()} to {high:{form}})"
+    own, start, end = (rounded(x) if abs(x) >= 100 else f"{x:{form}}" for x in (value, low, high))
+    return f"{own} ({f'{name} {start}'.lstrip()} to {end})"

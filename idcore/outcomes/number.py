@@ -18,6 +18,7 @@ from idcore.outcomes.target import (
     Scored,
     Target,
 )
+from idcore.wording import rounded
 
 FEWEST_PATIENTS = 3 * FOLDS  # R² says nothing of fewer than three test patients
 MOST_STRATA = 5
@@ -128,7 +129,9 @@ class Number(Target):
 
     @property
     def description(self) -> str:
-        return f"{self.name} (mean {self.label.mean():.3g}, sd {self.label.std(ddof=1):.3g})"
+        return (
+            f"{self.name} (mean {rounded(self.label.mean())}, sd {rounded(self.label.std(ddof=1))})"
+        )
 
     def directions(self, effect: np.ndarray, column: np.ndarray) -> list[str]:
         return [f"{level} {self.name}" for level in np.where(effect > 0, "higher", "lower")]

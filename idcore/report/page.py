@@ -18,6 +18,7 @@ from idcore.report.command import repeat_command
 from idcore.report.methods import methods_text
 from idcore.result import Panel
 from idcore.study.study import Study
+from idcore.wording import rounded
 
 # The answer comes before the steps that led to it.
 FIRST = {"evaluation": "Verdict", "quick_evaluation": "Verdict", "evidence": "Evidence"}
@@ -115,6 +116,8 @@ def _data(cohort: Cohort, summarised: bool) -> Section:
 def _cell(value: object) -> str:
     if pd.isna(value):
         return "–"
-    if not isinstance(value, int | float) or isinstance(value, bool):
-        return str(value)
-    return f"{value:.3g}" if abs(value) < 999.5 else f"{value:,.0f}"
+    return (
+        rounded(value)
+        if isinstance(value, int | float) and not isinstance(value, bool)
+        else str(value)
+    )

@@ -8,6 +8,7 @@ import pandas as pd
 from idcore.cohort.cohort import Cohort, Outcome
 from idcore.outcomes.curves import median_follow_up, median_time
 from idcore.outcomes.horizon import spoken_unit
+from idcore.wording import rounded
 
 FEW_VALUES = 6  # a number with no more, such as a stage, is counted by value
 
@@ -76,7 +77,7 @@ def _outcome(outcome: Outcome, horizon: float | None) -> Iterator[tuple[str, str
     timed = outcome.time.notna()
     for what, median in (("follow-up", median_follow_up), ("time to the event", median_time)):
         time = median(outcome.time[timed], outcome.label[timed]) if timed.any() else np.nan
-        cell = "not reached" if np.isnan(time) else _number(time / length)
+        cell = "not reached" if np.isnan(time) else rounded(time / length)
         yield f"Median {what}{f', {unit}' if unit else ''}", cell
 
 
@@ -87,8 +88,4 @@ def _share(marked: pd.Series) -> str:
 def _quartiles(values: pd.Series) -> str:
     if values.isna().all():
         return "–"
-    return "{} ({} to {})".format(*map(_number, values.quantile([0.5, 0.25, 0.75])))
-
-
-def _number(value: float) -> str:
-    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+    return "{} ({} to {})".format(*map(rounded, values.quantile([0.5, 0.25, 0.75])))

@@ -17,7 +17,7 @@ from idcore.outcomes.kinds import KINDS, SCORE_LABELS, make_target
 from idcore.result import Result
 from idcore.transfer.external import RESAMPLES, SIGNATURE
 from idcore.transfer.settings import Platform
-from idcore.wording import listed, p_value
+from idcore.wording import listed, p_value, rounded, with_interval
 
 LIKE_MIX = (
     "Scaling each cohort by itself assumes a similar mix of patients, and hides any overall "
@@ -134,10 +134,10 @@ class Validation(Result):
         adjusted = f", adjusted for {listed(self.covariates)}" if self.covariates else ""
         for row in self.effects.dropna().to_dict("records"):
             of = f" for {row['class']}" if row["class"] else ""
+            effect = with_interval(row["effect"], row["low"], row["high"], "95% interval")
             yield (
                 f"For one standard deviation of the {row['score']} score{of}, the "
-                f"{self.effect_name} is {row['effect']:.3g} (95% interval {row['low']:.3g} to "
-                f"{row['high']:.3g}){adjusted}."
+                f"{self.effect_name} is {effect}{adjusted}."
             )
         for row in self.effects[self.effects["effect"].isna()].to_dict("records"):
             yield (
@@ -165,8 +165,9 @@ class Validation(Result):
         observed, predicted = self.judged["label"], self.judged["predicted"].mean()
         if abs(predicted - observed.mean()) > SHIFT * observed.std():
             yield (
-                f"Here {self.outcome.name} averages {observed.mean():.3g}, and the predictions "
-                f"{predicted:.3g}. R² counts that shift as error; the rank correlation does not."
+                f"Here {self.outcome.name} averages {rounded(observed.mean())}, and the "
+                f"predictions {rounded(predicted)}. R² counts that shift as error; the rank "
+                "correlation does not."
             )
 
     def tables(self) -> dict[str, pd.DataFrame]:

@@ -12,6 +12,7 @@ from idcore.plots.pathways import bars_hint
 from idcore.plots.subtypes import marker_heatmap
 from idcore.transfer.placing import warning_notes
 from idcore.ui.labels import in_words
+from idcore.wording import with_interval
 
 
 def test_new_patients_numbers_come_before_their_warnings():
@@ -83,3 +84,7 @@ def test_a_shifted_number_in_a_second_cohort_is_pointed_out(small, study_of):
         clinical = second.clinical.assign(Age=second.clinical["Age"] + years)
         found = study.validate({"mrna": second.views["mrna"]}, clinical)
         assert any("counts that shift" in line for line in found.legend()) == said
+
+
+def test_large_ratios_are_written_out():
+    assert with_interval(111.4, 1.391, 8960.2) == "111 (1.39 to 8,960)"
