@@ -66,8 +66,18 @@ class Pathways(Result):
         return sorted(set(tested) - set(HEADLINE)) + [own for own in HEADLINE if own in tested]
 
     def leading(self, collection: str) -> pd.DataFrame:
-        """Its sets that are not folded into a stronger one."""
-        return self.sets[(self.sets["collection"] == collection) & (self.sets["folded_into"] == "")]
+        """Its sets that are not folded into a stronger one. Those that pass the FDR come first."""
+        sets = self.sets[(self.sets["collection"] == collection) & (self.sets["folded_into"] == "")]
+        if "class" not in sets:
+            return sets
+        # The classes take turns, or the most distinct one would fill the list.
+        return sets.iloc[np.lexsort((sets.groupby("class").cumcount(), ~(sets["fdr"] < FDR)))]
+
+    @property
+    def with_findings(self) -> list[str]:
+        """The collections in which a set passes the FDR."""
+        found = set(self.sets.loc[self.sets["fdr"] < FDR, "collection"])
+        return [collection for collection in self.collections if collection in found]
 
     @property
     def summary(self) -> str:
@@ -77,9 +87,9 @@ class Pathways(Result):
                 "Add a table of names, or gene sets of your own."
             )
         groups: dict[str, list[str]] = {}
-        found = set(self.sets.loc[self.sets["fdr"] < FDR, "collection"])
+        found = self.with_findings
         # Reactome tells Hallmark's story again, in longer words.
-        for collection in [c for c in self.collections if c != REACTOME or HALLMARK not in found]:
+        for collection in [c for c in found if c != REACTOME or HALLMARK not in found]:
             passing = self.leading(collection).query(f"fdr < {FDR}")
             for row in passing.head(HEADLINE.get(collection, 2)).itertuples():
                 name = f"the genes of {row.set}" if collection == ARMS else row.set
@@ -88,8 +98,9 @@ class Pathways(Result):
         if not groups:
             return f"No pathway or region goes with the outcome {test}."
         named = "; ".join(f"{listed(names)} ({about})" for about, names in groups.items())
-        more = (self.sets["fdr"] < FDR).sum() > sum(map(len, groups.values()))
-        others = ", among others," if more else ""
+        if (count := (self.sets["fdr"] < FDR).sum()) == 1:
+            return f"One pathway or region goes with the outcome {test}: {named}."
+        others = ", among others," if count > sum(map(len, groups.values())) else ""
         return f"These pathways or regions{others} go with the outcome {test}: {named}."
 
     def overview(self) -> pd.DataFrame | None:

@@ -24,7 +24,8 @@ def add_reference(fig: go.Figure, x: ArrayLike, y: ArrayLike, name: str) -> go.F
 def with_sides(title: str, rows: pd.DataFrame, column: str) -> str:
     """An axis title that says what bars to the left and right mean, from the rows' `direction`."""
     if "class" in rows:
-        return f"{title}<br>← lower in the class · higher in the class →"
+        sides = {True: "higher in the class", False: "lower"}
+        rows = rows.assign(direction=(rows[column] > 0).map(sides))
     left = [f"← {plain(own)}" for own in rows.loc[rows[column] < 0, "direction"][:1]]
     right = [f"{plain(own)} →" for own in rows.loc[rows[column] > 0, "direction"][:1]]
     return f"{title}<br>{' · '.join(left + right)}"

@@ -111,7 +111,8 @@ def pathways(workspace: Workspace, study: Study) -> None:
 def _sets(found: Pathways, study: Study) -> None:
     left, right = st.columns(2)
     with left:
-        collection = st.selectbox("Collection", found.collections)
+        first = found.collections.index((found.with_findings or found.collections)[0])
+        collection = st.selectbox("Collection", found.collections, first)
         top, sets = found.leading(collection), found.sets[found.sets["collection"] == collection]
         bars = pathway_plots.set_bars(top, colours(study.cohort.views))
         row = _clicked(bars, f"sets of {collection}", top.index.tolist())

@@ -88,3 +88,12 @@ def test_a_shifted_number_in_a_second_cohort_is_pointed_out(small, study_of):
 
 def test_large_ratios_are_written_out():
     assert with_interval(111.4, 1.391, 8960.2) == "111 (1.39 to 8,960)"
+
+
+def test_each_class_has_its_turn_among_the_pathways(finished):
+    found = finished.pathways()
+    sets = found.sets.iloc[[0] * 4].reset_index(drop=True).assign(folded_into="")
+    sets = sets.assign(fdr=[0.001, 0.002, 0.01, 0.5], **{"class": list("aabc")})
+    leading = replace(found, sets=sets).leading(sets["collection"][0])
+    assert list(leading["class"]) == list("abac")
+    assert replace(found, sets=sets[2:]).summary.startswith("One pathway or region goes")
