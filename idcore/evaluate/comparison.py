@@ -79,13 +79,9 @@ class Comparison(Result):
                 "mostly luck."
             )
         means = mean_scores(self.scores, self.metric)[self.metric]
-        clinical, baseline = "", "The clinical regression alone"
+        clinical = f" Without the omics it is {means[CLINICAL]:.2f}." if CLINICAL in means else ""
         if self.technical:
-            baseline = (
-                f"With no omics but knowing {listed(self.technical)}, as all here do, a regression"
-            )
-        if CLINICAL in means:
-            clinical = f" {baseline} scores {means[CLINICAL]:.2f}."
+            clinical += f" Every model here also knows {listed(self.technical)}."
         return (
             f"The best of {pipelines}{'' if self.complete else ' so far'} is "
             f"{self.winner.pipeline}: its {self.measure} is {self.winner.score:.2f} under the "

@@ -144,7 +144,7 @@ def test_a_batch_that_gives_the_outcome_away_is_not_credited_to_the_pipelines(sm
     plates = replace(small, clinical=small.clinical.assign(plate=plate))
     found = study_of(plates, idcore.CohortSettings(event="os_event", batch="plate"), contest=FEW)
     assert found.comparison().leaderboard.loc[CLINICAL, "auc"] > 0.85
-    assert "With no omics but knowing the batch (plate)" in found.comparison().summary
+    assert "also knows the batch (plate)" in found.comparison().summary
 
 
 def test_a_cluster_that_loses_a_worker_gives_the_local_leaderboard(wide, study_of, tmp_path):
