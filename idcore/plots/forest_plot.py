@@ -8,9 +8,12 @@ from idcore.plots.marks import DASHED, error_bars
 from idcore.plots.style import PALETTE, figure, plain
 from idcore.wording import with_interval
 
-RATIO_TICKS = [0.01, 0.1, 0.2, 0.5, 1, 2, 5, 10, 100]
+# By how many times the highest ratio can be the lowest before they run together.
+TICKS: dict[int, list[float]] = {
+    4: [0.3, 0.5, 0.7, 1, 1.4, 2, 3],
+    200: [0.01, 0.1, 0.2, 0.5, 1, 2, 5, 10, 100],
+}
 POWERS = [0.001, 0.01, 0.1, 1, 10, 100, 1000]
-WIDE = 200  # from the lowest ratio to the highest; beyond it, close ticks would run together
 
 
 def forest_plot(effects: pd.DataFrame, measure: str, ratios: bool = True) -> go.Figure:
@@ -35,8 +38,8 @@ def forest_plot(effects: pd.DataFrame, measure: str, ratios: bool = True) -> go.
         hovertemplate="%{text}<extra></extra>",
     )
     if ratios:
-        wide = np.nanmax(np.r_[high, 1]) > WIDE * np.nanmin(np.r_[low, 1])
-        ticks = POWERS if wide else RATIO_TICKS
+        lowest, highest = np.nanmin(np.r_[low, 1]), np.nanmax(np.r_[high, 1])
+        ticks = next((own for span, own in TICKS.items() if highest <= span * lowest), POWERS)
         fig.update_xaxes(type="log", tickvals=ticks, ticktext=[f"{t:g}" for t in ticks])
     lines = {"tickvals": rows, "range": [len(rows) - 0.5, -0.5], "showgrid": False}
     right = {"overlaying": "y", "side": "right", "automargin": True, "zeroline": False}

@@ -7,6 +7,7 @@ import pytest
 
 import idcore
 from idcore.explain.closeup import feature_closeup
+from idcore.plots.forest_plot import forest_plot
 from idcore.plots.marks import with_sides
 from idcore.plots.pathways import bars_hint
 from idcore.plots.subtypes import marker_heatmap
@@ -97,3 +98,10 @@ def test_each_class_has_its_turn_among_the_pathways(finished):
     leading = replace(found, sets=sets).leading(sets["collection"][0])
     assert list(leading["class"]) == list("abac")
     assert replace(found, sets=sets[2:]).summary.startswith("One pathway or region goes")
+
+
+@pytest.mark.parametrize(("low", "high"), [(0.65, 1.47), (0.4, 6), (0.01, 22)])
+def test_a_forest_plot_has_a_few_ticks_at_any_range(low, high):
+    effects = pd.DataFrame({"term": ["a"], "effect": 1, "low": low, "high": high})
+    ticks = forest_plot(effects, "Hazard ratio").layout.xaxis.tickvals
+    assert 3 <= sum(low <= tick <= high for tick in ticks) <= 5
