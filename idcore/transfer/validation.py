@@ -224,7 +224,12 @@ class Validations(Result):
 
     @property
     def summary(self) -> str:
-        answers = (f"{name} ({own.verdict.answer})" for name, own in self.cohorts.items())
+        if len(self.cohorts) == 1:
+            return next(self.sentences())
+        answers = []
+        for name, own in self.cohorts.items():
+            counted = "events" if own.outcome.is_event else "patients"
+            answers.append(f"{name} ({own.verdict.answer.replace('events', counted)})")
         return f"Tested in {listed(answers)}."
 
     @property

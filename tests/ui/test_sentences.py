@@ -85,6 +85,7 @@ def test_a_shifted_number_in_a_second_cohort_is_pointed_out(small, study_of):
         clinical = second.clinical.assign(Age=second.clinical["Age"] + years)
         found = study.validate({"mrna": second.views["mrna"]}, clinical)
         assert any("counts that shift" in line for line in found.legend()) == said
+    assert study.validations.peek().summary.endswith(found.summary)
 
 
 def test_large_ratios_are_written_out():
