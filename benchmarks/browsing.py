@@ -83,6 +83,7 @@ class Visitor:
         self.settle()
 
     def settle(self) -> None:
+        self.page.wait_for_timeout(300)  # the script that a click sets off has to start first
         self.page.locator('[data-test-script-state="notRunning"] h1').wait_for()
 
     def go(self, name: str) -> None:

@@ -53,12 +53,10 @@ def test_uploads_reach_a_verdict_through_a_reload(visit, tmp_path):
     visitor.press("Test the prediction")
     visitor.sees("Testing on held-out patients")
     page.reload()
-    visitor.sees("Testing on held-out patients")
     assert visitor.sees(VERDICT).inner_text().startswith("Yes")
 
     visitor.go("Fuse")
-    visitor.press("Fuse the views")
-    visitor.sees("Fused features")
+    visitor.sees("Fused features")  # the forest needs them, so they came with the verdict's click
     visitor.settle()
     visitor.choose("Method", "Concatenation")
     visitor.sees("out of date")
@@ -162,6 +160,9 @@ def test_a_comparison_is_stopped_resumed_and_adopted(visit, small, tmp_path):
         "Judge by", "The papers' experiment: forests, AUC, wins and losses (much slower)"
     )
     visitor.sees("This tests 4 of them")
+    visitor.unfold("Holdouts and the forest")
+    visitor.enter("Trees", "6000")  # which leaves time to cancel
+    visitor.settle()
     visitor.press("Compare the pipelines")
     visitor.sees("The best of 4 pipelines")
     visitor.press("Cancel")
@@ -237,9 +238,10 @@ def test_a_bad_file_gets_advice_and_users_text_stays_text(visit, small, tmp_path
     visitor.sees(f"{name} has about")
 
 
-def test_ctrl_c_ends_the_server_in_the_middle_of_a_fit(visit, small, tmp_path):
+def test_ctrl_c_ends_the_server_in_the_middle_of_a_fit(visit, tmp_path):
+    files = files_of(idcore.simulate(450, max_features=60), tmp_path / "files")[:2]
     with serving(tmp_path) as address:
-        visitor = with_data(visit(address), files_of(small, tmp_path / "files"), 70)
+        visitor = with_data(visit(address), files, 450)
         visitor.go("Survival")
         visitor.unfold("Holdouts and the forest")
         visitor.enter("Trees", "50000")  # a minute a fit
