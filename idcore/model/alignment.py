@@ -150,7 +150,8 @@ def _like_training(table: Table, view: View, name: str, names: Names) -> ScaledV
     # With the features that training dropped, which still count in a sample's total.
     counted = features.append(view.dropped.index.difference([*features, *view.flagged]))
     wanted = FeatureNames(counted if view.scale == "counts" else features, view.symbols)
-    found = feature_positions(wanted, FeatureNames(matrix.features, table.symbols), names)
+    level = np.concatenate([np.nansum(x, axis=0) for x in matrix.pieces(rows)])
+    found = feature_positions(wanted, FeatureNames(matrix.features, table.symbols), names, level)
     positions = found[: len(features)]
     shared = used & (positions >= 0)
     if (overlap := shared.sum() / used.sum()) < LEAST_OVERLAP:

@@ -57,6 +57,19 @@ def unlike_scaled_values(old: np.ndarray, new: np.ndarray) -> str:
     return ""
 
 
+def on_two_scales(larger: np.ndarray, other: np.ndarray) -> bool:
+    """Of two files' values of the same features, as they were read."""
+    low, high = sorted(np.nanmax(x, initial=0) for x in (larger, other))
+    if high > HIGHEST_LOG:  # raw values may differ in depth, which is evened out later
+        return bool(0 < low < HIGHEST_LOG and high > 100 * HIGHEST_LOG)
+    if len(larger) < LARGE_GROUP:
+        return False
+    old, new = map(np.ma.masked_invalid, (larger, other))
+    shift = np.ma.median((new.mean(axis=0) - old.mean(axis=0)) / old.std(axis=0))
+    shifted = len(new) >= LARGE_GROUP and abs(shift) > 1
+    return bool(shifted or unlike_scaled_values(larger, other))
+
+
 def _standardised(x: np.ma.MaskedArray) -> bool:
     centred = np.abs(x.mean(axis=0)) < 0.01
     return bool((centred & (np.abs(x.std(axis=0) - 1) < 0.12)).mean() > 0.9)

@@ -245,7 +245,7 @@ class Survival(Target):
         if np.isfinite(self.early):
             yield (
                 f"{'Every' if self.label.all() else 'Nearly every'} patient had the event, so AUC, "
-                "AUCPR and the random forest are about having it by the median time, "
+                "AUCPR and any forest are about having it by the median time, "
                 f"{describe_time(self.early, self.unit)}."
             )
 

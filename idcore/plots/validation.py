@@ -18,6 +18,7 @@ from idcore.plots.risks import CALIBRATION_HINT, DECISION_HINT, calibration_figu
 from idcore.plots.style import GREY, PALETTE, faded, figure, plain
 from idcore.plots.survival import kaplan_meier
 from idcore.result import Panel
+from idcore.transfer.external import ends_early
 from idcore.transfer.validation import Validation, Validations
 from idcore.wording import p_value
 
@@ -72,6 +73,8 @@ def _outcome_panels(validation: Validation) -> Iterator[Panel]:
     else:
         hint = f"Each sample is given its likeliest class.{assumed}"
         yield Panel("Confusion matrix", hint, partial(confusion, validation))
+    if ends_early(outcome, validation.horizon):
+        return
     fold = RISKS if len(outcome.classes) == 2 else "Calibration"
     yield Panel("Calibration", CALIBRATION_HINT + assumed, partial(calibration, validation), fold)
     if len(outcome.classes) == 2:

@@ -26,6 +26,7 @@ from idcore.study.recipe import Recipe, model_inputs, model_of
 from idcore.study.workers import Task
 from idcore.transfer import refitting
 from idcore.transfer.external import SCORE_COLUMNS
+from idcore.transfer.loading import turned
 from idcore.transfer.new_clinical import new_covariates
 from idcore.transfer.placing import SEEN, Placed, likeness, place, seen_by_name
 from idcore.transfer.resemblance import Resemblance
@@ -66,8 +67,13 @@ class Transfer:
         return self.recipe.given.settings.genes.names | self.settings.names
 
     def __call__(self) -> Transferred:
+        views = self.recipe.given.cohort.views
+        require_known(self.views, list(views))
+        tables = {name: turned(own, views[name], self.names) for name, own in self.views.items()}
+        return replace(self, views=tables)._placed()
+
+    def _placed(self) -> Transferred:
         given, chosen = self.recipe.given, self.settings.platform
-        require_known(self.views, list(given.cohort.views))
         if chosen == "other":
             return self._refitted("Another platform, as you chose.")
         self.progress(0, "Matching the features")
@@ -120,7 +126,7 @@ class Transfer:
             title = " ".join([*notes, f"That leaves {name}, which" if notes else name])
             refitting.require_patients((among & samples.present).sum(), title)
         columns = self.settings.covariates
-        known = known_covariates(new_covariates(cut, new.clinical, columns).values[among])
+        known = known_covariates(new_covariates(cut, new.clinical, columns).values, new, among)
         cut = replace(cut, covariates=cut.covariates[known])
 
         steps = {name: self.recipe.steps(name) for name in shared}

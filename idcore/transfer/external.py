@@ -41,8 +41,14 @@ class Tested:
         return make_target(self.outcome, self.cohort.groups, self.horizon)
 
     @property
+    def ends_early(self) -> bool:
+        return ends_early(self.outcome, self.horizon)
+
+    @property
     def counted(self) -> Target:
-        """Without the classes that this cohort lacks, which are no shortage of patients."""
+        """Without the time or the classes that this cohort lacks."""
+        if self.ends_early and self.outcome.time is not None:
+            return make_target(self.outcome, self.cohort.groups, float(self.outcome.time.max()))
         present, label = np.unique(self.outcome.label, return_inverse=True)
         if self.outcome.kind != "classes" or not 2 <= len(present) < len(self.outcome.classes):
             return self.target
@@ -55,6 +61,11 @@ class Tested:
         if self.outcome.kind == "classes":
             return bool(np.sum(np.bincount(self.outcome.label) >= FOLDS) >= 2)
         return self.target.count >= FOLDS and self.outcome.label.size >= 2 * FOLDS
+
+
+def ends_early(outcome: Outcome, horizon: float | None) -> bool:
+    """Whether nobody was followed up to the model's horizon."""
+    return outcome.time is not None and horizon is not None and outcome.time.max() < horizon
 
 
 def bootstrap(
@@ -78,6 +89,8 @@ def bootstrap(
     rows = []
     for (model, own), ranking in zip(predictions.items(), rankings, strict=True):
         found = target.ranking_scores(ranking.T) if model == SIGNATURE else target.scores(own)
+        if tested.ends_early:
+            found.pop("brier", None)
         for metric, score in found.items():
             ends = resampled[metric][model] if metric in resampled else pd.Series([np.nan])
             rows.append((model, metric, score, *ends.quantile([0.025, 0.975])))

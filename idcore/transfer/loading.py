@@ -13,12 +13,15 @@ from idcore.io.inputs import Source, orient_inputs
 from idcore.io.matrix import Matrix
 from idcore.io.names import few
 from idcore.io.read import load_clinical, load_matrix
-from idcore.io.table import Table
+from idcore.io.settings import Axis
+from idcore.io.table import Table, as_table
 from idcore.model.alignment import require_known
+from idcore.model.other_scale import on_two_scales
 from idcore.model.shared_features import FeatureNames, feature_positions
 from idcore.progress import silent
 
 LOOKED_AT = 3000  # of a file's labels
+BY_CHANCE = 0.05  # of a view's features, since samples called C3 or P16 are named like genes
 
 
 def load_new_samples(
@@ -33,10 +36,10 @@ def load_new_samples(
     for name, own in views.items():
         for source in [own] if isinstance(own, Source) else own:
             matrix = load_matrix(source.paths, source.options, True, silent)
-            turned = oriented(source, matrix, [cohort.views[name]], names)
+            settled = oriented(source, matrix, [cohort.views[name]], names)
             # Where the features settle nothing, the clinical table's IDs still may.
-            helper = None if turned.options.samples_in else clinical
-            parts[name].append(orient_inputs({name: matrix}, {name: turned}, helper)[0][name])
+            helper = None if settled.options.samples_in else clinical
+            parts[name].append(orient_inputs({name: matrix}, {name: settled}, helper)[0][name])
     tables = {name: stacked(own) for name, own in parts.items()}
     if clinical is None:
         return tables, None
@@ -45,32 +48,48 @@ def load_new_samples(
 
 
 def oriented(source: Source, matrix: Matrix, views: Sequence[View], names: Names) -> Source:
-    """With `samples_in` set, if one axis has far more of these views' features than the other."""
+    """With `samples_in` set, if these views' features settle it."""
     if source.options.samples_in or matrix.layout.samples_in:
         return source
-    in_rows, in_columns = (
-        max(shared_count(view, labels, {}, names) for view in views)
-        for labels in (matrix.rows, matrix.columns)
-    )
-    if max(in_rows, in_columns) <= 3 * min(in_rows, in_columns):
-        return source
-    axis = "columns" if in_rows > in_columns else "rows"
+    symbols = dict(zip(matrix.rows, matrix.symbols, strict=False))
+    axis = _samples_in(matrix.rows, matrix.columns, symbols, views, names)
     return replace(source, options=source.options.replace(samples_in=axis))
+
+
+def turned(table: Table, view: View, names: Names) -> Table:
+    """A table from Python, with a row a sample even if it came with a row a feature."""
+    rows, columns = (labels.astype(str).tolist() for labels in table.values.axes)
+    if table.source or _samples_in(rows, columns, table.symbols, [view], names) != "columns":
+        return table
+    return as_table(table.values.T)
+
+
+def _samples_in(
+    rows: Sequence[str], columns: Sequence[str], symbols: Names, views: Sequence[View], names: Names
+) -> Axis | None:
+    in_rows, in_columns = (
+        max(shared_count(view, labels, symbols, names) / view.values.shape[1] for view in views)
+        for labels in (rows, columns)
+    )
+    if max(in_rows, in_columns) <= max(3 * min(in_rows, in_columns), BY_CHANCE):
+        return None
+    return "columns" if in_rows > in_columns else "rows"
 
 
 def shared_count(view: View, labels: Sequence[str], symbols: Names, names: Names) -> int:
     """About how many of the view's features are among these labels."""
     step = len(labels) // LOOKED_AT + 1
     given = FeatureNames(pd.Index(labels[::step], dtype=str).unique(), symbols or {})
-    positions = feature_positions(FeatureNames(view.values.columns, view.symbols), given, names)
-    return step * int((positions >= 0).sum())
+    wanted = FeatureNames(view.values.columns, view.symbols)
+    return step * int((feature_positions(wanted, given, names, probes=True) >= 0).sum())
 
 
 def stacked(tables: Sequence[Table]) -> Table:
     """Several files of one view, each with patients of its own."""
     if len(tables) == 1:
         return tables[0]
-    values = pd.concat([table.values for table in tables])
+    largest = max(tables, key=lambda table: len(table.values))
+    values = pd.concat([own.values if own is largest else _like(largest, own) for own in tables])
     source = few([table.source for table in tables], 3)
     if len(twice := values.index[values.index.duplicated()]):
         raise IdcoreError(
@@ -82,3 +101,19 @@ def stacked(tables: Sequence[Table]) -> Table:
         for field in ("symbols", "flagged", "repeats", "patients")
     }
     return replace(tables[0], values=values, source=source, **merged)
+
+
+def _like(model: Table, table: Table) -> pd.DataFrame:
+    """The table's values under the other's names for its features. Both must be on one scale."""
+    wanted, given = (FeatureNames(own.values.columns, own.symbols) for own in (model, table))
+    positions = feature_positions(wanted, given)
+    found = positions >= 0
+    old, new = model.values.to_numpy()[:, found], table.values.to_numpy()[:, positions[found]]
+    if on_two_scales(old, new):
+        raise IdcoreError(
+            f"The values of {table.source} and {model.source} are not on one scale, so they "
+            "cannot be one view. Give them one at a time, as separate cohorts.",
+            file=table.source,
+        )
+    renamed = dict(zip(given.features[positions[found]], wanted.features[found], strict=True))
+    return table.values.rename(columns=renamed)

@@ -91,6 +91,8 @@ def new_outcome(cohort: Cohort, clinical: pd.DataFrame, settings: ValidationSett
         notes.append(f"The model predicts {trained.name}, and {name} is another endpoint.")
     if trained.kind == "number":
         label = as_numbers(cells)
+        if len(label) > 1 and label.nunique() == 1:
+            raise IdcoreError(f"{name} is the same for everyone. Choose another column.", "event")
         notes += _another_unit(trained.label, label)
         return Outcome(label, (), name=name, notes=tuple(notes))
     codes = value_codes(cohort, cells, settings)

@@ -44,7 +44,7 @@ def shared_view(table: Table, view: View, name: str, names: Names) -> ScaledView
         FeatureNames(features, view.symbols),
         FeatureNames(matrix.features, table.symbols),
     )
-    positions = feature_positions(wanted, given, names, level)
+    positions = feature_positions(wanted, given, names, level, probes=True)
     shared = np.flatnonzero(used & (positions >= 0))
     x = scaling.apply(matrix.take(rows, positions[shared]))
     limits = len(rows), cleaning.max_missing, zero_limit(scaling.scale, cleaning)

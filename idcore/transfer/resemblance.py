@@ -10,6 +10,7 @@ from idcore.model.samples import ViewSamples
 # Root-mean-square differences, in standard deviations.
 SAME_SAMPLE, SAME_NUMBERS = 0.1, 0.002
 NARROW = 10  # with fewer features, different samples come close by chance
+FLAT = 0.3  # of a usual sample's spread. Two genomes without copy-number changes look the same.
 REACH_SAMPLES = 300
 # A group of this many has drifted if its typical feature moved or changed its spread by so much.
 GROUP, SHIFT, STRETCH = 20, 0.5, 1.5
@@ -39,6 +40,9 @@ def resemblance(cleaner: Cleaner, training: ViewSamples, new: ViewSamples) -> Re
         distances = _distances(cleaner.transform(fresh["X"]), cleaner.transform(old["X"]), measured)
     difference = np.full((len(new.rows), len(training.rows)), np.nan, np.float32)
     tolerance = SAME_SAMPLE if wide else SAME_NUMBERS
+    if wide:
+        spread, usual = (np.nanstd(own["X"], axis=1) for own in (fresh, old))
+        distances[spread < FLAT * np.median(usual)] = np.nan
     difference[np.ix_(new.present, training.present)] = distances / tolerance
     return Resemblance(difference, unlike, _drift(x, measured, len(known)))
 

@@ -9,6 +9,8 @@ from idcore.io.names import word
 _NUMBER = re.compile(r"\d+|(?<![a-z])[ivx]+(?![a-z])")
 _NEGATION = re.compile(r"(?<![a-z])(no|non|not|un|neg|negative|without|free)(?![a-z])|^(non|un)")
 _SIGNS = {"positive": r"\+\s*$|\+(?=\W)", "negative": r"[-−]\s*$|[-−](?=\W)"}
+_JOINED = re.compile(r"^(non|un|pro)(?=[a-z])")  # count as words, as in NR and PN
+_RESPONSES = {"cr", "pr", "sd", "pd"}  # RECIST's, so that PR is never a progressor
 
 
 def match_spellings(values: Iterable[str], known: Collection[str]) -> dict[str, str]:
@@ -35,9 +37,13 @@ def _same(first: str, second: str) -> bool:
 
 
 def _letters(value: str) -> str:
+    return word(_spelt(value))
+
+
+def _spelt(value: str) -> str:
     for meaning, sign in _SIGNS.items():
-        value = re.sub(sign, meaning, value)
-    return word(value)
+        value = re.sub(sign, f" {meaning}", value)
+    return value.casefold()
 
 
 def _numbers(value: str) -> tuple[bool, list[str]]:
@@ -45,13 +51,20 @@ def _numbers(value: str) -> tuple[bool, list[str]]:
 
 
 def _shortened(first: str, second: str) -> bool:
-    """Whether one has the other's first letter, and some of the rest in their order."""
+    """Whether one is made of the starts of the other's words, as LumA is of Luminal A."""
     short, long = sorted((first, second), key=lambda value: len(_letters(value)))
-    letters, rest = _letters(short), iter(_letters(long))
-    if not letters or letters[0] != _letters(long)[0] or _numbers(short) != _numbers(long):
+    letters, parts = _letters(short), re.findall(r"[^\W_]+", _JOINED.sub(r"\1 ", _spelt(long)))
+    if not letters or _numbers(short) != _numbers(long):
         return False
     if _NEGATION.search(long.casefold()) and letters[0] not in "nu" and "neg" not in letters:
         return False  # "treated" is not short for "treated: no"
-    # Luminal A is not short for Luminal B, though a is in luminal.
-    last = re.search(r"[ _-]([a-z])$", long.casefold())
-    return all(letter in rest for letter in letters) and not (last and last[1] != letters[-1])
+    if letters in _RESPONSES:
+        return letters == "".join(part[0] for part in long.casefold().split())
+    return _starts(letters, parts)
+
+
+def _starts(letters: str, parts: list[str]) -> bool:
+    if not letters or not parts:
+        return not letters
+    lengths = (n for n in range(1, len(letters) + 1) if parts[0].startswith(letters[:n]))
+    return any(_starts(letters[length:], parts[1:]) for length in lengths)

@@ -11,7 +11,7 @@ from idcore.cohort.selection import refuse_conflicts
 from idcore.cohort.settings import CohortSettings
 from idcore.errors import IdcoreError
 from idcore.evaluate.verdict import Verdict
-from idcore.model.alignment import optional_column
+from idcore.model.alignment import NewSamples, optional_column
 from idcore.model.outcome_model import OutcomeModel, RegressionModel
 from idcore.outcomes.target import PredictionColumns
 from idcore.transfer.external import Tested, bootstrap, evidence_p, judge
@@ -20,9 +20,10 @@ from idcore.transfer.placing import Placed
 from idcore.transfer.settings import ValidationSettings
 
 
-def known_covariates(values: pd.DataFrame) -> list[str]:
-    """Those that most of the patients have."""
-    return [name for name, column in values.items() if column.notna().mean() >= 0.5]
+def known_covariates(values: pd.DataFrame, new: NewSamples, among: np.ndarray) -> list[str]:
+    """Those that most patients have, of those who are in the clinical table."""
+    listed = values[among & new.clinical.notna().any(axis=1).to_numpy()]
+    return [name for name, column in listed.items() if column.notna().mean() >= 0.5]
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ class ExternalTest:
     def of(cls, placed: Placed, among: np.ndarray, settings: ValidationSettings) -> Self:
         if not among.any():
             raise IdcoreError("Each of these samples is a training patient's, or normal tissue.")
-        known = known_covariates(placed.covariates.values[among])
+        known = known_covariates(placed.covariates.values, placed.new, among)
         models: dict[str, OutcomeModel] = {
             name: placed.model.with_model(name).outcome_model_
             for name in (["clinical", "omics", "combined"] if known else ["omics"])
@@ -85,6 +86,11 @@ class ExternalTest:
         verdict = judge(tested, scores, resampled, p)
         if tested.scorable:
             notes += tested.target.notes()
+            if tested.ends_early:
+                notes.append(
+                    f"Follow-up here ends at {verdict.horizon}, before the time for which the "
+                    "model states its risks. So their calibration cannot be checked."
+                )
             if "clinical" in own and verdict.baseline == "chance":
                 notes.append(
                     "The clinical model did worse than chance here, so the gain is measured from "

@@ -276,6 +276,8 @@ def test_visitors_with_one_model_never_get_each_others_results(training, arrays,
         (["1", "0"], ["no", "yes"], [1, 0]),
         (["neural", "responder"], ["proneural", "non-responder"], [None, None]),
         (["grade II", "1", "LumA"], ["grade III", "10", "Luminal B"], [None, None, None]),
+        (["RD", "PR"], ["responder", "progressor"], [None, None]),
+        (["PR", "NR"], ["nonresponder", "partial response"], [1, 0]),
         (["relapse", "-1", "1.5"], ["relapse-free", "1", "15"], [None, None, None]),
     ],
 )
