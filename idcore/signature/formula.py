@@ -1,7 +1,7 @@
 """A signature's formula: from a patient's values to a score, a risk group and a prediction."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -12,10 +12,11 @@ from idcore.cohort.scale import rescaled, totals
 from idcore.cohort.settings import Kind, Scale
 from idcore.errors import IdcoreError
 from idcore.io.names import few
-from idcore.io.table import as_views
+from idcore.io.table import Table, as_views
 from idcore.model.shared_features import FeatureNames, feature_positions
 from idcore.outcomes.equations import from_sums
 from idcore.outcomes.target import RISK_GROUPS
+from idcore.signature.units import like_logs, refuse, require_units
 
 TRANSFORMS: dict[Scale, str] = {
     "counts": "log2(counts per million + 1)",
@@ -50,6 +51,7 @@ class Formula:
     kind: Kind
     classes: tuple[str, ...]
     predicted: str  # what the rule gives, in words
+    names: dict[str, str] = field(default_factory=dict)  # the user's own, for these genes
 
     @property
     def has_groups(self) -> bool:
@@ -94,18 +96,22 @@ class Formula:
         tables = as_views(views)
         if absent := [view for view in self.views if view not in tables]:
             raise IdcoreError(f"The signature needs {few(absent)}. Give a table of that name.")
-        values = {
-            v: self._transformed(v, RawView.of(tables[v], f"the view {v}")) for v in self.views
-        }
+        values = {view: self._transformed(view, tables[view]) for view in self.views}
         side_by_side = pd.concat(values, axis=1).rename_axis("sample")
         samples, enough = side_by_side.index, side_by_side.notna().mean(axis=1) >= 0.5
         return self.predictions(self.scores(values, samples[enough])).reindex(samples)
 
-    def _transformed(self, view: str, matrix: RawView) -> pd.DataFrame:
-        wanted = pd.Index(self.features.loc[self.features["view"] == view, "feature"])
+    def _transformed(self, view: str, table: Table) -> pd.DataFrame:
+        features = self.features[self.features["view"] == view]
+        wanted, matrix = pd.Index(features["feature"]), RawView.of(table, f"the view {view}")
         if not (matrix.features.is_unique and matrix.samples.is_unique):
             raise IdcoreError(f"Names are repeated in {matrix.title}. Give each only once.")
-        positions = feature_positions(FeatureNames(wanted, {}), FeatureNames(matrix.features, {}))
+        named = features[features["name"] != features["feature"]]
+        positions = feature_positions(
+            FeatureNames(wanted, dict(zip(named["feature"], named["name"], strict=True))),
+            FeatureNames(matrix.features, table.symbols),
+            self.names,
+        )
         rows = np.arange(len(matrix.x))
         if (positions < 0).any():
             raise IdcoreError(
@@ -113,17 +119,21 @@ class Formula:
                 "Give a row a sample and a column a feature."
             )
         own, x = self.views[view], matrix.take(rows, positions)
-        total = np.full(len(rows), 1e6)
         if own.scale == "counts" and 2 * len(matrix.features) > own.features_read:
-            total = totals(matrix.take(rows, np.arange(len(matrix.features))))
+            whole = matrix.take(rows, np.arange(len(matrix.features)))
+            why = "they are small and have fractions, like logs or z-scores"
+            refuse(matrix.title, own.scale, why, matrix.samples, like_logs(whole))
+            total = totals(whole)
+            x = x * (1e6 / np.where(total > 0, total, 1))[:, None].astype(np.float32)
         elif own.scale == "counts" and not np.nansum(x % 1) and np.nansum(x):
             raise IdcoreError(
                 f"These look like raw counts, and {matrix.title} has too few features to tell each "
                 "sample's depth. Give the whole table, or counts per million."
             )
-        return pd.DataFrame(
-            rescaled(x, own.scale, total, own.zeros_missing), matrix.samples, wanted
-        )
+        scaled = rescaled(x, own.scale, np.full(len(rows), 1e6), own.zeros_missing)
+        values = pd.DataFrame(scaled, matrix.samples, wanted)
+        require_units(matrix.title, own.scale, features, x, values)
+        return values
 
 
 def standardised(

@@ -78,6 +78,7 @@ class Signature(Result):
         """Score new samples, each on its own, from tables that are as raw as the cohort's were.
 
         A table may hold just the signature's features. Counts must then be per million.
+        Values that are plainly on another scale are refused.
         """
         return self.formula.predict(views)
 

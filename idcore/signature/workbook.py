@@ -8,11 +8,21 @@ from typing import Any
 import xlsxwriter
 from xlsxwriter.utility import xl_range, xl_range_abs, xl_rowcol_to_cell
 
-from idcore.signature.formula import CLEANING, TRANSFORMS, Formula
+from idcore.signature.formula import CLEANING, TRANSFORMS, Formula, Measurement
+from idcore.signature.units import BETTER_AS_LOGS, FAR, FAR_IN_ALL, FEWEST_VALUES
 
 PATIENTS = 100
 UNITS = {"counts": "counts per million", "abundance": "not logged", "as_is": "as in the study"}
+WARNINGS = {
+    "negative": "Check the units: many are negative",
+    "logs": "Check the units: these look like logs",
+    "far": "Check the units: far from the study's",
+}
 EQUATIONS = {"survival": "1-EXP(-EXP({}))", "classes": "1/(1+EXP(-({})))", "number": "{}"}
+CHECKS = (
+    "For the warnings, view by view: each value's distance from the study's mean and, where values "
+    "are to be logged, how much better it fits as a log already, and whether it is negative."
+)
 HEADER = 3  # the row of the Patients sheet that names its columns
 STEPS = ["feature", "transform", *CLEANING]  # the first rows of the Formula sheet
 
@@ -30,19 +40,31 @@ def calculator(formula: Formula, about: Sequence[str], rule: Sequence[str]) -> b
     return file.getvalue()
 
 
+def _transformed(typed: str, view: Measurement) -> tuple[str, str]:
+    """A cell's value before and after its logarithm."""
+    if view.scale == "as_is":
+        return typed, typed
+    return f"MAX({typed},0)", f"LOG(MAX({typed},0)+1,2)"
+
+
 class _Calculator:
-    """The Formula sheet has a column a feature: its numbers, then each patient's standard value."""
+    """The Formula sheet has a column a feature: its numbers, then each patient's standard value.
+
+    The Checks sheet has a row a patient, with what the warning is worked out from.
+    """
 
     def __init__(self, book: Any, formula: Formula):
         self.formula, self.count, self.scores = formula, len(formula.features), len(formula.rule)
         self.patients, self.steps = book.add_worksheet("Patients"), book.add_worksheet("Formula")
+        self.checks = book.add_worksheet("Checks")
+        self.warning = book.add_format({"bold": True, "font_color": "#B3261E"})
         self.bold = book.add_format({"bold": True, "text_wrap": True, "valign": "top"})
         self.typed = book.add_format(
             {"bg_color": "#FFF9E5", "border": 1, "border_color": "#DDDDDD"}
         )
         self.number = book.add_format({"num_format": "0.000", "align": "right"})
         self.titles = list(self._titles())
-        self.first_input = 1 + len(self.titles)
+        self.first_input = 2 + len(self.titles)  # after the patient, the answers and the warning
         self.rule_row = len(STEPS) + self.scores + 2
         self.first_value = self.rule_row + self.scores + 2
 
@@ -51,22 +73,28 @@ class _Calculator:
         sheet, last = self.patients, self.first_input + self.count - 1
         advice = "Type raw values in the yellow cells, a row a patient. Leave a missing one empty."
         sheet.write_string(0, 0, advice)
-        for column, title in enumerate(["Patient", *self.titles]):
+        for column, title in enumerate(["Patient", *self.titles, "Warning"]):
             sheet.write_string(HEADER, column, title, self.bold)
         for column, own in enumerate(self.formula.features.itertuples(), self.first_input):
             unit = UNITS[self.formula.views[own.view].scale]
             sheet.write_string(HEADER - 2, column, f"{own.view}, {unit}")
             sheet.write_string(HEADER - 1, column, own.feature if own.feature != own.name else "")
             sheet.write_string(HEADER, column, own.name, self.bold)
-        sheet.set_column(0, self.first_input - 1, 16)
+        sheet.set_column(0, self.first_input - 2, 16)
+        sheet.set_column(self.first_input - 1, self.first_input - 1, 34)
         sheet.set_column(self.first_input, last, 24)
-        sheet.freeze_panes(HEADER + 1, 1 + (len(self.titles) if self.scores == 1 else 1))
+        sheet.freeze_panes(HEADER + 1, self.first_input if self.scores == 1 else 2)
+        self.checks.write_string(0, 0, CHECKS)
         for patient in range(PATIENTS):
             for column in (0, *range(self.first_input, last + 1)):
                 sheet.write_blank(HEADER + 1 + patient, column, None, self.typed)
             self._write_standard_values(patient)
             for column, cell in enumerate(self._answers(patient), 1):
                 sheet.write_formula(HEADER + 1 + patient, column, cell, self.number, "")
+            warning = self._write_checks(patient)
+            sheet.write_formula(
+                HEADER + 1 + patient, self.first_input - 1, warning, self.warning, ""
+            )
 
     def _titles(self) -> Iterator[str]:
         formula = self.formula
@@ -103,13 +131,11 @@ class _Calculator:
 
     def _write_standard_values(self, patient: int) -> None:
         for place, own in enumerate(self.formula.features.itertuples()):
-            view = self.formula.views[own.view]
-            typed = "Patients!" + xl_rowcol_to_cell(HEADER + 1 + patient, self.first_input + place)
+            view, typed = self.formula.views[own.view], self._typed(patient, place)
             fill, floor, ceiling, centre, scale = (
                 xl_rowcol_to_cell(STEPS.index(name), 1 + place, True) for name in CLEANING
             )
-            raw = typed if view.scale == "as_is" else f"MAX({typed},0)"
-            value = raw if view.scale == "as_is" else f"LOG({raw}+1,2)"
+            raw, value = _transformed(typed, view)
             if view.zeros_missing:
                 value = f"IF({raw}=0,{fill},{value})"
             value = f"IF(ISNUMBER({typed}),{value},{fill})"
@@ -120,6 +146,47 @@ class _Calculator:
             self.steps.write_formula(
                 self.first_value + patient, 1 + place, cell, self.number, default
             )
+
+    def _write_checks(self, patient: int) -> str:
+        """Gives the formula of the warning, which has the limits of `units` for one patient."""
+        row, start = HEADER + 1 + patient, 0
+        tests: dict[str, list[str]] = {name: [] for name in WARNINGS}
+        for name, places in self.formula.features.groupby("view").indices.items():
+            view, ranges = self.formula.views[name], []
+            for cells in zip(*(self._terms(patient, own, view) for own in places), strict=True):
+                for column, cell in enumerate(cells, start):
+                    self.checks.write_formula(row, column, cell, self.number, "")
+                ranges.append("Checks!" + xl_range(row, start, row, start + len(cells) - 1))
+                start += len(cells)
+            count = f"COUNT({ranges[0]})"
+            far = f"MEDIAN({ranges[0]})>MAX({FAR},{FAR_IN_ALL}/{count})"
+            tests["far"].append(f"IF({count}<{FEWEST_VALUES},FALSE,{far})")
+            if view.scale != "as_is":
+                negative = f"SUM({ranges[2]})"
+                tests["logs"].append(f"SUM({ranges[1]})>{BETTER_AS_LOGS}")
+                tests["negative"].append(f"AND({negative}>={FEWEST_VALUES},4*{negative}>{count})")
+        warning = '""'
+        for name, own in reversed(tests.items()):
+            if own:
+                warning = f'IF(OR({",".join(own)}),"{WARNINGS[name]}",{warning})'
+        return f"={warning}"
+
+    def _terms(self, patient: int, place: int, view: Measurement) -> Iterator[str]:
+        """One value's cells on the Checks sheet. They are blank where it is missing."""
+        typed = self._typed(patient, place)
+        raw, value = _transformed(typed, view)
+        centre, scale = (
+            "Formula!" + xl_rowcol_to_cell(STEPS.index(name), 1 + place, True)
+            for name in ("centre", "scale")
+        )
+        z, as_log = (f"(({own}-{centre})/{scale})" for own in (value, typed))
+        logged = [] if view.scale == "as_is" else [f"{z}^2-{as_log}^2", f"IF({typed}<0,1,0)"]
+        for term in (f"ABS{z}", *logged):
+            measured = f'IF({raw}=0,"",{term})' if view.zeros_missing else term
+            yield f'=IF(ISNUMBER({typed}),{measured},"")'
+
+    def _typed(self, patient: int, place: int) -> str:
+        return "Patients!" + xl_rowcol_to_cell(HEADER + 1 + patient, self.first_input + place)
 
     def _answers(self, patient: int) -> Iterator[str]:
         """The formulas of the columns that `_titles` names."""

@@ -12,6 +12,7 @@ from idcore.cohort.cohort import Cohort
 from idcore.errors import IdcoreError
 from idcore.evaluate.evaluation import Evaluation
 from idcore.evaluate.technical import technical_factors
+from idcore.genes.names import gene_keys
 from idcore.outcomes.target import Target
 from idcore.parallel import in_threads
 from idcore.progress import Progress
@@ -105,7 +106,9 @@ class SignatureStage(Stage[Signature]):
         names = pd.concat({view: self.given.shown_names(view) for view in self.views})
         held_out = pd.concat(own.predictions for own in found).drop_duplicates("patient")
         return Signature(
-            formula=replace(formula, features=_named(formula.features, names)),
+            formula=replace(
+                formula, features=_named(formula.features, names), names=self._own_names(formula)
+            ),
             scores=pd.DataFrame([*scores, *_scores_of(others, everyone)]),
             curve=_curve(tested, {size, self.planned}),
             picks=_named(_picks(found, formula), names),
@@ -120,6 +123,15 @@ class SignatureStage(Stage[Signature]):
             time_unit=evaluation.outcome.time_unit,
             notes=tuple(self._notes(evaluation, formula)),
         )
+
+    def _own_names(self, formula: Formula) -> dict[str, str]:
+        """The rows of the user's table that lead to the formula's genes."""
+        if not (names := self.settings.genes.names):
+            return {}
+        by_view = formula.features.groupby("view")["feature"]
+        genes = {gene for view, own in by_view for gene in self.given.gene_keys(str(view))[own]}
+        keys = gene_keys(names, names=names)
+        return {own: names[own] for own, key in zip(names, keys, strict=True) if key in genes}
 
     def _notes(self, evaluation: Evaluation, formula: Formula) -> Iterator[str]:
         cohort, fused = self._patients, self.given.fused_views

@@ -13,6 +13,7 @@ import idcore
 from benchmarks.signature import shuffled
 from idcore import demo
 from idcore.cli import commands
+from idcore.io.table import Table
 from idcore.io.text import csv_bytes
 from idcore.report.command import repeat_command
 from idcore.signature import workbook
@@ -81,6 +82,7 @@ def test_the_workbook_gives_the_scores_from_raw_values(study, data, tmp_path, mo
             sheet.cell(row, column, None if np.isnan(value) else float(value))
     sheet.cell(8, column, "1,5")
     sheet.cell(9, column, 1.5)
+    warning = openpyxl.utils.get_column_letter(titles.index("Warning") + 1)
     book.save(tmp_path / "lab.xlsx")
     cells = formulas.ExcelModel().loads(str(tmp_path / "lab.xlsx")).finish().calculate()
 
@@ -97,6 +99,64 @@ def test_the_workbook_gives_the_scores_from_raw_values(study, data, tmp_path, mo
         {"Too few values"},
         set(),
     ]
+    assert {cells[f"'[lab.xlsx]PATIENTS'!{warning}{row}"].value[0, 0] for row in range(6, 11)} == {
+        ""
+    }
+
+
+@pytest.fixture(scope="module")
+def panel(studies, data):
+    """A signature of counts, and everyone's counts per million."""
+    counts = data.views["mrna"]
+    signature = resized(studies["survival"], views=["mrna"]).signature()
+    return signature, 1e6 * counts.div(counts.sum(axis=1), axis=0)
+
+
+def test_values_on_another_scale_are_refused_and_no_real_patient_is(panel):
+    signature, per_million = panel
+    genes, logs = signature.formula.features["feature"], np.log2(per_million + 1)
+    mixed = pd.concat([per_million[:99], logs[99:]])
+    for table, why in (
+        (logs, "scale: they are small and have fractions"),
+        (logs[genes], "scale: they look like logs"),
+        (logs[genes][:1], "scale: they look like logs"),
+        (mixed[genes], f"for {logs.index[99]}: they look like logs"),
+        ((logs - logs.mean())[genes], "many are negative"),
+        (per_million[genes][:1] * 1000.5, "standard deviations from the training mean"),
+    ):
+        with pytest.raises(idcore.IdcoreError, match=why):
+            signature.predict({"mrna": table})
+    alone = [signature.predict({"mrna": per_million.loc[[own], genes]}) for own in logs.index]
+    pd.testing.assert_frame_equal(pd.concat(alone), signature.patients, atol=1e-4)
+
+
+def test_the_workbook_warns_of_other_units(panel, tmp_path, monkeypatch):
+    monkeypatch.setattr(workbook, "PATIENTS", 4)
+    signature, per_million = panel
+    own = per_million.loc[
+        signature.patients["score"].idxmax(), signature.formula.features["feature"]
+    ]
+    book = openpyxl.load_workbook(io.BytesIO(signature.workbook()))
+    for row, values in enumerate([own, own * 0 - 1, np.log2(own + 1), own * 1000], 5):
+        for column, value in enumerate(values, 6):
+            book["Patients"].cell(row, column, float(value))
+    book.save(tmp_path / "lab.xlsx")
+    cells = formulas.ExcelModel().loads(str(tmp_path / "lab.xlsx")).finish().calculate()
+    shown = [cells[f"'[lab.xlsx]PATIENTS'!E{row}"].value[0, 0] for row in range(5, 9)]
+    assert shown == ["", *workbook.WARNINGS.values()]
+
+
+def test_new_features_are_matched_by_own_names_and_the_files_symbols(studies, data, panel):
+    counts = data.views["mrna"]
+    genes = [f"Mouse{number}" for number in range(counts.shape[1])]
+    probes = counts.add_suffix("_at", axis=1)
+    names = dict(zip([*counts, *probes], genes * 2, strict=True))
+    signature = resized(studies["survival"], views=["mrna"]).with_genes(names).signature()
+    other = Table.from_frame(counts.add_prefix("id_", axis=1))
+    other = replace(other, symbols=dict(zip(other.values, genes, strict=True)))
+    for table in (probes, other):
+        found = signature.predict({"mrna": table})
+        pd.testing.assert_frame_equal(found, panel[0].patients, atol=1e-4)
 
 
 def test_new_values_are_scored_as_the_cohorts_were(studies, data):
