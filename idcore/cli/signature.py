@@ -5,6 +5,7 @@ from typing import Annotated
 from idcore.cli import studies
 from idcore.cli.flags import flag, listed
 from idcore.cli.studies import MachineFlags, Out, Project
+from idcore.cli.terminal import say
 from idcore.report.folder import ResultFolder
 
 
@@ -25,3 +26,5 @@ def signature(
     folder, study = ResultFolder(out, project=project), studies.opened(project, machine)
     study = study.with_settings(study.settings.replace(signature=wanted))
     studies.carry_out(study, [study.signature], folder)
+    cohorts = study.validations.cohorts
+    say(f"{name}: {own.signature_note}" for name, own in cohorts.items() if own.signature_note)

@@ -1,12 +1,19 @@
 """A stage whose result comes from data that the user brings later, such as new patients."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, cast
 
 from idcore.progress import Progress, silent
 from idcore.study.provenance import digest, versions
 from idcore.study.recipe import Recipe
 from idcore.study.stage import Found, Stage, unseen
+
+
+def revised(result: Found, **changes: Any) -> Found:
+    """As `replace`, but a saved result stays marked with its release."""
+    new = replace(cast(Any, result), **changes)
+    object.__setattr__(new, "release", result.release)
+    return cast(Found, new)
 
 
 @dataclass(eq=False, repr=False)

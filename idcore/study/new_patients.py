@@ -17,13 +17,17 @@ from idcore.parallel import one_blas_thread
 from idcore.progress import Cancelled, Progress
 from idcore.study.evaluation import checked_target
 from idcore.study.explanation import SubtypeStage
-from idcore.study.kept import KeptStage
+from idcore.study.kept import KeptStage, revised
+from idcore.study.provenance import digest
 from idcore.study.recipe import as_forest
 from idcore.transfer.external import SCORE_COLUMNS
 from idcore.transfer.placing import Placed, likeness, place
 from idcore.transfer.predictions import Predictions, doubt_of, patient_table, survival_table
 from idcore.transfer.settings import ValidationSettings
 from idcore.transfer.verdicts import ExternalTest
+from idcore.wording import listed
+
+NO_SUBTYPES, FOREST = "There are no subtypes.", "pipeline"
 
 
 @dataclass(frozen=True)
@@ -33,15 +37,45 @@ class Fitted:
     notes: tuple[str, ...]
 
 
+@dataclass(frozen=True, repr=False)
+class KeptPredictions(Predictions):
+    """With hashes of the settings that bear on a part of it only."""
+
+    subtypes_key: str = ""
+    forest_key: str = ""
+
+
 @dataclass(eq=False, repr=False)
-class NewPatientsStage(KeptStage[Predictions]):
+class NewPatientsStage(KeptStage[KeptPredictions]):
     subtypes: SubtypeStage
 
     name = "new_patients"
     title = "New patients"
 
-    def inputs(self) -> tuple[Any, ...]:
-        return *super().inputs(), self.subtypes.key, self.settings.evaluation
+    @property
+    def _keys(self) -> dict[str, Any]:
+        own = self.settings.evaluation
+        forest = digest(own.model, own.trees, own.tune)
+        return {"subtypes_key": digest(self.settings.subtypes), "forest_key": forest}
+
+    def peek(self) -> KeptPredictions | None:
+        """The subtypes and the forest can change while the model stays, and then only they go."""
+        if (kept := self.slot.result) is None:
+            return None
+        keys, stale = self._keys, []
+        if kept.subtypes_key != keys["subtypes_key"]:
+            stale += ["their subtypes"] * ("subtype" in kept.patients)
+            patients = kept.patients.drop(columns="subtype", errors="ignore")
+            notes = tuple(note for note in kept.notes if not note.startswith(NO_SUBTYPES))
+            kept = revised(kept, patients=patients, notes=notes, request="")
+        if kept.forest_key != keys["forest_key"] and FOREST in set(kept.validation["model"]):
+            stale.append("the forest's scores")
+            scores = kept.validation[kept.validation["model"] != FOREST]
+            kept = revised(kept, validation=scores, request="")
+        if not stale:
+            return kept
+        note = f"Score these patients again for {listed(stale)} under the present settings."
+        return revised(kept, notes=(*kept.notes, note))
 
     def check(self) -> None:
         if self.cohort.outcome is not None:  # too few events to test a model are too few to fit one
@@ -61,7 +95,7 @@ class NewPatientsStage(KeptStage[Predictions]):
         except Cancelled:
             raise
         except Exception as error:  # the risks do not need the subtypes
-            return Fitted(model, None, (f"There are no subtypes. {error}",))
+            return Fitted(model, None, (f"{NO_SUBTYPES} {error}",))
 
     def score(
         self, fitted: Fitted, views: Mapping[str, Any], clinical: Any, request: str = ""
@@ -82,7 +116,8 @@ class NewPatientsStage(KeptStage[Predictions]):
             subtype = assign_subtypes(placed.features.fused, model.training_.fused, fitted.subtypes)
             patients.insert(position, "subtype", subtype)
         notes = (*placed.notes, *fitted.notes, *result.notes)
-        self.keep(result := replace(result, notes=notes, request=request))
+        result = replace(result, notes=notes, request=request)
+        self.keep(KeptPredictions(**vars(result) | self._keys))
         return result
 
     def _predictions(self, placed: Placed) -> Predictions:
@@ -114,7 +149,7 @@ class NewPatientsStage(KeptStage[Predictions]):
         if test.tested.scorable:
             forest = as_forest(self.given, clone(placed.model))
             forest.fit(placed.model.training_, last.target)
-            test.predictions["pipeline"] = forest.outcome_model_.predict(placed.features)
+            test.predictions[FOREST] = forest.outcome_model_.predict(placed.features)
         scores, verdict, notes = test.results(self.settings.seed)
         outcome = test.tested.outcome
         return replace(result, validation=scores, verdict=verdict, outcome=outcome, notes=(*notes,))

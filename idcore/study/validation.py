@@ -16,12 +16,12 @@ from idcore.outcomes.survival import SURVIVAL_COLUMNS
 from idcore.parallel import one_blas_thread
 from idcore.progress import Progress, silent
 from idcore.study.evaluation import checked_target
-from idcore.study.kept import KeptStage
+from idcore.study.kept import KeptStage, revised
 from idcore.study.platforms import Transfer, Transferred
 from idcore.study.provenance import digest
 from idcore.study.signature import SignatureStage
 from idcore.transfer.external import SIGNATURE, adjusted_effects
-from idcore.transfer.new_outcome import required_column
+from idcore.transfer.new_outcome import required_column, time_columns
 from idcore.transfer.predictions import doubt_of, patient_table
 from idcore.transfer.refitting import cohort_map
 from idcore.transfer.settings import ValidationSettings
@@ -31,6 +31,7 @@ from idcore.transfer.verdicts import ExternalTest
 from idcore.wording import listed
 
 MATCHING = ["What", "In training", "In this cohort"]
+BEFORE_SIGNATURE = "This was done before the signature was found. Validate again to score it here."
 
 
 @dataclass(eq=False, repr=False)
@@ -48,17 +49,18 @@ class ValidationStage(KeptStage[Validations]):
 
     def peek(self) -> Validations | None:
         """A signature can change while the model stays, and then only its rows are stale."""
-        kept = self.slot.result
-        if kept is None or all(self._is_current(own) for own in kept.cohorts.values()):
+        kept, key = self.slot.result, self.signature_key
+        if kept is None or all(own.signature == key for own in kept.cohorts.values()):
             return kept
-        cohorts = {
-            name: own if self._is_current(own) else own.without_signature()
-            for name, own in kept.cohorts.items()
-        }
-        return replace(kept, cohorts=cohorts)
 
-    def _is_current(self, validation: Validation) -> bool:
-        return validation.signature in ("", self.signature_key)
+        def current(own: Validation) -> Validation:
+            if own.signature == key:
+                return own
+            if own.signature:
+                return own.without_signature()
+            return replace(own, signature_note=own.signature_note or BEFORE_SIGNATURE)
+
+        return revised(kept, cohorts={name: current(own) for name, own in kept.cohorts.items()})
 
     @property
     def signature_key(self) -> str:
@@ -95,7 +97,7 @@ class ValidationStage(KeptStage[Validations]):
         suggested_name: str = "second cohort",
         request: str = "",
     ) -> Validation:
-        """It replaces an earlier result of this `name` or, without one, of the same views."""
+        """It replaces the result of this `name` or, without one, of these views and endpoint."""
         self.check()
         if (clinical := annotations_of(views) if clinical is None else clinical) is None:
             raise IdcoreError(
@@ -110,7 +112,8 @@ class ValidationStage(KeptStage[Validations]):
         with one_blas_thread():
             transferred = Transfer(self.recipe, tables, as_table(clinical), settings, progress)()
             progress(0.9, "Scoring the second cohort")
-            data = digest([tables[view].values for view in sorted(tables)], settings.subset)
+            values = [tables[view].values for view in sorted(tables)]
+            data = digest(values, settings.subset, self._endpoint(transferred, settings))
             name = name or self._name_for(data, suggested_name)
             found = replace(self._test(transferred, settings, name, data), request=request)
         progress(1, "Done")
@@ -121,14 +124,28 @@ class ValidationStage(KeptStage[Validations]):
         self._keep(self._without(name))
 
     def rename(self, old: str, new: str) -> None:
-        if old in self.cohorts:
-            self._keep(self._without(old) | {new: replace(self.cohorts[old], name=new)})
+        if old in self._as_made:
+            self._keep(self._without(old) | {new: replace(self._as_made[old], name=new)})
+
+    @property
+    def _as_made(self) -> dict[str, Validation]:
+        """Without what `peek` says of today's signature, which can change again."""
+        return self.slot.result.cohorts if self.slot.result else {}
 
     def _without(self, name: str) -> dict[str, Validation]:
-        return {other: own for other, own in self.cohorts.items() if other != name}
+        return {other: own for other, own in self._as_made.items() if other != name}
 
     def _keep(self, cohorts: dict[str, Validation]) -> None:
         self.keep(Validations(cohorts) if cohorts else None)
+
+    def _endpoint(self, moved: Transferred, settings: ValidationSettings) -> list[str]:
+        """The outcome's columns, whether they were chosen or suggested."""
+        assert self.cohort.outcome is not None
+        clinical = moved.placed.new.clinical[moved.among]
+        event = required_column(self.cohort, clinical, settings.event)
+        if self.cohort.outcome.time is None:
+            return [event]
+        return [event, *time_columns(self.cohort, clinical, event, settings.time)]
 
     def _name_for(self, data: str, suggested: str) -> str:
         same = [name for name, own in self.cohorts.items() if own.data == data]

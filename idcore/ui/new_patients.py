@@ -38,7 +38,7 @@ def draw(workspace: Workspace, study: Study) -> None:
     with below:
         invitation = "Drop the new patients' views, and their clinical table if you have it"
         tables = new_files.draw(workspace, study, PLACE, invitation)
-        found = None if workspace.value(PLACE) else study.new_patients.peek()
+        found: Predictions | None = None if workspace.value(PLACE) else study.new_patients.peek()
         if tables and tables.views:
             found = work.result_of(workspace, Scoring(study, tables), "Score these patients")
     with opening:
