@@ -132,17 +132,32 @@ def finish(
     return next(iter(failures.values()), None)
 
 
-def carry_out(
-    study: "Study",
-    stages: list["Stage[Any]"],
-    out: ResultFolder,
-) -> None:
-    """Check, run the stages, write what has finished, and only then report any failure."""
-    from idcore.report.names import file_names
+def check_folder(study: "Study", stages: list["Stage[Any]"], out: ResultFolder) -> None:
+    """Before the work: refuse what cannot be done, and say which results it would cost."""
+    from idcore.report.names import PROJECT, file_names
+    from idcore.report.replaced import replaced_results
 
     for stage in stages:
         stage.check()
     out.check(file_names(study, stages), study.given.patients_key)
+    if lost := replaced_results(study, out, stages):
+        typer.echo(
+            f"Warning: this will replace {out.path / PROJECT}, and with it these results: "
+            f"{'; '.join(lost)}. To keep them, press Ctrl-C and choose another --out, or give that "
+            "project file to explain, signature or validate, which add to it.\n",
+            err=True,
+        )
+
+
+def carry_out(
+    study: "Study",
+    stages: list["Stage[Any]"],
+    out: ResultFolder,
+    checked: bool = False,
+) -> None:
+    """Check, run the stages, write what has finished, and only then report any failure."""
+    if not checked:
+        check_folder(study, stages, out)
     # A project's saved verdict stands, although explaining it may work out today's as well.
     failure = finish(stages, unsaid=[study.quick_evaluation] if study.evaluation.peek() else [])
     # A run that failed early is no reason to replace an earlier, whole one.
@@ -151,7 +166,11 @@ def carry_out(
         with progress_bar("Writing") as progress:
             with uncollected():
                 from idcore.report.files import result_files
+                from idcore.report.replaced import replaced_results
+            lost = replaced_results(study, out)
             out.write(result_files(study, progress), study.given.patients_key)
+        if lost:
+            typer.echo(f"No longer in {out.path}: {'; '.join(lost)}.")
         written = "What had finished is in" if failure else "Open"
         typer.echo(
             f"{written} {out.path / 'report.html'}. The folder contains your patients' data."

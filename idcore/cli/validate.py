@@ -70,17 +70,15 @@ def validate(
     with progress_bar("Validating") as progress:
         with machine.workers_loading():
             study = studies.opened(project, machine)
-            from idcore.report.names import file_names
             from idcore.transfer.loading import load_new_samples
 
-            study.validations.check()
-            folder.check(file_names(study, [study.validations]), study.given.patients_key)
+            studies.check_folder(study, [study.validations], folder)
             names = study.settings.genes.names | settings.names
             tables = load_new_samples(study.cohort, *sources, names)
         suggested = files.clinical[0].resolve().parent.name or "second cohort"
         found = study.validations.add(*tables, settings, name, progress, suggested_name=suggested)
     say([*lines_of(found), *found.legend()])
-    studies.carry_out(study, [], folder)
+    studies.carry_out(study, [], folder, checked=True)
 
 
 def _split(pairs: list[str], example: str) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """Everything that a run writes to its folder."""
 
 import io
+import warnings
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from idcore.progress import Progress, silent
 from idcore.report.folder import ResultFolder
 from idcore.report.names import PROJECT, file_names
 from idcore.report.page import report_html
+from idcore.report.replaced import replaced_for_good
 from idcore.report.results import results
 from idcore.report.workbook import workbook_bytes
 from idcore.result import by_view
@@ -41,6 +43,12 @@ def export(study: Study, folder: str | Path, names: Mapping[str, str] | None = N
     """
     out = ResultFolder(Path(folder))
     out.check(file_names(study), study.given.patients_key)
+    if lost := replaced_for_good(study, out):
+        warnings.warn(
+            f"This replaces {out.path / PROJECT}, and with it {' and '.join(lost)}. To keep such "
+            "results, export to another folder, or carry on from idcore.open_project.",
+            stacklevel=2,
+        )
     named = study.with_genes(names) if names else study
     for stage in named.lost_since(study):
         stage()
