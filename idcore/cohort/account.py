@@ -46,12 +46,13 @@ def sample_account(cohort: Cohort) -> Iterator[str]:
             yield f"Left out of time-based fits and scores (no time): {few_samples(untimed)}."
     for name, column in cohort.covariates.items():
         if gaps := int(column.isna().sum()):
-            yield f"{name} is missing for {gaps:,} of the samples, which get a typical value."
+            yield f"{name} is missing for {gaps:,} of the samples, and a typical value stands in."
 
 
 def view_account(cohort: Cohort, name: str) -> Iterator[str]:
     view = cohort.views[name]
-    read = f"Read from {view.source} as {view.layout}: " if view.source else ""
+    layout = "" if view.layout == "table" else f" as {view.layout}"
+    read = f"Read from {view.source}{layout}: " if view.source else ""
     yield f"{read}{len(view.values):,} samples × {view.features_read:,} features."
     yield from view.notes
     yield f"It was {SCALES[view.scale]}, because {view.scale_reason}."

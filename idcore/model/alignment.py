@@ -156,8 +156,8 @@ def _like_training(table: Table, view: View, name: str, names: Names) -> ScaledV
     shared = used & (positions >= 0)
     if (overlap := shared.sum() / used.sum()) < LEAST_OVERLAP:
         raise AnotherPlatform(
-            f"We found only {overlap:.0%} of the {used.sum():,} features that the model uses from "
-            f"{name} in {matrix.title}.",
+            f"Only {overlap:.0%} of the model's {used.sum():,} {name} features are in "
+            f"{matrix.title}.",
             "At least half are needed. The model's are named like "
             f"{few(features[used], 3)}; the file's like {few(matrix.features, 3)}.",
         )

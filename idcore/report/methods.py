@@ -1,4 +1,4 @@
-"""A methods paragraph for a paper, written from a study's record."""
+"""The methods text for a paper, written from a study's record."""
 
 from collections.abc import Iterator
 
@@ -11,17 +11,15 @@ from idcore.wording import listed
 def methods_text(study: Study) -> str:
     """Only what was done is described."""
     finished, versions = study.finished(), study.versions
-    sentences = list(_cohort(study.cohort))
-    for result in finished.values():
-        sentences += result.methods()
+    parts = [_cohort(study.cohort), *(result.methods() for result in finished.values())]
     libraries = ", ".join(f"{name} {version}" for name, version in versions.items())
-    sentences.append(f"The seed was {study.settings.seed}. Software: {libraries}.")
+    sentences = [f"The seed was {study.settings.seed}. Software: {libraries}."]
     for release in sorted({result.release for result in finished.values()} - {versions["idcore"]}):
         steps = [
             study.stages[n].title.lower() for n, own in finished.items() if own.release == release
         ]
         sentences.append(f"These results are from idcore {release}: {listed(steps)}.")
-    return " ".join(sentences)
+    return "\n\n".join(filter(None, map(" ".join, [*parts, sentences])))
 
 
 def _cohort(cohort: Cohort) -> Iterator[str]:
@@ -34,10 +32,11 @@ def _cohort(cohort: Cohort) -> Iterator[str]:
         gaps = f", {view.gaps_filled:,} missing values were filled with the feature's median"
         clipped = f", clipped at ±{cleaning.clip:g} and standardised again" if cleaning.clip else ""
         reasons = "; ".join(f"{n:,} {why}" for why, n in view.dropped.value_counts().items())
+        kept = "all" if view.dropped.empty else f"{view.features_kept:,} of"
         yield (
             f"{name} ({len(view.values):,} samples) was {SCALES[view.scale]}"
             f"{', with zeros taken as missing' if view.zeros_missing else ''}; "
-            f"{view.features_kept:,} of its {view.features_read:,} features were kept"
+            f"{kept} its {view.features_read:,} features were kept"
             f"{f' (dropped: {reasons})' if reasons else ''}{gaps if view.gaps_filled else ''}, "
             f"and features were standardised{clipped}."
         )

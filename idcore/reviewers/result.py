@@ -52,6 +52,7 @@ class ForReviewers(Result):
     horizon: str  # in words; empty without a time
     covariates: tuple[str, ...]
     evidence_p: float
+    shortage: str  # as in `Evidence`
     notes: tuple[str, ...] = ()
 
     drawn_by = "idcore.plots.reviewers:panels"
@@ -73,6 +74,8 @@ class ForReviewers(Result):
         rows = self.effects.query("model == 'adjusted'")
         effect, low, high = rows.loc[rows["term"] == OMICS, ["effect", "low", "high"]].iloc[0]
         cite = f"the p-value to cite is the evidence test's, {p_value(self.evidence_p)}."
+        if self.shortage:
+            cite = f"there are {self.shortage} to trust any p-value."
         if self.by_class:
             return f"The omics score's odds ratios for each class are descriptive: {cite}"
         if pd.isna(effect):

@@ -56,6 +56,7 @@ class ReviewersStage(Stage[ForReviewers]):
             horizon=evaluation.verdict.horizon,
             covariates=evaluation.covariates,
             evidence_p=stage.quick.evidence().p,
+            shortage=stage.quick.evidence().shortage,
         )
 
 

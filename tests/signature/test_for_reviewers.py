@@ -78,3 +78,9 @@ def test_the_flow_adds_up_and_awkward_covariates_do_no_harm(data, study_of):
     effects = found.effects.query("model == 'adjusted'").set_index("term")["effect"]
     assert effects[["site: a against b", "site: c against b"]].notna().all()
     assert pd.isna(effects["twice, per 10"])
+
+
+def test_no_p_value_is_offered_from_a_few_events(small, study_of):
+    assert "the p-value to cite" in study_of(small).for_reviewers().summary
+    few = replace(small, clinical=small.clinical[:30])
+    assert "too few events" in study_of(few).for_reviewers().summary

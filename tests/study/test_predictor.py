@@ -85,7 +85,7 @@ def test_what_is_missing_is_reported(predictor, new):
 
 
 def test_too_little_overlap_and_unknown_views_are_refused(predictor, new):
-    with pytest.raises(idcore.IdcoreError, match="only 25% of the 120 features"):
+    with pytest.raises(idcore.IdcoreError, match="Only 25% of the model's 120 protein features"):
         predictor.predict({"protein": new["protein"].iloc[:, :30]})
     with pytest.raises(idcore.IdcoreError, match="no view proteins"):
         predictor.predict({"proteins": new["protein"]})
