@@ -16,7 +16,7 @@ from idcore.model.regression import Regression
 from idcore.outcomes.equations import equation_sums, predicted_in_words
 from idcore.outcomes.target import Scored, Target, patient_strata
 from idcore.signature.formula import CLEANING, Formula, Measurement, standardised
-from idcore.signature.selection import SCREENED, order_of_entry, ridge_weights
+from idcore.signature.selection import LEAST_CPM, SCREENED, order_of_entry, ridge_weights
 from idcore.wording import listed
 
 INNER_FOLDS = 3
@@ -48,7 +48,6 @@ class Candidates:
                 cleaned = cleaner.clean(cohort.views[name].values)
             except IdcoreError:  # none of its features is usable among these patients
                 continue
-            self._adjusted.append(self.null.adjusted(cleaned))
             learned = (
                 cleaner.median_,
                 cleaner.floor_,
@@ -57,6 +56,10 @@ class Candidates:
                 cleaner.scale_,
             )
             table = pd.DataFrame(np.column_stack(learned).astype(float), columns=CLEANING)
+            expressed = cleaner.median_ >= np.log2(LEAST_CPM + 1)
+            if cohort.views[name].scale == "counts" and expressed.any():
+                cleaned, table = cleaned.loc[:, expressed], table[expressed]
+            self._adjusted.append(self.null.adjusted(cleaned))
             tables.append(table.assign(view=name, feature=cleaned.columns))
         if not tables:
             raise IdcoreError(

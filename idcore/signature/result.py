@@ -67,6 +67,7 @@ class Signature(Result):
     horizon: float | None
     time_unit: str
     notes: tuple[str, ...]
+    least_cpm: float = 0  # the median that a feature of counts needed, if a view has counts
 
     drawn_by = "idcore.plots.signature:panels"
     file_names = (
@@ -254,6 +255,11 @@ class Signature(Result):
             f"features of {listed(self.views)} were ranked by a score test{adjusted} and up to "
             f"{SCREENED:,} were kept, less any correlated above {TWIN} with a stronger one."
         )
+        if self.least_cpm:
+            yield (
+                f"Of counts, features with a median under {self.least_cpm:g} per million were "
+                "passed over, unless a view had no others."
+            )
         yield (
             f"The first to enter an elastic net (Zou and Hastie 2005; L1 ratio {L1_RATIO}) of the "
             "outcome's residuals were weighed by ridge regression, and the score was calibrated by "

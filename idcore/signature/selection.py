@@ -10,6 +10,7 @@ SCREENED = 1000  # the features with the largest |z|, among which the elastic ne
 TWIN = (
     0.95  # a feature this correlated with a stronger one, like a neighbouring window, adds nothing
 )
+LEAST_CPM = 1  # counts with a lower median are mostly noise, and other assays seldom measure them
 L1_RATIO = 0.2
 # Between features of variance 1. It is firm, as correlated features then share their weight.
 RIDGE = 1.0

@@ -19,6 +19,7 @@ from idcore.progress import Progress
 from idcore.signature.fitting import SignatureFit
 from idcore.signature.formula import Formula
 from idcore.signature.result import Signature
+from idcore.signature.selection import LEAST_CPM
 from idcore.signature.settings import SignatureSettings
 from idcore.signature.testing import CURVE, SignatureTrial, try_signature
 from idcore.study.evaluation import QuickEvaluationStage, checked_target
@@ -122,6 +123,7 @@ class SignatureStage(Stage[Signature]):
             horizon=evaluation.horizon,
             time_unit=evaluation.outcome.time_unit,
             notes=tuple(self._notes(evaluation, formula)),
+            least_cpm=LEAST_CPM * any(cohort.views[own].scale == "counts" for own in self.views),
         )
 
     def _own_names(self, formula: Formula) -> dict[str, str]:

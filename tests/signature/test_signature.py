@@ -215,6 +215,18 @@ def test_features_that_only_follow_the_batch_are_passed_over(study_of):
     assert "may be too high" in " ".join(study.signature().cautions)
 
 
+def test_barely_expressed_counts_are_passed_over(study_of):
+    rng = np.random.default_rng(0)
+    counts, y = rng.poisson(1e6, (80, 30)), rng.normal(size=80)
+    counts[:, 0] = rng.poisson(10 * np.exp(y / 2))  # about 0.3 per million
+    view = pd.DataFrame(counts).add_prefix("f").add_prefix("s", axis=0)
+    simulation = demo.Simulation({"a": view}, pd.DataFrame({"y": y}, view.index), {})
+    settings = idcore.CohortSettings(event="y", kind="number", cleaning={"scale": "counts"})
+    signature = study_of(simulation, settings, reduction={"size": "hd2"}).signature()
+    assert "f0" not in set(signature.picks["feature"])
+    assert "under 1 per million" in " ".join(signature.methods())
+
+
 def test_of_near_copies_only_one_is_picked():
     rng = np.random.default_rng(0)
     x = rng.normal(size=(200, 3))[:, [0, 0, 0, 1, 2]] + rng.normal(size=(200, 5)) / 100
