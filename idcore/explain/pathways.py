@@ -1,5 +1,6 @@
 """Which pathways, chromosome arms and copy-number regions go with the outcome."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -73,6 +74,15 @@ class Pathways(Result):
         # The classes take turns, or the most distinct one would fill the list.
         return sets.iloc[np.lexsort((sets.groupby("class").cumcount(), ~(sets["fdr"] < FDR)))]
 
+    def find(self, name: str) -> pd.DataFrame:
+        """The sets of this name, which may be spelt as in MSigDB: HALLMARK_E2F_TARGETS."""
+        sets, name = self.sets, name.strip().casefold()
+        if (same := sets["set"].str.casefold() == name).any():
+            return sets[same]
+        spellings = (sets["set"], sets["collection"] + " " + sets["set"])
+        short, full = (own.map(_plain) == _plain(name) for own in spellings)
+        return sets[short | full]
+
     @property
     def with_findings(self) -> list[str]:
         """The collections in which a set passes the FDR."""
@@ -144,6 +154,11 @@ class Pathways(Result):
                 "Copy-number regions were runs of correlated neighbours, found without the "
                 "outcome and scored by their mean."
             )
+
+
+def _plain(name: str) -> str:
+    words = re.findall(r"[^\W_]+", name.casefold())
+    return "".join("down" if word == "dn" else word for word in words)
 
 
 def find_pathways(cohort: Cohort, genes: GeneSettings, progress: Progress = silent) -> Pathways:

@@ -99,8 +99,7 @@ class Ranking(Result):
         """The features whose ID or name holds the text. Those of that very gene come first."""
         table, text = self.features, text.strip().upper()
         ids, names = table["feature"].str.upper(), table["symbol"].str.upper()
-        wanted = {text, gene_keys([text])[0].upper()} - {""}
-        exact = ids.isin(wanted) | names.isin(wanted)
+        exact = is_called(table, text)
         partly = ids.str.contains(text, regex=False) | names.str.contains(text, regex=False)
         return pd.concat([table[exact], table[partly & ~exact]])
 
@@ -143,6 +142,15 @@ class Ranking(Result):
             )
 
 
+def is_called(features: pd.DataFrame, text: str) -> pd.Series:
+    """Which rows of `feature` and `symbol` have this ID or name, or are of this gene."""
+    text = text.strip().upper()
+    wanted = {text, gene_keys([text])[0].upper()} - {""}
+    return features["feature"].str.upper().isin(wanted) | features["symbol"].str.upper().isin(
+        wanted
+    )
+
+
 def rank_features(
     cohort: Cohort,
     scores: np.ndarray,
@@ -166,7 +174,7 @@ def rank_features(
         adjusted = null.adjusted(cleaned)
         resampled.append(statistics.resampled_z(null, *adjusted))
         about = _described(cohort, name, cleaned, genes)
-        about["represented_by"] = _representatives(cleaned, kept)
+        about["represented_by"] = _representatives(cleaned, kept, about["symbol"])
         parts.append(statistics.against_outcome(null, *adjusted).join(about, on="position"))
     table, effect = pd.concat(parts, ignore_index=True), np.hstack(effects)
     sizes = pd.DataFrame(np.abs(effect).T).groupby(table["contrast"])
@@ -201,12 +209,13 @@ def _described(
     return pd.DataFrame({"view": name, "feature": features, "symbol": symbol, "region": region})
 
 
-def _representatives(view: pd.DataFrame, selected: Sequence[str]) -> list[str]:
-    """For each dropped feature, the kept one that stands for it; empty for a kept one."""
+def _representatives(view: pd.DataFrame, selected: Sequence[str], symbols: pd.Series) -> list[str]:
+    """For each dropped feature, the name of the kept one that stands for it; else empty."""
     kept = view.columns.isin(selected)
     if kept.all():
         return [""] * len(kept)
-    closest = view.columns[closest_features(view.to_numpy(), np.flatnonzero(kept))]
+    names = view.columns.where(symbols == "", symbols)
+    closest = names[closest_features(view.to_numpy(), np.flatnonzero(kept))]
     return closest.where(~kept, "").tolist()
 
 

@@ -12,7 +12,7 @@ from idcore.errors import IdcoreError
 from idcore.evaluate.trials import Trial, try_as_judged
 from idcore.explain.closeup import Closeup, feature_closeup, set_closeup
 from idcore.explain.pathways import Pathways, find_pathways
-from idcore.explain.ranking import LEADS, Ranking, rank_features
+from idcore.explain.ranking import LEADS, Ranking, is_called, rank_features
 from idcore.explain.subtypes import Subtypes, find_subtypes
 from idcore.explain.worth import UNPROVEN, Worth, view_worth
 from idcore.model.estimator import ModelInput, MultiOmicsModel
@@ -41,9 +41,7 @@ class PathwayStage(Stage[Pathways]):
 
     def look_at(self, name: str, view: str | None = None) -> Closeup:
         """A set's members, and its score against the outcome. Of several, the strongest."""
-        sets = self().sets
-        found = sets[sets["set"].str.casefold() == name.strip().casefold()]
-        return self.closeup(_first(found, "set", name, view).name)
+        return self.closeup(_first(self().find(name), "set", name, view).name)
 
     @cached_property
     def closeup(self) -> Callable[[Any], Closeup]:
@@ -83,7 +81,20 @@ class RankingStage(Stage[Ranking]):
 
     def look_at(self, name: str, view: str | None = None) -> Closeup:
         """A feature against the outcome: the first that `Ranking.find` gives."""
-        return feature_closeup(self.cohort, _first(self().find(name), "feature", name, view))
+        found = self().find(name)
+        if not (is_called(found, name) & (found["view"] == (view or found["view"]))).any():
+            self._refuse_dropped(name, view)  # before a longer name can stand in for it
+        return feature_closeup(self.cohort, _first(found, "feature", name, view))
+
+    def _refuse_dropped(self, name: str, view: str | None) -> None:
+        for title, own in self.cohort.views.items():
+            if view in (None, title) and len(own.dropped):
+                dropped = self.given.with_symbols(own.dropped.reset_index().assign(view=title))
+                if len(reasons := dropped.loc[is_called(dropped, name), "reason"]):
+                    raise IdcoreError(
+                        f"{name.strip()} was not tested, as cleaning dropped it from {title}: "
+                        f"{reasons.iloc[0]}."
+                    )
 
 
 def _first(found: pd.DataFrame, kind: str, name: str, view: str | None) -> pd.Series:

@@ -14,6 +14,7 @@ from idcore.explain.enrichment import ranked_list
 from idcore.explain.pathways import find_pathways
 from idcore.explain.regions import find_regions
 from idcore.explain.statistics import against_outcome
+from idcore.genes.names import gene_keys
 from idcore.genes.sets import shipped_sets
 from idcore.genes.settings import GeneSettings
 from idcore.genes.table import human_genes
@@ -79,6 +80,7 @@ def test_the_planted_pathway_leads_and_opens(named, study_of):
     assert (best["set"], best["direction"]) == ("E2F targets", "higher risk")
     assert found.sets.set_index("set").loc["G2M checkpoint", "folded_into"] == "E2F targets"
     opened = study.pathways.look_at("e2f targets")
+    assert study.pathways.look_at("HALLMARK_E2F_TARGETS").name == opened.name
     assert len(opened.genes) == best["size"]
     assert set(opened.genes.index) <= set(shipped_sets()["Hallmark"]["E2F targets"])
     assert opened.effect["effect"] == pytest.approx(best["hazard_ratio"], rel=2e-3)
@@ -90,6 +92,20 @@ def test_the_planted_pathway_leads_and_opens(named, study_of):
     )
     assert "p" not in study.subtypes().pathways
     assert all(panel.draw().data for panel in study.subtypes().panels(study))
+
+
+def test_features_that_were_dropped_are_known_by_their_symbols(named, study_of):
+    mrna = named.views["mrna"].copy()
+    mrna[mrna.columns[0]] = np.nan
+    study = study_of(replace(named, views={"mrna": mrna}), reduction={"features": 50})
+    stand_ins = set(study.ranking().features["represented_by"]) - {""}
+    assert stand_ins
+    assert stand_ins <= set(study.ranking().features["symbol"])
+    (symbol,) = gene_keys(mrna.columns[:1])
+    with pytest.raises(idcore.IdcoreError, match="cleaning dropped it from mrna: missing in more"):
+        study.ranking.look_at(symbol)
+    with pytest.raises(idcore.IdcoreError, match="Check its spelling"):
+        study.ranking.look_at("no such gene")
 
 
 def test_shuffled_patients_pass_nothing(named, study_of):
