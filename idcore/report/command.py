@@ -39,6 +39,9 @@ def repeat_command(study: Study) -> str:
         own = settings.signature.replace(planned=found.planned if found.from_curve else None)
         flags = [(f"results/{PROJECT}",), *_changed(own.replace(views=(), planned_for=""))]
         flags += [("--views", _joined(own.views))] if own.views else []
+        if study.signature.among:
+            flags += [("--among", file) for file in own.among.files]
+            flags += [("--names", own.among.names_file)] if own.among.names_file else []
         commands.append(_command("signature", flags, "results"))
     return "\n".join(commands)
 

@@ -13,7 +13,8 @@ def results(study: Study) -> dict[str, Any]:
         record["outcome"] = {"name": outcome.name, "kind": outcome.kind, "classes": outcome.counts}
     for result in finished.values():
         _merge(record, result.record())
-    settings = study.settings.model_dump(exclude={"genes": {"names", "sets"}})  # they are long
+    long: Any = {"genes": {"names", "sets"}, "signature": {"among": {"features"}}}
+    settings = study.settings.model_dump(exclude=long)
     record["settings"] = settings | {"cohort": cohort.settings.model_dump()}
     record["versions"] = study.versions
     record["releases"] = {name: result.release for name, result in finished.items()}

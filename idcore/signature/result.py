@@ -68,6 +68,7 @@ class Signature(Result):
     time_unit: str
     notes: tuple[str, ...]
     least_cpm: float = 0  # the median that a feature of counts needed, if a view has counts
+    shared_views: tuple[str, ...] = ()  # those that were cut to a second cohort's features
 
     drawn_by = "idcore.plots.signature:panels"
     file_names = (
@@ -255,6 +256,11 @@ class Signature(Result):
             f"features of {listed(self.views)} were ranked by a score test{adjusted} and up to "
             f"{SCREENED:,} were kept, less any correlated above {TWIN} with a stronger one."
         )
+        if self.shared_views:
+            yield (
+                f"The candidates in {listed(self.shared_views)} were the features that a second "
+                "cohort had too. Its outcomes were not used."
+            )
         if self.least_cpm:
             yield (
                 f"Of counts, features with a median under {self.least_cpm:g} per million were "

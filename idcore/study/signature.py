@@ -13,6 +13,9 @@ from idcore.errors import IdcoreError
 from idcore.evaluate.evaluation import Evaluation
 from idcore.evaluate.technical import technical_factors
 from idcore.genes.names import gene_keys
+from idcore.genes.settings import GeneSettings, OwnNames
+from idcore.io.table import as_views
+from idcore.model.alignment import require_known
 from idcore.outcomes.target import Target
 from idcore.parallel import in_threads
 from idcore.progress import Progress
@@ -20,10 +23,13 @@ from idcore.signature.fitting import SignatureFit
 from idcore.signature.formula import Formula
 from idcore.signature.result import Signature
 from idcore.signature.selection import LEAST_CPM
-from idcore.signature.settings import SignatureSettings
+from idcore.signature.settings import SharedFeatures, SignatureSettings
 from idcore.signature.testing import CURVE, SignatureTrial, try_signature
 from idcore.study.evaluation import QuickEvaluationStage, checked_target
+from idcore.study.provenance import digest
 from idcore.study.stage import Stage
+from idcore.transfer.loading import turned
+from idcore.transfer.refitting import shared_view
 from idcore.wording import counted, listed
 
 
@@ -36,11 +42,38 @@ class SignatureStage(Stage[Signature]):
 
     def inputs(self) -> tuple[Any, ...]:
         size = self.settings.signature.size
-        return self.quick.key, self.given.names_key, self.views, size, self.planned
+        among = repr(self.among)  # as one text, which hashes far faster than its items
+        return self.quick.key, self.given.names_key, self.views, among, size, self.planned
 
     @property
     def views(self) -> list[str]:
-        return sorted(set(self.settings.signature.views)) or self.given.fused_views
+        return sorted(set(self.settings.signature.views) or self.among) or self.given.fused_views
+
+    @property
+    def among(self) -> dict[str, tuple[str, ...]]:
+        """By view, the features that may be picked. Of any other view, all may."""
+        own = self.settings.signature.among
+        return own.features if own.found_for == digest(self.hashes.views) else {}
+
+    def shared_with(self, views: Any, names: OwnNames | None = None) -> SharedFeatures:
+        """The features that a second cohort's views have too, for the setting `among`.
+
+        They are matched as in a validation. `names` is a table or mapping for that cohort's probes.
+        """
+        tables, features = as_views(views), {}
+        require_known(tables, list(self.cohort.views))
+        theirs = GeneSettings() if names is None else GeneSettings().with_names(names)
+        known = self.settings.genes.names | theirs.names
+        for name, table in sorted(tables.items()):
+            view = self.cohort.views[name]
+            shared = shared_view(turned(table, view, known), view, name, known)
+            features[name] = tuple(shared.values.columns)
+        return SharedFeatures(
+            features=features,
+            files=tuple(f"{name}={own.source or name + '.csv'}" for name, own in tables.items()),
+            names_file=theirs.names_file,
+            found_for=digest(self.hashes.views),
+        )
 
     @property
     def planned(self) -> int:
@@ -73,7 +106,15 @@ class SignatureStage(Stage[Signature]):
 
     @cached_property
     def _patients(self) -> Cohort:
-        return self.given.fused_cohort.subset(self._has_views)
+        cohort = self.given.fused_cohort.subset(self._has_views)
+        views = dict(cohort.views)
+        for name in self._cut_views:
+            views[name] = replace(views[name], values=views[name].values[list(self.among[name])])
+        return replace(cohort, views=views)
+
+    @property
+    def _cut_views(self) -> list[str]:
+        return [view for view in self.views if view in self.among]
 
     def compute(self, progress: Progress, show: Any) -> Signature:
         evaluation, cohort, size = self.quick(), self._patients, self.settings.signature.size
@@ -123,6 +164,7 @@ class SignatureStage(Stage[Signature]):
             horizon=evaluation.horizon,
             time_unit=evaluation.outcome.time_unit,
             notes=tuple(self._notes(evaluation, formula)),
+            shared_views=tuple(self._cut_views),
             least_cpm=LEAST_CPM * any(cohort.views[own].scale == "counts" for own in self.views),
         )
 
@@ -145,6 +187,11 @@ class SignatureStage(Stage[Signature]):
             yield f"Only {counted(len(formula.features), 'distinct feature')} could be picked."
         if self.views != fused:
             yield f"It was picked from {listed(self.views)}. The full model uses {listed(fused)}."
+        for view in self._cut_views:
+            yield (
+                f"Of {view}, only the {counted(len(self.among[view]), 'feature')} that a second "
+                "cohort has too could be picked."
+            )
         if not self._has_views.all():
             yield f"All models are scored on the {len(cohort.samples):,} samples with its views."
         if partial := int((~cohort.presence[list(formula.views)]).any(axis=1).sum()):

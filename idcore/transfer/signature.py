@@ -31,9 +31,10 @@ def signature_scores(
         values[view] = table
     if lacking:
         absent = set(formula.views) - set(new.found)
-        advice = f" To test one here, make it from {listed(new.found)} only." if absent else ""
+        views = f"make it from {listed(new.found)} only, and " if absent else ""
         raise IdcoreError(
             f"The signature is not validated: this cohort lacks {len(lacking)} of its "
-            f"{len(formula.features)} features ({few(lacking)}).{advice}"
+            f"{len(formula.features)} features ({few(lacking)}). To test one here, {views}pick it "
+            "among this cohort's features (idcore signature --among)."
         )
     return formula.scores(values, new.samples)
