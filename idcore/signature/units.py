@@ -12,7 +12,7 @@ import pandas as pd
 from idcore.cohort.settings import Scale
 from idcore.errors import IdcoreError
 from idcore.io.names import few
-from idcore.model.other_scale import HIGHEST_LOG, LARGE_GROUP
+from idcore.model.other_scale import FEWEST_FEATURES, HIGHEST_LOG, LARGE_GROUP, STRETCH
 
 FEWEST_VALUES = 3  # one or two can lie anywhere, as a rare mutation does
 # In standard deviations: the limit for a patient's typical value is FAR, or FAR_IN_ALL shared
@@ -62,6 +62,9 @@ def _doubts(
         yield "many are negative, like logs or z-scores", _or_all(signed)
         better = (z**2 - ((raw - centre) / spread) ** 2).sum(axis=1)
         yield "they look like logs", _beyond(better / BETTER_AS_LOGS)
+        variances = z.var(axis=0)[z.count(axis=0) >= LARGE_GROUP]
+        if len(variances) >= FEWEST_FEATURES and (stretch := variances.mean() ** 0.5) < 1 / STRETCH:
+            yield f"they vary {stretch:.2g} times as much as in training", np.ones(len(z), bool)
     distance = np.ma.masked_where(count < FEWEST_VALUES, np.ma.median(np.abs(z), axis=1))
     off = _beyond(distance / np.maximum(FAR, FAR_IN_ALL / count.clip(1)))
     if off.any():

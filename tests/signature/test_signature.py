@@ -118,6 +118,7 @@ def test_values_on_another_scale_are_refused_and_no_real_patient_is(panel):
     mixed = pd.concat([per_million[:99], logs[99:]])
     for table, why in (
         (logs, "scale: they are small and have fractions"),
+        ((logs * 100).round(), "times as much as in training"),
         (logs[genes], "scale: they look like logs"),
         (logs[genes][:1], "scale: they look like logs"),
         (mixed[genes], f"for {logs.index[99]}: they look like logs"),
