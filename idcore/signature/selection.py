@@ -1,6 +1,8 @@
 """Picking a few features, and weighing them."""
 
 import warnings
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice, zip_longest
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
@@ -21,27 +23,36 @@ STRIDE = 8
 def order_of_entry(x: np.ndarray, y: np.ndarray, count: int) -> np.ndarray:
     """The first `count` columns of x to enter an elastic net's path, or as many as do.
 
-    x is centred, with the strongest feature first, and y has a column for each response.
+    x is centred, with the strongest feature first. y has a column for each class, and they take
+    turns, or the most distinct class would get every feature.
     """
     distinct = np.flatnonzero(~_has_stronger_twin(x))
-    x, y = np.asfortranarray(x[:, distinct], float), y - y.mean(axis=0)
-    y = y / (y.std() or 1)
-    highest = np.linalg.norm(x.T @ y, axis=1).max(initial=0) / len(x) / L1_RATIO
-    if highest < 1e-9:
-        return distinct[:0]
-    entered: dict[int, None] = {}
-    response, start = (y if y.shape[1] > 1 else y[:, 0]), None
-    # A few penalties at a time, since the far end of the path is slow and seldom needed.
-    for penalties in (highest * PENALTIES).reshape(-1, STRIDE):
+    x = np.asfortranarray(x[:, distinct], float)
+    turns = chain.from_iterable(zip_longest(*(_entering(x, own) for own in y.T)))
+    return distinct[list(islice(_once(turns, set()), count))]
+
+
+def _entering(x: np.ndarray, y: np.ndarray) -> Iterator[int]:
+    """It works out a few penalties at a time, as the path's far end is slow and seldom needed."""
+    y = (y - y.mean()) / (y.std() or 1)
+    highest = np.abs(x.T @ y).max(initial=0) / len(x) / L1_RATIO
+    entered, start = set[int](), None
+    for penalties in (highest * PENALTIES).reshape(-1, STRIDE) if highest > 1e-9 else ():
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             options = {"l1_ratio": L1_RATIO, "coef_init": start, "precompute": False, "tol": 1e-3}
-            path = enet_path(x, response, alphas=penalties, **options)[1]
-        for sizes in np.linalg.norm(path.reshape(-1, *path.shape[-2:]), axis=0).T:
-            entered |= dict.fromkeys(np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)])
-        if len(entered) >= min(count, len(distinct)):
-            break
-        start = path[..., -1]
-    return distinct[list(entered)[:count]]
+            path = enet_path(x, y, alphas=penalties, **options)[1]
+        for sizes in np.abs(path).T:
+            yield from _once(np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)], entered)
+        if len(entered) == x.shape[1]:
+            return
+        start = path[:, -1]
+
+
+def _once(columns: Iterable[int | None], seen: set[int]) -> Iterator[int]:
+    for column in columns:
+        if column is not None and column not in seen:
+            seen.add(column)
+            yield column
 
 
 def ridge_weights(x: np.ndarray, y: np.ndarray) -> np.ndarray:

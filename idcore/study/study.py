@@ -157,7 +157,7 @@ class Study(Described):
         views, clinical
             As for `build_cohort`. Give any of the model's views, under their names.
         name : str, optional
-            The cohort's name. A result of the same name, or of the same views, is replaced.
+            The cohort's name. It replaces a result of that name, or of these views and endpoint.
         **choices
             Only where the suggestion is wrong: `event`, `event_value`, `time`, `time_unit`,
             `start`, `date_order`, `patient`, `exclude`, `subset`, `platform` ("same" or "other"),

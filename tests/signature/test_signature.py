@@ -234,6 +234,8 @@ def test_of_near_copies_only_one_is_picked():
     x -= x.mean(axis=0)
     assert order_of_entry(x, x @ [[2], [0], [0], [1], [0]], 2).tolist() == [0, 3]
     assert not len(order_of_entry(x, np.zeros((200, 1)), 2))
+    by_class = x @ [[9, 0], [0, 0], [0, 0], [8, 0], [0, 1]]
+    assert order_of_entry(x, by_class, 2).tolist() == [0, 4]
 
 
 def test_a_size_picked_after_the_curve_is_marked(studies):
