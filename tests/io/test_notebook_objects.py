@@ -15,6 +15,8 @@ from idcore.io.table import as_table, as_views
 pytestmark = pytest.mark.filterwarnings("ignore::FutureWarning")
 
 SAMPLES = pd.Index([f"P{number:02d}" for number in range(30)], dtype=object)
+# pandas 3 has two types for labels that are text.
+ANY_TEXT = {"check_names": False, "check_index_type": False, "check_column_type": False}
 
 
 def annotated(prefix, samples=SAMPLES, **obs):
@@ -39,7 +41,7 @@ def test_every_container_gives_the_same_cohort(parts):
         cohort = idcore.build_cohort(views, clinical, settings)
         pd.testing.assert_frame_equal(cohort.covariates, expected.covariates)
         for name, view in expected.views.items():
-            pd.testing.assert_frame_equal(cohort.views[name].values, view.values, check_names=False)
+            pd.testing.assert_frame_equal(cohort.views[name].values, view.values, **ANY_TEXT)
 
 
 def test_anndata_may_be_sparse_and_brings_its_symbols(parts):
@@ -63,7 +65,7 @@ def test_a_file_that_mudata_wrote(parts, tmp_path):
     assert set(found.views) == {"rna", "protein"}
     for name, part in parts.items():
         view = idcore.read_view(tmp_path / "x.h5mu", modality=name)
-        pd.testing.assert_frame_equal(view, part.to_df().astype(float), check_names=False)
+        pd.testing.assert_frame_equal(view, part.to_df().astype(float), **ANY_TEXT)
     assert idcore.read_clinical(found.clinical.paths)["age"]["P03"] == 43
 
 
